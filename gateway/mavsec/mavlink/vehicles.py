@@ -1,16 +1,20 @@
 """What heartbeats tell of their senders, and the state of each vehicle."""
 
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from mavsec.mavlink.definitions import HEARTBEAT, dialect
+from mavsec.mavlink.definitions import HEARTBEAT, IDS, SYS_STATUS, dialect
 from mavsec.mavlink.frame import Frame
 
 Kind = Literal["autopilot", "station", "component"]
 
 _HEARTBEAT = struct.Struct("<IBBB")
-_BATTERY = struct.Struct("<14xHh12xb")
+_SYS_STATUS = struct.Struct("<14xHh12xb")
+_BATTERY_STATUS = struct.Struct("<10x10HhB2xb5x4H")
+_UNKNOWN_VOLTAGE = 0xFFFF
+_PAUSE = 5.0
+"""Seconds without a message, after which it counts as stopped."""
 
 _ARDUPILOT_MODES = {
     **dict.fromkeys((2, 3, 4, 13, 14, 15, 29, 35, 43), "COPTER_MODE"),
@@ -75,14 +79,67 @@ def enum_name(enum: str, value: int) -> str | None:
     return None if entry is None or entry.name.endswith("_ENUM_END") else str(entry.name.removeprefix(f"{enum}_"))
 
 
+class Battery(NamedTuple):
+    volts: float | None = None
+    amps: float | None = None
+    percent: int | None = None
+    heard: float | None = None
+    summary: bool = True
+    """From SYS_STATUS, which knows of one battery and of at most 65 V."""
+
+    @classmethod
+    def read(cls, frame: Frame, now: float) -> tuple[int, "Battery"]:
+        """With its number. SYS_STATUS speaks of the first."""
+        if summary := frame.message_id == SYS_STATUS:
+            *cells, centiamps, percent = _SYS_STATUS.unpack_from(frame.payload.ljust(_SYS_STATUS.size, b"\0"))
+            number = 0
+        else:
+            fields = _BATTERY_STATUS.unpack_from(frame.payload.ljust(_BATTERY_STATUS.size, b"\0"))
+            centiamps, number, percent = fields[10:13]
+            cells = [*fields[:10], *filter(None, fields[13:])]  # the last four cells say "none" with 0
+        known = [millivolts for millivolts in cells if millivolts != _UNKNOWN_VOLTAGE]
+        volts, amps = sum(known) / 1000 if known else None, None if centiamps == -1 else centiamps / 100
+        return number, cls(volts, amps, None if percent < 0 else percent, now, summary)
+
+
 @dataclass
 class Vehicle:
     heartbeat: Heartbeat
     heard: float
     via: str
-    volts: float | None = None
-    amps: float | None = None
-    battery_percent: int | None = None
+    batteries: dict[int, Battery] = field(default_factory=dict)
+
+    @property
+    def battery(self) -> Battery:
+        """The emptiest, however old its figures are."""
+        return min(self.batteries.values(), key=lambda each: (each.percent is None, each.percent), default=Battery())
+
+    @property
+    def volts(self) -> float | None:
+        return self.battery.volts
+
+    @property
+    def amps(self) -> float | None:
+        return self.battery.amps
+
+    @property
+    def battery_percent(self) -> int | None:
+        return self.battery.percent
+
+    def battery_age(self, now: float) -> float | None:
+        return None if (heard := self.battery.heard) is None else now - heard
+
+    def hear_battery(self, frame: Frame, now: float) -> None:
+        number, new = Battery.read(frame, now)
+        old = self.batteries.get(number, Battery())
+        detailed = not old.summary and old.heard is not None and now - old.heard < _PAUSE
+        if (new.volts, new.percent) != (None, None) and not (new.summary and detailed):
+            self.batteries[number] = new
+
+    def hear_heartbeat(self, heartbeat: Heartbeat, via: str, now: float) -> None:
+        if now - self.heard > _PAUSE and not heartbeat.armed:
+            self.batteries.clear()  # it may have been switched off for a change of batteries
+        self.heartbeat, self.heard, self.via = heartbeat, now, via
 
 
 class Vehicles:
@@ -92,6 +149,7 @@ class Vehicles:
     """
 
     LIMIT = 256
+    MESSAGES = frozenset({HEARTBEAT, SYS_STATUS, IDS["BATTERY_STATUS"]})
 
     def __init__(self) -> None:
         self.known: dict[tuple[int, int], Vehicle] = {}
@@ -102,21 +160,18 @@ class Vehicles:
         return sorted({system for (system, _), vehicle in self.known.items() if vehicle.heartbeat.armed})
 
     def hear(self, frame: Frame, via: str, now: float) -> None:
-        """Takes a HEARTBEAT or a SYS_STATUS."""
+        """Takes one of `MESSAGES`."""
         sender = frame.system, frame.component
         vehicle = self.known.get(sender)
         if frame.message_id != HEARTBEAT:
             if vehicle is not None:
-                millivolts, centiamps, percent = _BATTERY.unpack_from(frame.payload.ljust(_BATTERY.size, b"\0"))
-                vehicle.volts = None if millivolts == 0xFFFF else millivolts / 1000
-                vehicle.amps = None if centiamps == -1 else centiamps / 100
-                vehicle.battery_percent = None if percent < 0 else percent
+                vehicle.hear_battery(frame, now)
             return
         heartbeat = Heartbeat.read(frame)
         if heartbeat.kind != "autopilot":
             return
         if vehicle is not None:
-            vehicle.heartbeat, vehicle.heard, vehicle.via = heartbeat, now, via
+            vehicle.hear_heartbeat(heartbeat, via, now)
             return
         if len(self.known) >= self.LIMIT:
             del self.known[min(self.known, key=lambda key: (self.known[key].heartbeat.armed, self.known[key].heard))]

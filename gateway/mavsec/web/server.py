@@ -17,7 +17,6 @@ from mavsec.web import access, tls
 from mavsec.web.app import create_app
 from mavsec.web.connections import Connection
 from mavsec.web.monitor import PERIOD
-from mavsec.web.refusals import Refusal
 from mavsec.web.site import Site
 
 log = logging.getLogger(__name__)
@@ -64,7 +63,7 @@ class Server:
             except MavsecError as error:
                 try:
                     self._site.settings.roll_back(False, str(error))
-                except Refusal:
+                except MavsecError:
                     raise error from None
                 if self._site.supervised:  # the gateway is about to start the page again, on the old settings
                     await asyncio.to_thread(self._stopping.wait, _RESTART_WAIT)
