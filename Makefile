@@ -33,6 +33,7 @@ lint: $(SETUP) $(LINTS) ## Run the linters
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy $(TYPED)
+	$(BIN)/lint-imports --no-cache --no-logo
 
 bench: $(SETUP) ## Measure the handshake, and a gateway's CPU and memory
 	$(MAKE) -j1 $(BENCHES)

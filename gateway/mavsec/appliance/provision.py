@@ -21,10 +21,11 @@ from mavsec.appliance.layout import SETUP_FILE, Layout
 from mavsec.appliance.settings import Settings
 from mavsec.appliance.setup_file import SetupFile
 from mavsec.appliance.storage import EMPTY_CONFIG
-from mavsec.config import Config, ConfigError, parse_config
+from mavsec.config import Config
 from mavsec.errors import MavsecError
-from mavsec.keys.store import readable_node
-from mavsec.web import access
+from mavsec.operations import access
+from mavsec.operations.config_file import ConfigFile
+from mavsec.operations.node_keys import NodeKeys
 
 NEEDED_SPACE = 256 << 10
 
@@ -81,35 +82,33 @@ class Change:
             raise MavsecError(f"{self.setup.source}: a radio needs this node's key; copy node.key beside this file")
         if self.node and self.node.private_key is None and config.node.coprocessor is None:
             raise MavsecError(f"the private key of {self.node.name} is on a coprocessor; enrol it on the device itself")
-        if self.node and stored and stored.certificate == self.node.certificate:
-            self.node.check_follows(stored, "the key on the card")
 
     def _apply_to_gateway(self, layout: Layout) -> list[str]:
-        done = []
-        stored = layout.config.read_bytes() if layout.config.exists() else EMPTY_CONFIG.encode()
-        try:
-            parse_config(stored, layout.config)
-            document, damaged = tomlkit.parse(stored.decode("utf-8-sig")), False
-        except ConfigError:
-            document, damaged = tomlkit.parse(EMPTY_CONFIG), True
+        done, file, node_keys = [], ConfigFile(layout.config), NodeKeys(layout.state)
+        stored = file.read()
+        document = tomlkit.parse(EMPTY_CONFIG if stored.error or not stored.content else stored.text)
         document.setdefault("node", {}).setdefault("state", str(Layout().state))
         config = self.setup.laid_over(document.unwrap())
-        self._check_keys(config, readable_node(layout.state))
+        self._check_keys(config, node_keys.node())
 
         if self.node:
-            keys.save_node(layout.state, self.node, overwrite=True)
+            # Putting a key on the card is the answer to "replace?", and nobody is there to ask.
+            changed = node_keys.install(self.node, replace=True)
             done.append(f"Key: {self.node.name} ({self.node.certificate.role}), {self.node.certificate.fingerprint}")
-        if not self.setup.gateway:
+            done += [f"Note: {note}." for note in changed.notes]
+        leaves_chip = self.node and self.node.private_key and config.node.coprocessor
+        if leaves_chip:
+            del document["node"]["coprocessor"]
+        elif not self.setup.gateway:
             return done
-        if damaged:
-            files.write_atomic(layout.config.with_suffix(".toml.damaged"), stored)
-            done.append("The gateway's stored settings were damaged. They are kept as mavsec.toml.damaged.")
         for name, table in self.setup.gateway.items():
             if table != document.unwrap().get(name):
                 document.pop(name, None)
                 if table:
                     document[name] = table
-        files.write_atomic(layout.config, tomlkit.dumps(document).encode())
+        if kept := file.keep_damaged():
+            done.append(f"The gateway's stored settings were damaged. They are kept as {kept.name}.")
+        file.write(stored.encode(tomlkit.dumps(document)), files.PRIVATE)
         done += [f"Radio: {radio.model} on {radio.device}" for radio in config.radio]
         return done + [
             f"Endpoint: {endpoint.url}" + (" (open to its network)" if endpoint.address().exposed else "")

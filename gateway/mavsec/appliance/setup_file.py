@@ -15,7 +15,7 @@ from mavsec.config.model import MAX_ENDPOINTS, MAX_RADIOS, RoutingConfig, TlogCo
 from mavsec.config.problems import explain
 from mavsec.config.values import NUMBER, KeyProblem, Section, one_of
 from mavsec.errors import MavsecError
-from mavsec.web.access import validate_password
+from mavsec.operations.access import validate_password
 
 GATEWAY_TABLES = ("radio", "endpoint", "routing", "tlog")
 

@@ -1,59 +1,18 @@
-"""Backups and support bundles. Neither holds a key, a password or a token."""
+"""Support bundles, which hold no key, password or token."""
 
 import dataclasses
-import io
 import json
 import platform
-import tomllib
-import zipfile
-import zlib
-from collections.abc import Mapping
 from importlib.metadata import version
-from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 import tomlkit
 
 from mavsec import doctor
-from mavsec.config import parse_config
-from mavsec.config.loading import MAX_SIZE
-from mavsec.errors import MavsecError
-from mavsec.web import editing
+from mavsec.operations.backups import SETTINGS, zipped
 from mavsec.web.site import Site
 
-FORMAT, VERSION = "mavsec backup", 1
-MANIFEST, SETTINGS = "backup.json", "mavsec.toml"
-MAX_MEMBERS = 16
-_OF_THIS_MACHINE = {"node": ("state", "control"), "web": ("enabled", "listen")}
-
-
-def backup(site: Site) -> bytes:
-    node = site.node()
-    manifest = {"format": FORMAT, "version": VERSION, "fleet": node and node.fleet_fingerprint}
-    return _zip({MANIFEST: json.dumps(manifest, indent=2), SETTINGS: site.file.read().content})
-
-
-def settings_from(site: Site, archive: bytes, name: str) -> str:
-    """The text to save. Where the keys are and where the page listens stay as they are on this machine."""
-    manifest, content = _open(archive, name)
-    node, saved = site.node(), site.file.read()
-    if node and manifest.get("fleet") not in (None, node.fleet_fingerprint):
-        raise MavsecError(f"{name} is from another fleet than this gateway's, {node.fleet_fingerprint}")
-    restored = parse_config(content, site.file.path)
-    for key in ("folder", "seal_to"):
-        path = getattr(restored.tlog, key)
-        if path not in (None, getattr(saved.config.tlog, key)) and not _within(path, site.file.path.parent):
-            raise MavsecError(f"{name} puts tlog.{key} at {path}, outside {site.file.path.parent}; set that by hand")
-    text = content.decode("utf-8-sig").replace("\r\n", "\n")
-    tables = tomllib.loads(text)
-    for table, names in _OF_THIS_MACHINE.items():
-        for key in names:
-            here = getattr(getattr(saved.config, table), key)
-            if here != getattr(getattr(restored, table), key):
-                tables.setdefault(table, {})[key] = str(here) if isinstance(here, Path) else here
-    if restored.radio and saved.config.node.state is None:
-        tables["node"]["state"] = site.file.default_keys.name
-    return editing.rewrite(text, editing.without_nulls(tables))
+VERSION = 1
 
 
 def support_bundle(site: Site) -> bytes:
@@ -70,49 +29,4 @@ def support_bundle(site: Site) -> bytes:
         "history": {name: list(map(dataclasses.asdict, points)) for name, points in snapshot.history.items()},
     }
     texts = {f"{name}.json": json.dumps(report, indent=2) for name, report in reports.items()}
-    return _zip({**texts, SETTINGS: tomlkit.dumps(saved.tables or {}), "gateway.log": site.journal.text()})
-
-
-def _zip(members: Mapping[str, str | bytes]) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in members.items():
-            # A ZipInfo has a fixed date. The clock of a Pi may say 1970, which the format cannot hold.
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
-
-
-def _open(data: bytes, name: str) -> tuple[dict[str, Any], bytes]:
-    """Nothing is ever extracted. A backup that was unpacked and zipped again, with its folder, is read too."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = archive.infolist()
-            if len(members) > MAX_MEMBERS or any(member.file_size > MAX_SIZE for member in members):
-                raise MavsecError(f"{name} is too large to be a backup")
-            for member in members:
-                path = PureWindowsPath(member.filename)
-                if path.anchor or ".." in path.parts:
-                    raise MavsecError(f"{name} holds a path outside its folder: {member.filename!r}")
-            manifest = json.loads(_member(archive, MANIFEST, name))
-            content = _member(archive, SETTINGS, name)
-    except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, RuntimeError, OSError, OverflowError):
-        raise MavsecError(f"{name} is damaged, or is no backup; download it again") from None
-    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-        raise MavsecError(f"{name} is no mavsec backup")
-    if manifest.get("version") != VERSION:
-        raise MavsecError(f"{name} is from a newer mavsec; upgrade this gateway")
-    return manifest, content
-
-
-def _member(archive: zipfile.ZipFile, wanted: str, name: str) -> bytes:
-    found = [member for member in archive.infolist() if PurePosixPath(member.filename).name == wanted]
-    if len(found) != 1:
-        raise MavsecError(f"{name} is no mavsec backup: it must hold one {wanted}")
-    if found[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise MavsecError(f"{name} is packed in an unusual way; use the backup as it was downloaded")
-    with archive.open(found[0]) as file:
-        return file.read(MAX_SIZE + 1)
-
-
-def _within(path: Path, folder: Path) -> bool:
-    return path.resolve().is_relative_to(folder.resolve())
+    return zipped({**texts, SETTINGS: tomlkit.dumps(saved.tables or {}), "gateway.log": site.journal.text()})

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from mavsec import keys
 from mavsec.config.address import host_and_port, is_loopback
-from mavsec.errors import MavsecError
+from mavsec.operations.config_file import ConfigFile
+from mavsec.operations.node_keys import NodeKeys
+from mavsec.operations.settings import Settings
 from mavsec.web import access
 from mavsec.web.bench import Bench
-from mavsec.web.config_file import ConfigFile
 from mavsec.web.device import Device
 from mavsec.web.journal import Journal
 from mavsec.web.monitor import Monitor
 from mavsec.web.radio_tools import RadioTools
 from mavsec.web.sessions import Sessions
-from mavsec.web.settings import Settings
 from mavsec.web.tokens import Tokens
 
 
@@ -59,9 +59,10 @@ class Site:
         names = (host_and_port(self.listen)[0], *self.file.read().config.web.hosts)
         return {name.lower().removesuffix(".") for name in names}
 
+    @property
+    def node_keys(self) -> NodeKeys:
+        return NodeKeys.of(self.file)
+
     def node(self) -> keys.Node | None:
         """None if there are no keys, or they cannot be read. It holds the private key: never hand it on whole."""
-        try:
-            return keys.load_node(self.file.keys_folder())
-        except MavsecError:
-            return None
+        return self.node_keys.node()

@@ -168,7 +168,7 @@ def test_a_bundle_installs_but_does_not_turn_a_node_back(mavsec, paired):
         ("fleet passphrase fleet", "no terminal"),
         ("node install card fleet/fleet.key", "is a fleet's master key, not a node's key"),
         ("node update air fleet/fleet.pub", "is a fleet's public key, not a fleet's update"),
-        ("node update nowhere fleet/fleet.update", "check the path"),
+        ("node update nowhere fleet/fleet.update", "no keys in nowhere"),
         ("node update air /dev/zero", "larger than"),
         ("node accept air fleet/fleet.update", "no open request"),
         ("node request air owl --role air --out air/node.key --force", "the node's own files"),

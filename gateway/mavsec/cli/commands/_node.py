@@ -1,13 +1,18 @@
 """What the commands that enrol a node share."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mavsec import files, keys
+from mavsec import files
+from mavsec.cli.commands import _keys
 from mavsec.errors import MavsecError
 from mavsec.keys import Node, Pending, store
+from mavsec.operations.node_keys import Changed, NodeKeys
+from mavsec.operations.refusal import Refusal
 
 FolderArgument = Annotated[Path, typer.Argument(metavar="DIR", help="The node's folder: `state` in its configuration.")]
 OtherNodeOption = Annotated[bool, typer.Option("--replace", help="Replace another node that is in the folder.")]
@@ -21,22 +26,30 @@ def save_request(folder: Path, pending: Pending, out: Path | None, force: bool) 
         store.refuse_existing(folder / store.PENDING_FILE, out)
     with files.explained("write", out), files.atomic_file(out, mode=files.PUBLIC, overwrite=force) as file:
         file.write(pending.request.to_bytes())
-        keys.save_pending(folder, pending, overwrite=force)
+        NodeKeys(folder).request(pending, replace=force)
     typer.echo(f"Take {out} to `mavsec fleet answer`. Its fingerprint is {pending.request.fingerprint}.")
 
 
-def check_free(folder: Path, node: Node, replace: bool) -> None:
-    if replace or not store.present(folder / store.NODE_FILE):
-        return
-    old = store.readable_node(folder)
-    if old is None or old.certificate != node.certificate:
-        found = f"node {old.name}" if old else f"a {store.NODE_FILE} that cannot be read"
-        raise MavsecError(f"{folder} already holds {found}; choose another folder, or add --replace")
+def install(folder: Path, node: Node, replace: bool, force: bool, enrol: Callable[[], str] | None = None) -> None:
+    with offering_replace():
+        announce(NodeKeys(folder).install(node, replace=replace, force=force, enrol=enrol))
 
 
-def announce(node: Node) -> None:
-    peers = ", ".join(sorted(node.peer_names.values())) or "none"
-    typer.echo(
-        f"{node.name} ({node.certificate.fingerprint}) is in epoch {node.epoch} of fleet {node.fleet_fingerprint}. "
-        f"Peers: {peers}."
-    )
+@contextmanager
+def offering_replace() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        if refusal.reason != "replace":
+            raise
+        raise MavsecError(f"{refusal}; if you mean that, add --replace") from None
+
+
+def announce(changed: Changed) -> None:
+    typer.echo(changed.message)
+    for note in changed.notes:
+        _keys.warn(note)
+    if changed.reload_failure:
+        raise MavsecError(changed.reload_failure)
+    if changed.reloaded:
+        typer.echo("The running gateway has reloaded its keys.")

@@ -18,6 +18,7 @@ from mavsec.errors import MavsecError
 from mavsec.keys import Fleet, PassphraseError, Recipient, Request, store
 from mavsec.keys.certificate import USES
 from mavsec.keys.names import clean_name
+from mavsec.operations import fleet as fleets
 
 app = typer.Typer(help="Issue, list and revoke a fleet's keys, on the computer that holds its master key.")
 
@@ -236,13 +237,11 @@ def revoke(
 ) -> None:
     """Shut a key out for good. Revoking a node also begins a new epoch."""
     with _opened(path, passphrase_file) as opened:
-        member = opened.fleet.revoke(name)
-        new_epoch = member.certificate.use == "link" and not keep_epoch
-        if new_epoch:
-            opened.fleet.new_epoch()
+        revoked = fleets.revoke(opened.fleet, name, keep_epoch)
+        member = revoked.member
         opened.save()
         typer.echo(f"Revoked {member.name} ({member.certificate.fingerprint}).")
-        if new_epoch:
+        if revoked.new_epoch:
             _announce_epoch(opened)
         elif member.certificate.use in ("log", "mission"):
             typer.echo(f"Give the new {store.published(opened.master)[0]} to whoever verifies signatures.")

@@ -53,14 +53,16 @@ def enroll(
     name: Annotated[str | None, typer.Option(help="First step: a name for this node.")] = None,
     role: Annotated[str | None, typer.Option(metavar="air|ground", help="First step: its end of the link.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="First step. Default: ./NAME.request.")] = None,
-    force: Annotated[bool, typer.Option("--force", help="First step: drop an open request, and its file.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Drop an open request and its file; finish though a vehicle is armed.")
+    ] = False,
     answer: Annotated[Path | None, typer.Option(metavar="FILE", help="Second step: the fleet's answer.")] = None,
     fingerprint: Annotated[str | None, typer.Option(help="Second step: what the fleet showed.")] = None,
     replace: _node.OtherNodeOption = False,
 ) -> None:
     """Have the chip make a key (--name, --role), and then take the fleet's answer to it (--answer)."""
     if answer is not None and name is None and role is None:
-        _accept(device, folder, answer, fingerprint, replace)
+        _accept(device, folder, answer, fingerprint, replace, force)
     elif answer is None and name is not None and role is not None:
         _request(device, folder, clean_name(name), _keys.choose_role(role), out, force)
     else:
@@ -78,7 +80,7 @@ def _request(device: str, folder: Path, name: str, role: Role, out: Path | None,
     _node.save_request(folder, pending, out, force)
 
 
-def _accept(device: str, folder: Path, answer: Path, fingerprint: str | None, replace: bool) -> None:
+def _accept(device: str, folder: Path, answer: Path, fingerprint: str | None, replace: bool, force: bool) -> None:
     pending = keys.load_pending(folder)
     if pending.secret is not None:
         raise MavsecError(f"the request in {folder} was made without a coprocessor; use `mavsec node accept`")
@@ -87,17 +89,18 @@ def _accept(device: str, folder: Path, answer: Path, fingerprint: str | None, re
         answer, lambda data, source: pending.accept(data, source, enrol=lambda *parts: for_chip.extend(parts))
     )
     _keys.compare("the answering fleet", node.fleet_fingerprint, fingerprint, "your fleet showed")
-    _node.check_free(folder, node, replace)
-    # The chip comes first and takes the same answer twice, so after any failure this command can be run again.
-    with Chip(device) as chip:
-        try:
-            chip.accept(*for_chip)
-        except RefusedError:
-            raise MavsecError(f"the chip on {device} did not make this request; attach the one that did") from None
-    keys.save_node(folder, node, overwrite=True)
-    keys.drop_pending(folder)
-    _node.announce(node)
-    typer.echo(f"Its private key is on the chip. Put coprocessor = {json.dumps(device)} under [node].")
+
+    def enrol() -> str:
+        # The chip comes first and takes the same answer twice, so after any failure this command can be run again.
+        with Chip(device) as chip:
+            try:
+                chip.accept(*for_chip)
+            except RefusedError:
+                raise MavsecError(f"the chip on {device} did not make this request; attach the one that did") from None
+        typer.echo(f"The private key is on the chip. Put coprocessor = {json.dumps(device)} under [node].")
+        return device
+
+    _node.install(folder, node, replace, force, enrol)
 
 
 @app.command()

@@ -2,8 +2,6 @@
 
 import json
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -12,9 +10,8 @@ import typer
 from mavsec import files, keys
 from mavsec.cli.commands import _keys, _node
 from mavsec.cli.options import ForceOption, JsonOption
-from mavsec.control import Client, ControlError, NotRunningError
-from mavsec.errors import MavsecError
 from mavsec.keys import Node, Pending, store
+from mavsec.operations.node_keys import NodeKeys
 
 app = typer.Typer(help="Show, enrol and update one gateway's keys.")
 
@@ -67,11 +64,7 @@ def accept(
     """Join the fleet that answered this node's request."""
     node = keys.read_key_file(answer, keys.load_pending(folder).accept)
     _keys.compare("the answering fleet", node.fleet_fingerprint, fingerprint, "your fleet showed")
-    _node.check_free(folder, node, replace)
-    with _changing_keys(folder, force):
-        keys.save_node(folder, node, overwrite=True)
-        keys.drop_pending(folder)
-        _node.announce(node)
+    _node.install(folder, node, replace, force)
 
 
 @app.command()
@@ -83,10 +76,7 @@ def install(
 ) -> None:
     """Check a node's bundle, and put it in a folder."""
     node = keys.load_node(bundle) if bundle.is_dir() else keys.read_key_file(bundle, Node.from_bytes)
-    _node.check_free(folder, node, replace)
-    with _changing_keys(folder, force):
-        keys.save_node(folder, node, overwrite=True)
-        _node.announce(node)
+    _node.install(folder, node, replace, force)
 
 
 @app.command()
@@ -97,26 +87,4 @@ def update(
 ) -> None:
     """Take the fleet's newest peers, revocations and epoch."""
     data = files.read_limited(path, keys.MAX_FILE_SIZE)
-    with _changing_keys(folder, force):
-        _node.announce(keys.update_node(folder, data, str(path)))
-
-
-@contextmanager
-def _changing_keys(folder: Path, force: bool) -> Iterator[None]:
-    """Refuses while the folder's gateway has an armed vehicle, and afterwards has that gateway reload."""
-    try:
-        gateway = Client(folder)
-    except NotRunningError:
-        gateway = None
-    if gateway is None:
-        yield
-        return
-    with gateway:
-        if not force and gateway.status()["armed"]:
-            raise MavsecError("a vehicle is armed, and new keys can cut its link; land and disarm, or add --force")
-        yield
-        try:
-            gateway.reload(force)
-        except ControlError as error:
-            raise MavsecError(f"the keys are stored, but the running gateway keeps its old ones: {error}") from None
-    typer.echo("The running gateway has reloaded its keys.")
+    _node.announce(NodeKeys(folder).update(data, str(path), force=force))

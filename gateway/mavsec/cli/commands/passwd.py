@@ -8,7 +8,7 @@ import typer
 
 from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption
 from mavsec.errors import MavsecError
-from mavsec.web import access
+from mavsec.operations import access
 
 app = typer.Typer()
 

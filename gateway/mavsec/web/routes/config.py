@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field, model_validator
 from mavsec import router_import
 from mavsec.control import Client
 from mavsec.errors import MavsecError
-from mavsec.web import archives
+from mavsec.operations import backups
+from mavsec.operations.settings import Plan
 from mavsec.web.refusals import FieldProblem, config_problems
 from mavsec.web.routes.common import Body, Forceable, Outcome, Short, SiteOf, Upload, download
-from mavsec.web.settings import Plan
 from mavsec.web.site import Site
 
 router = APIRouter(prefix="/api", tags=["settings"])
@@ -115,14 +115,14 @@ def reload(body: Forceable, site: SiteOf) -> Outcome:
 @router.get("/backup", response_class=Response)
 def download_backup(site: SiteOf) -> Response:
     """The settings, as a zip file. It holds no key."""
-    return download("mavsec-backup.zip", archives.backup(site))
+    return download("mavsec-backup.zip", backups.backup(site.file))
 
 
 @router.post("/restore")
 def restore_backup(body: Restore, site: SiteOf) -> Plan:
     """Saves a backup's settings, as `PUT /api/config` would."""
     revision = site.file.read().revision
-    text = body.backup.read("backup", lambda data, name: archives.settings_from(site, data, name))
+    text = body.backup.read("backup", lambda data, name: backups.settings_from(site.file, data, name))
     return site.settings.save(revision, text, body.force)
 
 

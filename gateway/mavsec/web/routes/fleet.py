@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from mavsec.keys import Fleet, PassphraseError, Recipient, Request, Role
 from mavsec.keys.certificate import same_fingerprint
 from mavsec.keys.fleet import MAX_DAYS
+from mavsec.operations import fleet as fleets
 from mavsec.web.refusals import beside, invalid
 from mavsec.web.routes.common import Body, Download, Outcome, Short, SiteOf, Upload
 from mavsec.web.routes.node import master_download
@@ -136,9 +137,7 @@ def set_peers(body: Peering, site: SiteOf) -> FleetOutcome:
 def revoke_key(body: Revocation, site: SiteOf) -> FleetOutcome:
     """Shuts a key out for good. Revoking a node also begins a new epoch."""
     with _opened(site, body, "name") as fleet:
-        member = fleet.revoke(body.name)
-        if member.certificate.use == "link" and not body.keep_epoch:
-            fleet.new_epoch()
+        member = fleets.revoke(fleet, body.name, body.keep_epoch).member
         return _changed(fleet, body.passphrase, f"Revoked {member.name}. Apply the update on every node.")
 
 

@@ -1,19 +1,18 @@
 """This gateway's own keys. They come in here, and no route lets them out."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from mavsec import keys
-from mavsec.control import ControlError
 from mavsec.errors import MavsecError
-from mavsec.keys import Fleet, Node, Pending, Role, store
+from mavsec.keys import Node, Pending, Role, store
 from mavsec.keys.certificate import same_fingerprint
 from mavsec.keys.names import clean_name
-from mavsec.web.daemon import connected, require_disarmed
+from mavsec.operations import fleet as fleets
+from mavsec.operations.node_keys import Changed
 from mavsec.web.refusals import Refusal, beside, invalid
 from mavsec.web.routes.common import Body, Download, Forceable, Outcome, Short, SiteOf, Upload
 from mavsec.web.site import Site
@@ -73,8 +72,8 @@ class Answer(Replacing):
 @router.get("")
 def read_keys(site: SiteOf) -> Keys:
     folder, found = site.file.keys_folder(), Keys(node=None, problem=None, request=None)
-    with suppress(MavsecError):
-        found.request = keys.load_pending(folder).request.fingerprint
+    if pending := site.node_keys.open_request():
+        found.request = pending.request.fingerprint
     try:
         if store.present(folder / store.NODE_FILE):
             found.node = _identity(keys.load_node(folder))
@@ -86,41 +85,33 @@ def read_keys(site: SiteOf) -> Keys:
 @router.post("/pair")
 def pair(body: Pairing, site: SiteOf) -> Outcome:
     """Makes a fleet of two, and keeps this end's keys. The master key and the peer's bundle are only in the answer."""
-    other: Role = "ground" if body.role == "air" else "air"
     with beside("name"):
-        names = {body.role: clean_name(body.name or body.role)}
+        name = clean_name(body.name or body.role)
     with beside("peer_name"):
-        names[other] = clean_name(body.peer_name or other)
-        fleet = Fleet.create()
-        air, ground = fleet.issue_pair(names["air"], names["ground"])
-    own, peer = (air, ground) if body.role == "air" else (ground, air)
+        fleet, own, peer = fleets.pair(body.role, name, body.peer_name)
     with site.key_work, beside("passphrase"):
         master = fleet.to_bytes(body.passphrase or None)
     outcome = install(site, own, body)
-    about = f"For the {other} gateway: upload it there. Its fingerprint is {peer.certificate.fingerprint}."
+    about = (
+        f"For the {peer.certificate.role} gateway: upload it there. Its fingerprint is {peer.certificate.fingerprint}."
+    )
     outcome.files = [master_download(master), Download.of(f"{peer.name}.bundle", peer.to_bytes(), about, secret=True)]
     return outcome
 
 
 @router.post("/bundle")
 def install_bundle(body: Bundle, site: SiteOf) -> Outcome:
-    node = body.bundle.read("bundle", Node.from_bytes)
-    if body.role not in (None, node.certificate.role):
-        raise invalid("bundle", f"{body.bundle.name} is for the {node.certificate.role} end, not the {body.role} end")
-    if node.private_key is None and site.file.read().config.node.coprocessor is None:
-        raise invalid("bundle", f"the private key of {node.name} is on a coprocessor; name its device under Settings")
+    node = body.bundle.read("bundle", lambda data, name: site.node_keys.read_bundle(data, name, body.role))
     return install(site, node, body)
 
 
 @router.post("/update")
 def apply_update(body: Update, site: SiteOf) -> Outcome:
     """Takes the fleet's newest peers, revocations and epoch."""
-    folder = site.file.keys_folder()
-    if site.node() is None:
-        raise Refusal("no_keys", "this gateway has no keys to update; pair it first")
-    with _changing_keys(site, body.force) as notes:
-        node = body.update.read("update", lambda data, name: keys.update_node(folder, data, name))
-    return _announce(node, notes)
+    with site.key_work:
+        return _announce(
+            body.update.read("update", lambda data, name: site.node_keys.update(data, name, force=body.force))
+        )
 
 
 @router.post("/request")
@@ -133,9 +124,7 @@ def make_request(body: NewRequest, site: SiteOf) -> Outcome:
 @router.post("/answer")
 def accept_answer(body: Answer, site: SiteOf) -> Outcome:
     check_answer(site, body)
-    outcome = install(site, body.answer.read("answer", keys.load_pending(site.file.keys_folder()).accept), body)
-    keys.drop_pending(site.file.keys_folder())
-    return outcome
+    return install(site, body.answer.read("answer", keys.load_pending(site.file.keys_folder()).accept), body)
 
 
 def master_download(master: bytes) -> Download:
@@ -144,14 +133,12 @@ def master_download(master: bytes) -> Download:
 
 
 def require_no_request(site: Site, replace: bool) -> None:
-    if not replace and read_keys(site).request:
-        raise Refusal("replace", "a request is still open, and its answer would no longer fit")
+    site.node_keys.require_no_request(replace)
 
 
 def save_request(site: Site, pending: Pending, replace: bool) -> Outcome:
     with site.key_work:
-        require_no_request(site, replace)
-        keys.save_pending(site.file.keys_folder(), pending, overwrite=True)
+        site.node_keys.request(pending, replace)
     request = pending.request
     file = Download.of(f"{request.name}.request", request.to_bytes(), "Take it to whoever holds the master key.")
     return Outcome(message=f"The request's fingerprint is {request.fingerprint}.", files=[file])
@@ -166,49 +153,12 @@ def check_answer(site: Site, body: Answer) -> None:
 
 def install(site: Site, node: Node, body: Replacing, enrol: Callable[[], str] | None = None) -> Outcome:
     """`enrol` finishes the key on a coprocessor, once nothing else stands in the way, and returns its device."""
-    folder = site.file.keys_folder()
-    with _changing_keys(site, body.force) as notes:
-        old = site.node()
-        if (
-            not body.replace
-            and store.present(folder / store.NODE_FILE)
-            and not (old and old.certificate == node.certificate)
-        ):
-            raise Refusal("replace", _what_is_lost(old, node))
-        device = enrol() if enrol else None
-        keys.save_node(folder, node, overwrite=True)
-        if device or node.private_key:
-            site.settings.follow_keys(device)
-    return _announce(node, notes)
+    with site.key_work:
+        return _announce(site.node_keys.install(node, replace=body.replace, force=body.force, enrol=enrol))
 
 
-def _what_is_lost(old: Node | None, new: Node) -> str:
-    if old is None:
-        return "this gateway has keys that cannot be read, and they would be lost for good"
-    foreign = old.fleet_fingerprint != new.fleet_fingerprint
-    return (
-        f"the new keys are {'from another fleet' if foreign else 'those of another node'}; this gateway is {old.name} "
-        f"of fleet {old.fleet_fingerprint}, and its keys would be lost for good"
-    )
-
-
-@contextmanager
-def _changing_keys(site: Site, force: bool) -> Iterator[list[str]]:
-    """A failed reload is a note and no error, since the answer may hold files that cannot be had again."""
-    notes: list[str] = []
-    with site.key_work, connected(site.file.path) as gateway:
-        if site.file.read().error:
-            raise Refusal("bad_settings", "the settings have mistakes, so the keys' place is unknown; mend them first")
-        require_disarmed(gateway, "new keys can cut its link", force)
-        yield notes
-        try:
-            if gateway:
-                gateway.reload(force)
-        except ControlError as error:
-            notes.append(f"the keys are stored, but the running gateway keeps its old ones: {Refusal.of(error)}")
-
-
-def _announce(node: Node, notes: list[str]) -> Outcome:
+def _announce(changed: Changed) -> Outcome:
+    node, notes = changed.node, [*changed.notes, *filter(None, [changed.reload_failure])]
     peers = ", ".join(sorted(node.peer_names.values())) or "nobody yet"
     return Outcome(
         message=f"This gateway is {node.name}, in epoch {node.epoch}. It may link with {peers}.", notes=notes

@@ -5,8 +5,8 @@ import tomllib
 
 import pytest
 
+from mavsec.config.editing import rewrite
 from mavsec.errors import MavsecError
-from mavsec.web.editing import rewrite
 
 FILE = """\
 # 1 the vehicle

@@ -13,14 +13,14 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from mavsec.config import Config, parse_config, validate_config
+from mavsec.config import Config, ConfigError, Problem, parse_config
 from mavsec.control import Client, ControlError, NotRunningError
 from mavsec.daemon.setup import Setup
 from mavsec.errors import MavsecError
-from mavsec.web import editing, store
-from mavsec.web.config_file import ConfigFile, Saved, revision_of
-from mavsec.web.daemon import connected, require_disarmed
-from mavsec.web.refusals import Refusal, invalid
+from mavsec.operations import store
+from mavsec.operations.config_file import ConfigFile, Saved, revision_of
+from mavsec.operations.refusal import Refusal
+from mavsec.operations.running import connected, require_disarmed
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,8 @@ class Plan(BaseModel):
 
 
 class Settings:
-    def __init__(self, file: ConfigFile, folder: Path, supervised: bool, fixed_listen: bool) -> None:
+    def __init__(self, file: ConfigFile, folder: Path, supervised: bool | None, fixed_listen: bool = False) -> None:
+        """`folder` holds the trial. `supervised` says whether the gateway started the calling page; None is no page."""
         self.trial_seconds = TRIAL_SECONDS
         self._file, self._supervised, self._fixed_listen = file, supervised, fixed_listen
         self._trial_path, self._undone_path = folder / "trial.json", folder / "undone.json"
@@ -62,21 +63,15 @@ class Settings:
         saved = self._current(revision)
         if saved.error:
             raise Refusal("conflict", "the file has mistakes, so it can only be changed as text")
-        wanted = editing.without_nulls(dict(tables))
-        node = wanted.get("node", {})
-        if wanted.get("radio") and isinstance(node, dict) and "state" not in node:
-            wanted = {"node": {}, **wanted} | {"node": {**node, "state": self._file.default_keys.name}}
-        validate_config(wanted, self._file.path)
-        # A table that holds only comments keeps its heading, and a form's empty table gets none.
-        present = saved.tables or {}
-        return editing.rewrite(saved.text, {k: v for k, v in wanted.items() if v or (v == {} and k in present)})
+        return self._file.text_for(tables)
 
     def check(self, revision: str, text: str) -> Plan:
         saved = self._current(revision)
         with connected(self._file.path) as gateway:
             return self._plan(saved, saved.encode(text), gateway)
 
-    def save(self, revision: str, text: str, force: bool) -> Plan:
+    def save(self, revision: str, text: str, force: bool, on_trial: bool = True) -> Plan:
+        """A caller that will not be there to `expire` a trial saves without one."""
         with self._lock, connected(self._file.path) as gateway:
             saved = self._current(revision)
             self.require_settled()
@@ -85,6 +80,8 @@ class Settings:
             if plan.cuts_link or plan.cuts_page:
                 require_disarmed(gateway, f"this could cut its link or this page ({'; '.join(plan.changes)})", force)
             store.remove(self._undone_path)
+            if not on_trial:
+                plan.trial = None
             if plan.trial:
                 self._deadline = time.monotonic() + plan.trial
                 store.write(self._trial_path, {"before": saved.content.hex(), "after": plan.revision, "forced": force})
@@ -98,15 +95,6 @@ class Settings:
                 store.remove(self._trial_path)
                 raise
             return plan
-
-    def follow_keys(self, coprocessor: str | None) -> None:
-        """Names the device that holds the private key. Keys cannot go back, so there is no trial. Needs a reload."""
-        with self._lock:
-            saved = self._file.read()
-            if saved.config.node.coprocessor != (coprocessor and Path(coprocessor)):
-                tables = saved.tables or {}
-                tables["node"] = tables.get("node", {}) | {"coprocessor": coprocessor}
-                self._file.write(saved.encode(self.text_for(saved.revision, tables)))
 
     def require_settled(self) -> None:
         if self._trial():
@@ -171,7 +159,7 @@ class Settings:
         else:
             notes.append("the gateway is not running, so this applies when it starts")
         moves = new.web.listen != old.web.listen and not self._fixed_listen
-        cuts_page = moves or bool(set(old.web.hosts) - set(new.web.hosts)) or (self._supervised and new.web != old.web)
+        cuts_page = moves or bool(set(old.web.hosts) - set(new.web.hosts) or (self._supervised and new.web != old.web))
         return Plan(
             revision=revision_of(content),
             changes=changes,
@@ -184,9 +172,12 @@ class Settings:
 
     def _keep_page(self, old: Config, new: Config) -> None:
         if self._supervised and not new.web.enabled:
-            raise invalid("web.enabled", "the page cannot switch itself off, since nobody could then confirm that")
-        if not self._supervised and new.web.enabled and not old.web.enabled and not self._file.read().error:
-            raise invalid("web.enabled", "this page is a service of its own, so the gateway must not start another")
+            raise self._not_enabled("the page cannot switch itself off, since nobody could then confirm that")
+        if self._supervised is False and new.web.enabled and not old.web.enabled and not self._file.read().error:
+            raise self._not_enabled("this page is a service of its own, so the gateway must not start another")
+
+    def _not_enabled(self, cause: str) -> ConfigError:
+        return ConfigError(self._file.path.name, [Problem(("web", "enabled"), cause)])
 
     def _reload(self, gateway: Client | None, force: bool, later: bool) -> None:
         if gateway and later and self._supervised:
@@ -203,7 +194,7 @@ class Settings:
             pass  # it answers only once this process has ended
         except ControlError as error:
             with suppress(MavsecError):
-                self.roll_back(True, str(Refusal.of(error)))
+                self.roll_back(True, str(error).partition("; disarm")[0])
 
 
 def _cuts_flying_link(gateway: Client, content: bytes) -> bool:
