@@ -127,7 +127,7 @@ class Settings:
             if wifi.mode != "off":
                 wifi = Wifi.make(wifi.mode, wifi.ssid, wifi.psk, wifi.country)
             return cls(clean_name(stored["name"]), wifi, tuple(map(clean_ssh_key, stored["ssh_keys"])))
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise MavsecError(f"{path} is damaged ({error})") from None
 
     def save(self, path: Path) -> None:

@@ -62,6 +62,9 @@ def _lift(text: str) -> tuple[str, list[_Remarks]]:
     """The last of the remarks is what closes the file."""
     lines, remarks, held = [], [_Remarks([])], ""
     for line in text.removesuffix("\n").split("\n") if text else ():
+        if held and '"""' not in line and "'''" not in line:
+            held += line + "\n"
+            continue
         match = _CODE.match(line := held + line)
         code = match[0].rstrip() if match else ""
         if line[len(code) :].strip()[:1] not in ("", "#"):

@@ -8,16 +8,15 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from mavsec import toml
 from mavsec.config.model import Config
 from mavsec.config.problems import ConfigError, Problem, explain
-
-MAX_SIZE = 256 * 1024
 
 
 def load_config(path: Path) -> Config:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_SIZE + 1)
+            data = file.read(toml.MAX_SIZE + 1)
     except FileNotFoundError:
         message = "no such file; name yours with --config"
     except OSError as error:
@@ -35,17 +34,16 @@ def parse_config(content: str | bytes, path: Path) -> Config:
 
 def read_tables(content: str | bytes, path: Path) -> tuple[dict[str, Any], str]:
     """Any TOML file's tables, and its text."""
-    if len(content) > MAX_SIZE:
-        raise ConfigError(str(path), [Problem((), f"is larger than {MAX_SIZE // 1024} kB, so it is no configuration")])
     try:
+        toml.check_size(content)
         text = content.decode("utf-8-sig") if isinstance(content, bytes) else content.removeprefix("\ufeff")
-        data = tomllib.loads(text)
+        data = toml.loads(text)
+    except toml.LimitError as error:
+        problem = Problem((), str(error), error.line)
     except UnicodeDecodeError as error:
         problem = Problem((), "is not UTF-8 text; save it as UTF-8", error.object.count(b"\n", 0, error.start) + 1)
     except tomllib.TOMLDecodeError as error:
         problem = _syntax_problem(str(error), text)
-    except (RecursionError, ValueError):
-        problem = Problem((), "holds a value that is nested too deeply or has too many digits")
     else:
         return data, text
     raise ConfigError(str(path), [problem])
@@ -53,7 +51,16 @@ def read_tables(content: str | bytes, path: Path) -> tuple[dict[str, Any], str]:
 
 def validate_config(data: Mapping[str, Any], path: Path) -> Config:
     """The same for tables as a TOML reader or a form gives them. Numbers and booleans may be text."""
+    check_depth(data, path)
     return _validate(data, path, "")
+
+
+def check_depth(data: Mapping[str, Any], path: Path) -> None:
+    """Before anything walks a form's tables."""
+    try:
+        toml.check_depth(dict(data))
+    except toml.LimitError as error:
+        raise ConfigError(str(path), [Problem((), str(error))]) from None
 
 
 def _validate(data: Mapping[str, Any], path: Path, text: str) -> Config:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from mavsec.config.values import KeyProblem, nearest
+from mavsec.config.values import KeyProblem, UnknownName, nearest
 from mavsec.errors import MavsecError
 
 MAX_PROBLEMS = 20
@@ -67,14 +67,17 @@ class ConfigError(MavsecError):
 
 
 def explain(error: ValidationError, root: type[BaseModel], text: str = "") -> list[Problem]:
-    problems = []
+    problems, lines = [], _lines(text)
     for details in error.errors()[:MAX_PROBLEMS]:
         path = tuple(part for part in details["loc"] if part != "[key]")
         cause = details.get("ctx", {}).get("error")
         if isinstance(cause, KeyProblem):
             path += cause.path
+        if isinstance(cause, UnknownName):
+            cause = cause.with_hint()
         message = str(cause) if cause else _message(details, path, root)
-        problems.append(Problem(path, message, _line(text, path)))
+        line = next((lines[path[:size]] for size in range(len(path), 0, -1) if path[:size] in lines), None)
+        problems.append(Problem(path, message, line))
     return problems
 
 
@@ -120,8 +123,8 @@ def _table_at(path: Path, root: type[BaseModel]) -> type[BaseModel]:
     return root
 
 
-def _line(text: str, path: Path) -> int | None:
-    """The line that sets as much of `path` as any does. TOML readers keep no positions, so this looks for one."""
+def _lines(text: str) -> dict[Path, int]:
+    """Where each table and setting first appears. TOML readers keep no positions, so this looks for them."""
     lines: dict[Path, int] = {}
     counts: dict[str, int] = {}
     table: Path = ()
@@ -135,4 +138,4 @@ def _line(text: str, path: Path) -> int | None:
             lines.setdefault(table, number)
         elif setting := re.match(r"\s*[\"']?([\w.-]+)[\"']?\s*=", line):
             lines.setdefault((*table, *setting[1].split(".")), number)
-    return next((lines[path[:size]] for size in range(len(path), 0, -1) if path[:size] in lines), None)
+    return lines

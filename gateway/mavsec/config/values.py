@@ -27,6 +27,18 @@ class KeyProblem(ValueError):
         self.path = path
 
 
+class UnknownName(ValueError):
+    """The nearest name is sought only for the few mistakes that are shown, since a file can hold thousands."""
+
+    def __init__(self, cause: str, name: str, known: Iterable[str], cure: str) -> None:
+        super().__init__(cause)
+        self._name, self._known, self._cure = name, known, cure
+
+    def with_hint(self) -> str:
+        match = nearest(self._name, self._known)
+        return f"{self}; {f'did you mean {match}?' if match else self._cure}"
+
+
 def nearest(word: str, known: Iterable[str]) -> str | None:
     by_lower_case = {each.lower(): each for each in known}
     matches = difflib.get_close_matches(word.lower()[:64], by_lower_case, n=1)
@@ -79,8 +91,7 @@ def _message_id(value: object) -> object:
 
     name = value.strip().upper().removeprefix("MAVLINK_MSG_ID_")
     if name not in IDS:
-        hint = f"did you mean {match}?" if (match := nearest(name, IDS)) else "give its number"
-        raise ValueError(f"{value!r} is no MAVLink message that mavsec knows; {hint}")
+        raise UnknownName(f"{value!r} is no MAVLink message that mavsec knows", name, IDS, "give its number")
     return IDS[name]
 
 

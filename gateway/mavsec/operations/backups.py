@@ -10,10 +10,10 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from mavsec.config import editing, parse_config
-from mavsec.config.loading import MAX_SIZE
 from mavsec.errors import MavsecError
 from mavsec.operations.config_file import ConfigFile
 from mavsec.operations.node_keys import NodeKeys
+from mavsec.toml import MAX_SIZE
 
 FORMAT, VERSION = "mavsec backup", 1
 MANIFEST, SETTINGS = "backup.json", "mavsec.toml"

@@ -11,7 +11,8 @@ from typing import Any
 
 from mavsec import files
 from mavsec.config import Config, ConfigError, editing, parse_config, validate_config
-from mavsec.config.loading import MAX_SIZE
+from mavsec.config.loading import check_depth
+from mavsec.toml import MAX_SIZE
 
 
 def revision_of(content: bytes) -> str:
@@ -83,6 +84,7 @@ class ConfigFile:
 
     def text_for(self, tables: Mapping[str, Any]) -> str:
         """The text of a file without mistakes, changed to hold these values. It keeps its comments."""
+        check_depth(tables, self.path)
         saved, wanted = self.read(), editing.without_nulls(dict(tables))
         node = wanted.get("node", {})
         if wanted.get("radio") and isinstance(node, dict) and "state" not in node:

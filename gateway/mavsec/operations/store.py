@@ -23,7 +23,7 @@ def read(path: Path, **kinds: type) -> dict[str, Any] | None:
             raise MavsecError(f"{path} is from a newer mavsec; upgrade, or remove the file")
         if all(isinstance(content[key], kind) for key, kind in kinds.items()):
             return content
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, RecursionError):
         pass
     raise MavsecError(f"{path} is damaged; remove it")
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from mavsec.config import Address, Config, ConfigError, load_config, parse_config, validate_config
-from mavsec.config.loading import MAX_SIZE
 from mavsec.config.values import Section
+from mavsec.toml import MAX_SIZE
 
 FILE = Path("/etc/mavsec/mavsec.toml")
 TEXT = """\

@@ -1,0 +1,80 @@
+"""Every reader of settings refuses what is past the limits, before the work that would take minutes."""
+
+import random
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from mavsec import toml
+from mavsec.appliance.settings import Settings
+from mavsec.appliance.setup_file import SetupFile
+from mavsec.config import ConfigError, parse_config, validate_config, values
+from mavsec.errors import MavsecError
+from mavsec.operations import store
+from mavsec.operations.config_file import ConfigFile
+
+PAST = {
+    "key": ("a." * 50_000 + "a = 1", "nested too deeply"),
+    "quoted key": ("\"a\" . 'b' . " * 5000 + "a = 1", "nested too deeply"),
+    "table": ("[" + "a." * 5000 + "a]", "nested too deeply"),
+    "tables": ("[[" + "a." * 5000 + "a]]", "nested too deeply"),
+    "key in braces": ("node = {" + "a." * 5000 + "a = 1}", "nested too deeply"),
+    "braces": ("node = " + "{a = " * 400 + "1" + "}" * 400, "nested too deeply"),
+    "after strings": ('x = {a = \'\'\'#\'\'\'\', b = """\\""""", ' + "a." * 5000 + "a = 1}", "nested too deeply"),
+    "number": ("node = 0x" + "f" * 20_000, "more than 1000 characters"),
+}
+
+
+@pytest.mark.parametrize("case", PAST)
+def test_text_past_a_limit_never_reaches_the_parser(case, tmp_path, monkeypatch):
+    text, cause = PAST[case]
+    path = tmp_path / "mavsec.toml"
+    path.write_text(content := f"# mine\n{text}\n")
+    file = ConfigFile(path)
+    monkeypatch.setattr(tomllib, "loads", lambda text: pytest.fail("it was parsed"))
+    for read in (lambda: parse_config(content, path), lambda: SetupFile.parse(content.encode())):
+        with pytest.raises(ConfigError, match=f":2: .*{cause}"):
+            read()
+    assert cause in str(file.read().error)
+
+
+def test_dots_and_brackets_in_text_and_comments_do_not_count():
+    rng = random.Random(1)
+    for _ in range(2000):
+        noise = "".join(rng.choices([".", "." * 9, "[" * 9, "{", "#", "=", '"', "'", "\\\\", '\\"', "\n"], k=5))
+        quote = rng.choice(['"', "'", '"""', "'''"])
+        text = f"a = {quote}{noise}{quote} # {'.[' * 9}'\nb = [{'1.5, ' * 9}]\n"
+        try:
+            wanted = tomllib.loads(text)
+        except tomllib.TOMLDecodeError:
+            continue
+        assert toml.loads(text) == wanted
+        with pytest.raises(toml.LimitError):
+            toml.loads(text + "c." * toml.MAX_DEPTH + "c = 1")
+    assert toml.loads("c." * (toml.MAX_DEPTH - 1) + "c = 1")
+
+
+def test_a_form_has_the_same_limit(tmp_path):
+    tables = {}
+    for _ in range(5000):
+        tables = {"node": tables}
+    for read in (lambda: validate_config(tables, Path("x")), lambda: ConfigFile(tmp_path / "x").text_for(tables)):
+        with pytest.raises(ConfigError, match="nested too deeply"):
+            read()
+
+
+def test_only_the_mistakes_that_are_shown_cost_a_search(monkeypatch):
+    searches = []
+    monkeypatch.setattr(values, "nearest", lambda *given: searches.append(given))
+    text = '[[endpoint]]\nurl = "udpin:127.0.0.1:1"\nincoming.block_messages = [' + '"ATTITUDX",' * 1000 + "]"
+    with pytest.raises(ConfigError) as error:
+        parse_config(text, Path("x"))
+    assert len(searches) == len(error.value.problems) == 20
+
+
+@pytest.mark.parametrize("read", [store.read, Settings.load])
+def test_nested_json_is_damage(read, tmp_path):
+    (tmp_path / "x").write_text("[" * 100_000)
+    with pytest.raises(MavsecError, match="damaged"):
+        read(tmp_path / "x")
