@@ -19,6 +19,11 @@ for unit in mavsec mavsec-web; do
     ln -sf ../../../../share/mavsec/sandbox.conf "$root/usr/lib/systemd/system/$unit.service.d/sandbox.conf"
 done
 
+# Nobody logs in on a console, and systemd opens no SSH socket of its own.
+install -d "$root/etc/systemd/system" "$root/etc/systemd/system-generators"
+ln -sf /dev/null "$root/etc/systemd/system/getty.target"
+ln -sf /dev/null "$root/etc/systemd/system-generators/systemd-ssh-generator"
+
 install -d "$boot"
 for file in "$here/boot/mavsec-card.txt" "$here/../gateway/mavsec/appliance/mavsec-setup.txt"; do
     sed 's/$/\r/' "$file" >"$boot/$(basename "$file")"

@@ -12,7 +12,7 @@ IN_IMAGE := $(shell find appliance core gateway rf-tools -type f \
 TEST_NEEDS += appliance-needs
 LINTS += lint-appliance
 
-.PHONY: image image-debian test-image test-yocto-versions appliance-needs lint-appliance
+.PHONY: image image-debian test-image test-yocto-imports test-yocto-versions appliance-needs lint-appliance
 
 image: $(YOCTO_TOOLS)/.installed ## Build the Yocto image; MACHINE= names another Pi
 	KAS_MACHINE=$(MACHINE) KAS_WORK_DIR=$(abspath $(IMAGES)/yocto) sh -c \
@@ -25,19 +25,30 @@ test-image: $(DEBIAN_IMAGE) ## Boot the Debian image in QEMU, and test it
 	$(NEED) qemu-system-arm mtools openssh-client e2fsprogs
 	$(BIN)/pytest --verbose --timeout=3600 --override-ini=python_files='boot_*.py' tests/appliance/qemu $(ARGS)
 
-test-yocto-versions: $(WRYNOSE)/.installed ## Run the gateway's tests with Yocto's Python and libraries
-	$(MAKE) $(TEST_NEEDS)
+test-yocto-imports: $(WRYNOSE)/.installed ## Import and run everything with only the Yocto image's libraries
 	rm -rf $(WRYNOSE)/dist
 	$(BIN)/python -m build --sdist --no-isolation --outdir $(WRYNOSE)/dist . >/dev/null
 	$(WRYNOSE)/bin/python -m pip install --quiet --no-deps --force-reinstall $(WRYNOSE)/dist/*.tar.gz
-	$(WRYNOSE)/bin/python -m pytest $(or $(ARGS),--numprocesses 2 --dist loadfile tests/gateway)
+	$(WRYNOSE)/bin/python -I layers/check_imports.py
 
-$(WRYNOSE)/.installed: layers/wrynose-versions.txt tests/gateway/web/requirements.txt | $(SETUP)
+test-yocto-versions: test-yocto-imports $(WRYNOSE)/test-tools/.installed ## Run the gateway's tests with those too
+	$(MAKE) $(TEST_NEEDS)
+	PYTHONPATH=$(abspath $(WRYNOSE))/test-tools \
+		$(WRYNOSE)/bin/python -m pytest $(or $(ARGS),--numprocesses 2 --dist loadfile tests/gateway)
+
+# With --no-deps, since pip would add what the recipes leave out.
+$(WRYNOSE)/.installed: layers/wrynose-versions.txt | $(SETUP)
 	rm -rf $(WRYNOSE)
 	if python3.14 -V >/dev/null 2>&1; then python3.14 -m venv $(WRYNOSE); \
 	else micromamba create --quiet --yes --prefix $(abspath $(WRYNOSE)) --channel conda-forge python=3.14 pip; fi
-	$(WRYNOSE)/bin/python -m pip install --quiet $(addprefix --requirement=,$^) \
-		httpx psutil pytest pytest-timeout pytest-xdist
+	$(WRYNOSE)/bin/python -m pip install --quiet --no-deps --requirement=$<
+	@touch $@
+
+# In a folder of their own, so that what they bring cannot hide a missing library.
+$(WRYNOSE)/test-tools/.installed: tests/gateway/web/requirements.txt $(WRYNOSE)/.installed
+	rm -rf $(@D)
+	$(WRYNOSE)/bin/python -m pip install --quiet --target=$(@D) --constraint=layers/wrynose-versions.txt \
+		--requirement=$< httpx psutil pytest pytest-timeout pytest-xdist
 	@touch $@
 
 appliance-needs: $(YOCTO_TOOLS)/.installed

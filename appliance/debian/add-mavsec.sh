@@ -39,11 +39,9 @@ systemctl --quiet --root="$root" mask ssh.service ssh.socket sshd-keygen.service
     nftables.service apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer e2scrub_all.timer \
     e2scrub_reap.service systemd-firstboot.service systemd-update-done.service ldconfig.service \
     systemd-journal-catalog-update.service systemd-sysusers.service systemd-binfmt.service \
-    systemd-logind.service getty.target modprobe@.service dev-hugepages.mount sys-kernel-debug.mount \
+    systemd-logind.service modprobe@.service dev-hugepages.mount sys-kernel-debug.mount \
     sys-kernel-tracing.mount systemd-random-seed.service systemd-networkd-persistent-storage.service
 systemctl --quiet --root="$root" set-default multi-user.target
-install -d "$root/etc/systemd/system-generators"
-ln -s /dev/null "$root/etc/systemd/system-generators/systemd-ssh-generator"
 install -m 0644 "$here/fstab" "$root/etc/fstab"
 
 # Nothing that belongs to one device, or to the machine that built it.

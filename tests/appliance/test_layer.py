@@ -13,7 +13,11 @@ from mavsec.appliance.layout import SERVICE_ID
 ROOT = Path(__file__).resolve().parents[2]
 LAYER = ROOT / "layers/meta-mavsec"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-NEEDED = {requirement.name: requirement for requirement in map(Requirement, PROJECT["dependencies"])}
+NEEDED = {
+    requirement.name: requirement
+    for requirement in map(Requirement, PROJECT["dependencies"])
+    if not requirement.marker or requirement.marker.evaluate({"sys_platform": "linux"})
+}
 
 
 def recipe(name):
@@ -22,15 +26,16 @@ def recipe(name):
 
 def value(path, variable):
     text = path.read_text().replace("\\\n", "")
-    return re.search(rf'(?m)^{re.escape(variable)} \+?= "(.*)"', text)[1]
+    return " ".join(re.findall(rf'(?m)^{re.escape(variable)} \+?= "(.*)"', text))
 
 
 def pins(path):
     return dict(re.findall(r"(?m)^([\w-]+)==(\S+)", (ROOT / path).read_text()))
 
 
-def test_the_recipe_depends_on_what_the_package_does():
-    wanted = {f"python3-{name.removeprefix('python-')}" for name in NEEDED}
+def test_the_recipe_names_the_libraries_that_the_import_check_is_given():
+    listed = re.findall(r"(?m)^[\w-]+", (ROOT / "layers/wrynose-versions.txt").read_text())
+    wanted = {f"python3-{name.removeprefix('python-')}" for name in listed}
     assert set(value(recipe("python3-mavsec"), "RDEPENDS:${PN}").split()) == wanted | {"python3-modules"}
 
 
@@ -44,8 +49,8 @@ def test_the_debian_image_has_every_library():
 
 def test_the_versions_that_yocto_brings_are_allowed():
     versions = pins("layers/wrynose-versions.txt")
-    assert set(versions) == set(NEEDED)
-    assert [name for name, version in versions.items() if version not in NEEDED[name].specifier] == []
+    assert set(versions) >= set(NEEDED)
+    assert [name for name, needed in NEEDED.items() if versions[name] not in needed.specifier] == []
     assert recipe("python3-pymavlink").stem == f"python3-pymavlink_{versions['pymavlink']}"
     assert pins("appliance/debian/requirements.txt").items() <= versions.items()
 
@@ -82,3 +87,9 @@ def test_both_images_have_the_same_layout():
     sizes = dict(re.findall(r"(?m)^(\w+)_mib=(\d+)", (ROOT / "appliance/debian/make-card.sh").read_text()))
     wic = re.findall(r"--fixed-size (\d+)M", (LAYER / "files/wic/mavsec.wks").read_text())
     assert wic == [sizes["boot"], sizes["root"], sizes["root"], sizes["data"]]
+    script, kickstart = (
+        (ROOT / "appliance/debian/make-card.sh").read_text(),
+        (LAYER / "files/wic/mavsec.wks").read_text(),
+    )
+    assert re.search(r"label-id: (\w+)", script)[1] == re.search(r"--diskid (\w+)", kickstart)[1]
+    assert re.search(r"mkfs.vfat -C (-F 32 -s \d+)", script)[1] in kickstart

@@ -22,7 +22,7 @@ from mavsec.appliance.host import Host, publish
 from mavsec.appliance.layout import SETUP_FILE, Layout
 from mavsec.appliance.settings import Settings
 from mavsec.errors import MavsecError
-from mavsec.web import access
+from mavsec.operations import access
 
 if TYPE_CHECKING:
     from mavsec.appliance.provision import Change

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mavsec import files
 from mavsec.appliance.layout import Layout
-from mavsec.web import access
+from mavsec.operations import access
 
 EMPTY_CONFIG = f"""\
 # The gateway's settings. The web page and the card's first-boot file both edit this file.

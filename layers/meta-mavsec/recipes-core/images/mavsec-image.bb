@@ -25,6 +25,8 @@ IMAGE_INSTALL = "\
 "
 
 WKS_FILE = "mavsec.wks"
+# The Pi's firmware loads the kernel. The class would build grub-efi and systemd-boot.
+WKS_FILE_DEPENDS_BOOTLOADERS:aarch64 = ""
 IMAGE_BOOT_FILES:append = " mavsec-boot/*"
 do_image_wic[depends] += "mavsec-appliance:do_deploy"
 

@@ -65,6 +65,8 @@ RDEPENDS:${PN} += "\
     sudo \
     systemd \
     systemd-networkd \
+    usb-modeswitch \
+    usb-modeswitch-data \
     util-linux-mount \
     util-linux-partx \
     util-linux-sfdisk \

@@ -23,20 +23,37 @@ SRC_URI = "\
 
 inherit python_setuptools_build_meta
 
+# Every library, also those that only another imports: the recipes of Typer and Rich leave some of theirs out.
 # python3-modules is the whole standard library.
 RDEPENDS:${PN} += "\
+    python3-annotated-doc \
+    python3-annotated-types \
+    python3-anyio \
     python3-cffi \
+    python3-click \
     python3-fastapi \
+    python3-h11 \
+    python3-idna \
     python3-jinja2 \
+    python3-markdown-it-py \
+    python3-markupsafe \
+    python3-mdurl \
     python3-modules \
     python3-periphery \
+    python3-pycparser \
     python3-pycryptodome \
     python3-pydantic \
+    python3-pydantic-core \
+    python3-pygments \
     python3-pymavlink \
     python3-pynacl \
     python3-pyserial \
     python3-rich \
+    python3-shellingham \
+    python3-starlette \
     python3-tomlkit \
     python3-typer \
+    python3-typing-extensions \
+    python3-typing-inspection \
     python3-uvicorn \
 "

@@ -1,0 +1,61 @@
+"""Imports every module and runs every command, in a Python that has only what the image has."""
+
+import importlib
+import pkgutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+# Only code that the appliance never runs may need these.
+ELSEWHERE = {"matplotlib", "msvcrt", "winreg", "_winapi"}
+
+
+def import_all(name: str) -> int:
+    try:
+        module = importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        if error.name in ELSEWHERE:
+            return 0
+        raise
+    inside = pkgutil.iter_modules(getattr(module, "__path__", []), f"{name}.")
+    return 1 + sum(import_all(each.name) for each in inside if not each.name.endswith(".__main__"))
+
+
+def commands(command: Any, *words: str) -> Iterator[tuple[str, ...]]:
+    yield words
+    for word, inner in getattr(command, "commands", {}).items():
+        yield from commands(inner, *words, word)
+
+
+def run(program: str, *arguments: str, status: int = 0) -> None:
+    done = subprocess.run([Path(sys.executable).with_name(program), *arguments], capture_output=True, text=True)
+    if done.returncode != status or "Traceback" in done.stderr:
+        sys.exit(f"`{program} {' '.join(arguments)}` ended with {done.returncode}:\n{done.stderr}")
+
+
+def main() -> None:
+    modules = import_all("mavsec") + import_all("rfbench")
+    from typer.main import get_command
+    from typer.testing import CliRunner
+
+    from mavsec.cli.frame import build
+
+    application = build()
+    every = list(commands(get_command(application)))
+    for words in every:
+        if CliRunner().invoke(application, [*words, "--help"], catch_exceptions=False).exit_code:
+            sys.exit(f"`mavsec {' '.join(words)} --help` failed")
+    for program in ("mavsec", "rf-bench"):
+        run(program, "--help")
+        run(program, "--no-such-option", status=2)
+    for service in ("mavsec.appliance", "mavsec.web"):
+        run("python", "-I", "-m", service, "--help")
+    with tempfile.TemporaryDirectory() as folder:
+        run("mavsec", "pair", f"{folder}/keys")
+    print(f"imported {modules} modules, and ran {len(every)} commands' help")
+
+
+main()
