@@ -32,6 +32,11 @@ def key_files(names: Iterable[str]) -> list[str]:
     return sorted(name for name in names if re.fullmatch(r"[^.].*\.(key|bundle)(\.txt|\.json)?", name, re.I))
 
 
+def update_files(names: Iterable[str]) -> list[str]:
+    """A fleet's update, under the name that mavsec gave it or that a browser made of that."""
+    return sorted(name for name in names if re.fullmatch(r"fleet.*\.update(\.txt|\.json)?", name, re.I))
+
+
 def erase(path: Path) -> None:
     """Overwrites a file where it lies, and removes it. The first sector goes first, as a sign for `half_erased`."""
     with files.explained("erase", path):
@@ -55,14 +60,14 @@ class BootFiles:
         self.folder = folder
 
     def waiting(self) -> tuple[dict[str, bytes], dict[str, bytes]]:
-        """The edited first-boot files and the key files, by name."""
+        """The edited first-boot files and the key files, by name. A fleet's update is the last of those."""
         with files.explained("read", self.folder):
             for leftover in self.folder.glob(".mavsec-*.partial"):
                 leftover.unlink()
             names = [path.name for path in self.folder.iterdir() if path.is_file()]
             self._refuse_key_folders()
         setups = {name: content for name, content in self._read(setup_files(names)).items() if content != template()}
-        return setups, self._read(key_files(names))
+        return setups, self._read(key_files(names) + update_files(names))
 
     def erase(self, names: Iterable[str]) -> None:
         for name in names:
@@ -92,7 +97,7 @@ class BootFiles:
         return {name: content for name, content in found.items() if not half_erased(content)}
 
     def _refuse_key_folders(self) -> None:
-        for pattern in ("[!.]*/fleet.key", "[!.]*/*/fleet.key", "[!.]*/node.key"):
+        for pattern in ("[!.]*/fleet*.key", "[!.]*/*/fleet*.key", "[!.]*/node.key"):
             for path in self.folder.glob(pattern):
                 raise MavsecError(
                     f"{path.relative_to(self.folder)}: move that folder off the card, and copy only this node's "

@@ -14,7 +14,7 @@ from mavsec.appliance.layout import MARKER_FILE, SETUP_FILE
 from mavsec.errors import MavsecError
 
 _MARKER = b"mavsec card, format "
-_KEY_FILE = "node.key"
+_KEY_FILE, _UPDATE_FILE = "node.key", "fleet.update"
 _FAT_TYPES = (0x06, 0x0B, 0x0C, 0x0E)
 _COMPRESSED = (b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"\x1f\x8b", b"BZh", b"PK\x03\x04")
 
@@ -118,14 +118,17 @@ class Card:
         """The files that the device has not taken in yet."""
         names, blank = self._volume.names(), (boot_files.template(), b"")
         edited = [name for name in boot_files.setup_files(names) if self._volume.read(name) not in blank]
-        return edited + boot_files.key_files(names)
+        return edited + boot_files.key_files(names) + boot_files.update_files(names)
 
-    def prepare(self, setup: bytes | None, bundle: bytes | None, *, overwrite: bool = False) -> None:
+    def prepare(
+        self, setup: bytes | None, bundle: bytes | None, update: bytes | None = None, *, overwrite: bool = False
+    ) -> None:
         """Writes what is given, and leaves the other as it is."""
-        for content, find in (wanted := ((setup, boot_files.setup_files), (bundle, boot_files.key_files))):
+        wanted = (setup, boot_files.setup_files), (bundle, boot_files.key_files), (update, boot_files.update_files)
+        for content, find in wanted:
             if content is not None and not overwrite and (old := find(self.waiting())):
                 raise MavsecError(f"{self._path} already holds {old[0]} for its next start; add --force to replace it")
-        for (content, find), name in zip(wanted, (SETUP_FILE, _KEY_FILE), strict=True):
+        for (content, find), name in zip(wanted, (SETUP_FILE, _KEY_FILE, _UPDATE_FILE), strict=True):
             if content is not None:
                 for old_name in find(self._volume.names()):
                     self._volume.erase(old_name)

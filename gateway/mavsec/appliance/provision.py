@@ -1,4 +1,4 @@
-"""Takes a first-boot file and a node's bundle into the data partition.
+"""Takes a first-boot file, a node's bundle and a fleet's update into the data partition.
 
 `Change.read` refuses whatever it can before anything is written. `Change.apply` may be repeated with the same
 result, so the card's own files serve as the log from which a boot after a power cut does it again.
@@ -16,6 +16,7 @@ from typing import Self
 import tomlkit
 
 from mavsec import files, keys
+from mavsec.appliance.boot_files import key_files, update_files
 from mavsec.appliance.host import run
 from mavsec.appliance.layout import SETUP_FILE, Layout
 from mavsec.appliance.settings import Settings
@@ -34,6 +35,8 @@ NEEDED_SPACE = 256 << 10
 class Change:
     setup: SetupFile
     node: keys.Node | None
+    update: tuple[bytes, str] | None = None
+    """A fleet's update and its name. `node` has taken it already."""
 
     @classmethod
     def read(cls, setups: dict[str, bytes], bundles: dict[str, bytes]) -> Self:
@@ -43,15 +46,18 @@ class Change:
                 raise MavsecError(f"{name}: is rich text; save it as plain text, named {SETUP_FILE}")
         parsed = [SetupFile.parse(content, name) for name, content in setups.items()]
         filled = [setup for setup in parsed if not setup.empty]
-        for names in ([setup.source for setup in filled], list(bundles)):
+        updates = [(bundles[name], name) for name in update_files(bundles)]
+        for names in ([setup.source for setup in filled], key_files(bundles), update_files(bundles)):
             if len(names) > 1:
                 raise MavsecError(f"{' and '.join(names)}: leave only the one that is meant for this device")
-        nodes = [keys.Node.from_bytes(content, name) for name, content in bundles.items()]
-        return cls(filled[0] if filled else SetupFile.parse(b""), nodes[0] if nodes else None)
+        node = next((keys.Node.from_bytes(bundles[name], name) for name in key_files(bundles)), None)
+        if node and updates:
+            node = node.updated(*updates[0])
+        return cls(filled[0] if filled else SetupFile.parse(b""), node, updates[0] if updates else None)
 
     @property
     def empty(self) -> bool:
-        return self.setup.empty and self.node is None
+        return self.setup.empty and self.node is None and self.update is None
 
     @property
     def erases(self) -> bool:
@@ -80,6 +86,8 @@ class Change:
         node = self.node or stored
         if "radio" in self.setup.gateway and config.radio and node is None:
             raise MavsecError(f"{self.setup.source}: a radio needs this node's key; copy node.key beside this file")
+        if self.update and node is None:
+            raise MavsecError(f"{self.update[1]}: this device has no key to update; copy node.key beside it")
         if self.node and self.node.private_key is None and config.node.coprocessor is None:
             raise MavsecError(f"the private key of {self.node.name} is on a coprocessor; enrol it on the device itself")
 
@@ -96,6 +104,9 @@ class Change:
             changed = node_keys.install(self.node, replace=True)
             done.append(f"Key: {self.node.name} ({self.node.certificate.role}), {self.node.certificate.fingerprint}")
             done += [f"Note: {note}." for note in changed.notes]
+        if self.update:
+            changed = node_keys.update(*self.update)
+            done += [f"Update: {changed.message}", *(f"Note: {note}." for note in changed.notes)]
         leaves_chip = self.node and self.node.private_key and config.node.coprocessor
         if leaves_chip:
             del document["node"]["coprocessor"]

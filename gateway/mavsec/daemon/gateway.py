@@ -1,7 +1,10 @@
 """Owns the radios, the endpoints and the router, and keeps them in line with a setup."""
 
 import asyncio
+import logging
 import time
+from collections.abc import Callable
+from dataclasses import replace
 
 from mavsec.config import RadioConfig
 from mavsec.control.protocol import ControlError
@@ -16,6 +19,8 @@ from mavsec.endpoints.threads import in_thread
 from mavsec.routing import Router
 from mavsec.tlog.recorder import Recorder
 
+log = logging.getLogger(__name__)
+
 
 class Gateway:
     def __init__(self, setup: Setup) -> None:
@@ -28,6 +33,10 @@ class Gateway:
         self.endpoints: dict[str, Endpoint] = {}
         """By URL."""
         self.recorder: Recorder | None = None
+        self.request_stop: Callable[[], None] = lambda: None
+        """Set by the process that runs the gateway, which then ends cleanly."""
+        self._old_epoch: dict[Radio, int] = {}
+        """The radios whose session began under a replaced pre-shared key, with their count of handshakes then."""
         self._notices = Notices(self.router, self.endpoints.values())
 
     def start(self) -> None:
@@ -42,6 +51,7 @@ class Gateway:
         """Call once a second: autopilots step their rates once a report, so that is the gain which the link assumes."""
         self.router.expire(now)
         self._notices.tick(now)
+        self._end_old_epochs(now)
         statuses, sender = [], self.router.free_ids()
         for radio in self.radios.values():
             radio.rates.sample(now)
@@ -55,6 +65,13 @@ class Gateway:
     def require_disarmed(self, action: str, force: bool) -> None:
         if not force and (armed := self.router.vehicles.armed):
             raise ControlError("armed", f"vehicle {armed[0]} is armed, and {action}; disarm it, or use --force")
+
+    def in_old_epoch(self, radio: Radio, now: float) -> bool:
+        """Its session is kept, for an armed vehicle, though the pre-shared key that it began under is replaced."""
+        if radio not in self._old_epoch or radio not in self.radios.values():
+            return False
+        status = radio.status(now)
+        return status.state != "searching" and status.handshakes == self._old_epoch[radio]
 
     def preview(self, setup: Setup) -> Reloaded:
         in_use = {url for url, each in self.endpoints.items() if any(port.routes.systems for port in each.ports)}
@@ -90,9 +107,27 @@ class Gateway:
     async def _update_radios(self) -> None:
         for device, radio in list(self.radios.items()):
             if config := self._keeps(radio, self.setup):
-                radio.apply(config, self.setup, time.monotonic())
+                now, old, new = time.monotonic(), radio.setup.node, self.setup.node
+                if old and new and old.psk != new.psk:
+                    self._old_epoch[radio] = radio.status(now).handshakes
+                radio.apply(config, self.setup, now)
             else:
                 await self.radios.pop(device).stop()
+        self._end_old_epochs(time.monotonic())
+
+    def _end_old_epochs(self, now: float) -> None:
+        """Such a session would run on, and fail at its next handshake, perhaps in flight. So it ends on the ground."""
+        self._old_epoch = {radio: count for radio, count in self._old_epoch.items() if self.in_old_epoch(radio, now)}
+        while self._old_epoch and not self.router.vehicles.armed:
+            radio, _ = self._old_epoch.popitem()
+            config, setup = radio.config, radio.setup
+            assert setup.node is not None
+            log.warning(
+                "%s: the keys are in a new epoch, so the link begins anew; its peer needs them too", config.label
+            )
+            # A link ends a session whose peer is gone, and its device stays open.
+            radio.apply(config, replace(setup, node=replace(setup.node, peers=frozenset())), now)
+            radio.apply(config, setup, now)
 
     async def _update_endpoints(self) -> None:
         wanted = {config.url: config for config in self.setup.config.endpoint}

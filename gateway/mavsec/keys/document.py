@@ -39,7 +39,8 @@ PENDING = Kind("mavsec pending request", "a request's secret half", "make a new 
 REQUEST = Kind("mavsec request", "a node's request", "copy it again from the node")
 ANSWER = Kind("mavsec answer", "an answer to a request", "copy it again")
 SIGNATURE = Kind("mavsec signature", "a signature", "copy it again")
-_KINDS = (NODE, KEY, RECIPIENT, MASTER, PUBLIC, UPDATE, PENDING, REQUEST, ANSWER, SIGNATURE)
+REVOCATIONS = Kind("mavsec revocations", "a node's list of revocations", "apply the fleet's newest update again")
+_KINDS = (NODE, KEY, RECIPIENT, MASTER, PUBLIC, UPDATE, PENDING, REQUEST, ANSWER, SIGNATURE, REVOCATIONS)
 
 
 class Fields:

@@ -45,8 +45,13 @@ class Fleet:
         return crypto.public_key(self.secret)
 
     @property
+    def public_keys(self) -> tuple[bytes, bytes]:
+        """The fleet key and the authority, as its nodes hold them."""
+        return self.fleet_key, authority.public_authority(self.authority_seed)
+
+    @property
     def fingerprint(self) -> str:
-        return authority.fleet_fingerprint(self.fleet_key, authority.public_authority(self.authority_seed))
+        return authority.fleet_fingerprint(*self.public_keys)
 
     def issue(self, name: str, role: Role, peers: Iterable[str] = (), days: int | None = None) -> Node:
         """A new node, private key included. Its peers learn of it from the next `update`."""

@@ -92,7 +92,17 @@ class Node:
             secret = authority.unseal(boxes[self.certificate.node_id].binary("sealed", None), self.update_secret)
             node = replace(self, **standing(fields, secret))
         node.check_follows(self, source)
+        for peer in self.peers - node.revoked - boxes.keys():
+            raise MavsecError(
+                f"{source} would cut off {self.peer_names.get(peer, 'a peer')}, which it does not know, so it comes "
+                "from an outdated copy of the master key; repeat the change with the newest copy"
+            )
         return node
+
+    def without(self, revoked: frozenset[int]) -> Self:
+        """This node, knowing of these revocations too."""
+        names = {peer: name for peer, name in self.peer_names.items() if peer not in revoked}
+        return replace(self, revoked=self.revoked | revoked, peers=self.peers - revoked, peer_names=names)
 
     def check_follows(self, old: "Node", source: str) -> None:
         """Refuses to go back: to an earlier state, an earlier pre-shared key, or fewer revocations."""
@@ -108,8 +118,8 @@ class Node:
             or (self.serial == old.serial and (self.epoch, self.peers) != (old.epoch, old.peers))
         ):
             raise MavsecError(
-                f"{source} contradicts what {old.name} has, so it comes from an outdated copy of the master key; "
-                "repeat the change with the newest copy"
+                f"{source} contradicts what {old.name} has, so it is old or comes from an outdated copy of the master "
+                "key; use the newest copy's update"
             )
 
 

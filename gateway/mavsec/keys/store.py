@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from mavsec import files
 from mavsec.errors import MavsecError
+from mavsec.keys import revocations
 from mavsec.keys.credentials import PublicFleet
 from mavsec.keys.document import MAX_FILE_SIZE
 from mavsec.keys.enrolment import Pending
@@ -20,6 +22,8 @@ T = TypeVar("T")
 NODE_FILE = "node.key"
 PENDING_FILE = "request.key"
 MASTER_FILE = "fleet.key"
+REVOCATIONS_FILE = "revoked.json"
+UPDATE_FILE = "fleet.update"
 
 
 def read_key_file(path: str | Path, parse: Callable[[bytes, str], T]) -> T:
@@ -53,7 +57,31 @@ def load_node(folder: str | Path) -> Node:
     folder = Path(folder)
     if not present(folder / NODE_FILE):
         raise MavsecError(_why_no_node(folder))
-    return read_key_file(folder / NODE_FILE, Node.from_bytes)
+    node = read_key_file(folder / NODE_FILE, Node.from_bytes)
+    return node.without(_revocations(folder).get(node.fleet_fingerprint, frozenset()))
+
+
+def _revocations(folder: str | Path) -> revocations.Revocations:
+    """node.key holds its own as well, so damage to this file must not keep a vehicle from linking."""
+    try:
+        return read_key_file(Path(folder) / REVOCATIONS_FILE, revocations.from_bytes)
+    except MavsecError:
+        return {}
+
+
+def _remember(folder: str | Path, *nodes: Node | None) -> None:
+    """Comes before node.key is replaced, so that no power cut falls between forgetting and remembering."""
+    known = dict(before := _revocations(folder))
+    for node in nodes:
+        if node and node.revoked:
+            known[node.fleet_fingerprint] = known.get(node.fleet_fingerprint, frozenset()) | node.revoked
+    if known != before:
+        write_key_file(Path(folder) / REVOCATIONS_FILE, revocations.to_bytes(known), overwrite=True)
+
+
+def _replace_node(folder: str | Path, old: Node | None, node: Node, overwrite: bool = True) -> None:
+    _remember(folder, old, node)
+    write_key_file(Path(folder) / NODE_FILE, node.to_bytes(), overwrite=overwrite)
 
 
 def _why_no_node(folder: Path) -> str:
@@ -68,25 +96,75 @@ def _why_no_node(folder: Path) -> str:
     return f"no keys in {folder}; copy a node's folder there, or make two with `mavsec pair DIR`"
 
 
+def as_installed(folder: str | Path, node: Node) -> Node:
+    """The node as `save_node` stores it: with the revocations that the folder knows, and its epoch if that is later.
+
+    Refuses a revoked node, and an older state of the one that is there.
+    """
+    old, revoked = readable_node(folder), _revocations(folder).get(node.fleet_fingerprint, frozenset())
+    if old and old.fleet_fingerprint == node.fleet_fingerprint:
+        revoked |= old.revoked
+        if old.epoch > node.epoch:
+            node = replace(node, epoch=old.epoch, psk=old.psk)
+    if node.certificate.node_id in revoked:
+        raise MavsecError(f"{node.name} ({node.certificate.fingerprint}) is revoked; issue a new node for this gateway")
+    node = node.without(revoked)
+    if old and old.certificate == node.certificate:
+        node.check_follows(old, "this bundle")
+    return node
+
+
 def save_node(folder: str | Path, node: Node, *, overwrite: bool = False) -> None:
-    """Even with `overwrite`, an older state of the same node does not replace a newer one."""
+    """Even with `overwrite`, no revocation is undone, and an older state of a node does not replace a newer one."""
     path = Path(folder) / NODE_FILE
     with files.explained("write", path):
         files.make_folder(folder)
         with files.locked(folder):
-            old = readable_node(folder) if overwrite else None
-            if old and old.certificate == node.certificate:
-                node.check_follows(old, "this bundle")
-            write_key_file(path, node.to_bytes(), overwrite=overwrite)
+            if not overwrite:
+                refuse_existing(path)
+            _replace_node(folder, readable_node(folder), as_installed(folder, node), overwrite)
 
 
 def update_node(folder: str | Path, update: bytes, source: str = "the update") -> Node:
-    """Applies a fleet's update to a stored node. A running gateway needs a reload to see it."""
+    """Applies a fleet's update to a stored node. A running gateway needs a reload to see it.
+
+    A ground node keeps the file, to hand it to its vehicles. It is stored first: see `carried_update`.
+    """
+
+    def change(old: Node) -> Node:
+        node = old.updated(update, source)
+        if node.certificate.role == "ground":
+            write_key_file(Path(folder) / UPDATE_FILE, update, overwrite=True)
+        return node
+
+    return _change_node(folder, change)
+
+
+def carried_update(folder: str | Path) -> tuple[bytes, Node] | None:
+    """The update that a ground node keeps, and the node under it, unless the node has since moved past it.
+
+    That node is ahead of the stored one if the power failed in `update_node`.
+    """
+    try:
+        update = files.read_limited(Path(folder) / UPDATE_FILE, MAX_FILE_SIZE)
+        return update, load_node(folder).updated(update)
+    except MavsecError:
+        return None
+
+
+def shut_out(folder: str | Path, node_id: int) -> Node:
+    """Revokes a key at this node alone, ahead of the fleet's update. The epoch stays, and so do its other links."""
+    return _change_node(folder, lambda old: old.without(frozenset([node_id])))
+
+
+def _change_node(folder: str | Path, change: Callable[[Node], Node]) -> Node:
     with files.explained("open", folder), files.locked(folder):
         old = load_node(folder)
-        node = old.updated(update, source)
+        node = change(old)
         if node != old:
-            write_key_file(Path(folder) / NODE_FILE, node.to_bytes(), overwrite=True)
+            _replace_node(folder, old, node)
+        else:
+            _remember(folder, node)
         return node
 
 

@@ -2,6 +2,8 @@
 
 import codecs
 import hashlib
+import os
+import re
 import shutil
 import tomllib
 from collections.abc import Mapping
@@ -12,6 +14,7 @@ from typing import Any
 from mavsec import files
 from mavsec.config import Config, ConfigError, editing, parse_config, validate_config
 from mavsec.config.loading import check_depth
+from mavsec.keys.store import NODE_FILE
 from mavsec.toml import MAX_SIZE
 
 
@@ -25,6 +28,11 @@ class Saved:
     config: Config
     """If there is an `error`, the last good one, or the defaults."""
     error: ConfigError | None
+
+    @property
+    def usable(self) -> bool:
+        """Neither damaged, nor missing or emptied."""
+        return not self.error and bool(self.config.model_fields_set)
 
     @property
     def revision(self) -> str:
@@ -50,6 +58,8 @@ class ConfigFile:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
         self._saved = Saved(b"", parse_config(b"", self.path), None)
+        self.last_good: Config | None = None
+        """The last usable settings that were read."""
 
     def read(self) -> Saved:
         """A missing file is an empty one."""
@@ -62,6 +72,7 @@ class ConfigFile:
             except ConfigError as error:
                 saved = Saved(content, saved.config, error)
             self._saved = saved
+            self.last_good = saved.config if saved.usable else self.last_good
         return saved
 
     def _head(self) -> bytes:
@@ -88,7 +99,7 @@ class ConfigFile:
         saved, wanted = self.read(), editing.without_nulls(dict(tables))
         node = wanted.get("node", {})
         if wanted.get("radio") and isinstance(node, dict) and "state" not in node:
-            wanted = {"node": {}, **wanted} | {"node": {**node, "state": self.default_keys.name}}
+            wanted = {"node": {}, **wanted} | {"node": {**node, "state": self.setting_for(self.keys_folder())}}
         validate_config(wanted, self.path)
         # A table that holds only comments keeps its heading, and a form's empty table gets none.
         present = saved.tables or {}
@@ -106,5 +117,23 @@ class ConfigFile:
     def default_keys(self) -> Path:
         return self.path.with_name(self.path.name.removesuffix(".toml") + ".keys")
 
-    def keys_folder(self) -> Path:
-        return self.read().config.node.state or self.default_keys
+    def keys_folder(self, *guesses: Path) -> Path:
+        """Where the file says. If it is damaged, missing or silent: the first likely place that holds a node."""
+        saved = self.read()
+        if saved.config.node.state and not saved.error:
+            return saved.config.node.state
+        last = self.last_good.node.state if self.last_good else None
+        stated = [] if saved.usable else [last, self._salvaged_state(saved)]
+        places = [*filter(None, stated), self.default_keys, self.path.parent, *guesses]
+        return next((place for place in places if os.path.exists(place / NODE_FILE)), places[0])
+
+    def setting_for(self, path: Path) -> str:
+        """A path as the file should give it: relative if it lies beside the file, so that the two can move together."""
+        return str(path.relative_to(self.path.parent) if path.is_relative_to(self.path.parent) else path)
+
+    def _salvaged_state(self, saved: Saved) -> Path | None:
+        line = re.search(r"^[ \t]*(?:node\.)?(state[ \t]*=.*)", saved.text, re.MULTILINE)
+        try:
+            return parse_config(f"node.{line[1]}", self.path).node.state if line else None
+        except ConfigError:
+            return None

@@ -10,6 +10,7 @@ from mavsec import keys
 from mavsec.control import ControlError
 from mavsec.errors import MavsecError
 from mavsec.keys import Node, Pending, Role, store
+from mavsec.keys.roster import Member
 from mavsec.operations.config_file import ConfigFile
 from mavsec.operations.refusal import Refusal
 from mavsec.operations.running import connected, require_disarmed
@@ -74,9 +75,11 @@ class NodeKeys:
         self, node: Node, *, replace: bool = False, force: bool = False, enrol: Callable[[], str] | None = None
     ) -> Changed:
         """`enrol` finishes the key on a coprocessor, once nothing else stands in the way, and returns its device."""
-        changed = Changed(node)
+        old, changed = self.node(), Changed(store.as_installed(self.folder, node))
+        changed.notes += _remarks(old, node, changed.node)
         with self._changing(changed, force):
-            self.check(node, replace)
+            if not (replace or (old and old.certificate == node.certificate)) and self._holds_keys():
+                raise Refusal("replace", _what_is_lost(old, node))
             device = enrol() if enrol else None
             keys.save_node(self.folder, node, overwrite=True)
             if self._file and (device or node.private_key):
@@ -86,14 +89,6 @@ class NodeKeys:
                 keys.drop_pending(self.folder)
         return changed
 
-    def check(self, node: Node, replace: bool) -> None:
-        """Refuses what `install` would, whether or not a vehicle is armed."""
-        old = self.node()
-        if old and old.certificate == node.certificate:
-            node.check_follows(old, "this bundle")
-        elif not replace and store.present(self.folder / store.NODE_FILE):
-            raise Refusal("replace", _what_is_lost(old, node))
-
     def update(self, data: bytes, source: str = "the update", *, force: bool = False) -> Changed:
         """Takes the fleet's newest peers, revocations and epoch."""
         try:
@@ -101,8 +96,35 @@ class NodeKeys:
         except MavsecError as error:
             raise Refusal("no_keys", str(error)) from None
         with self._changing(changed, force):
-            changed.node = keys.update_node(self.folder, data, source)
+            old, changed.node = changed.node, keys.update_node(self.folder, data, source)
+        if changed.node.epoch != old.epoch and changed.node.peers:
+            changed.notes.append("this is a new epoch, so a peer links only once it has this update too")
         return changed
+
+    def shut_out(self, member: Member) -> str | None:
+        """Ends this gateway's link with a node that was just revoked, and says what came of that, if it is a peer.
+
+        Its epoch waits for the update, so its other peers stay. A failure is no error: the caller holds the only copy
+        of the changed master key.
+        """
+        node = self.node()
+        if node and node.certificate == member.certificate:
+            return f"{node.name} is this gateway itself, which needs a new node's bundle."
+        if node is None or member.node_id not in node.peers:
+            return None
+        changed = Changed(node)
+        try:
+            with self._changing(changed, force=False):
+                store.shut_out(self.folder, member.node_id)
+        except MavsecError as error:
+            cause = "a vehicle is armed" if isinstance(error, Refusal) and error.reason == "armed" else str(error)
+            return f"{node.name} keeps its link with {member.name} until you apply the update, because {cause}."
+        return (
+            changed.reload_failure or f"{node.name} has ended any link with {member.name}, and refuses it from now on."
+        )
+
+    def _holds_keys(self) -> bool:
+        return store.present(self.folder / store.NODE_FILE)
 
     @contextmanager
     def _changing(self, changed: Changed, force: bool) -> Iterator[None]:
@@ -122,8 +144,26 @@ class NodeKeys:
 def _what_is_lost(old: Node | None, new: Node) -> str:
     if old is None:
         return "this gateway has keys that cannot be read, and they would be lost for good"
-    foreign = old.fleet_fingerprint != new.fleet_fingerprint
+    if old.fleet_fingerprint != new.fleet_fingerprint:
+        whose = "from another fleet"
+    elif old.certificate.role != new.certificate.role:
+        whose = f"those of another node, {new.name}, for the other end of the link ({new.certificate.role})"
+    else:
+        whose = f"those of another node, {new.name}"
     return (
-        f"the new keys are {'from another fleet' if foreign else 'those of another node'}; this gateway already holds "
-        f"node {old.name} of fleet {old.fleet_fingerprint}, whose keys would be lost for good"
+        f"the new keys are {whose}; this gateway already holds node {old.name} ({old.certificate.role}) "
+        f"of fleet {old.fleet_fingerprint}, whose keys would be lost for good"
     )
+
+
+def _remarks(old: Node | None, bundle: Node, installed: Node) -> Iterator[str]:
+    if old and old.certificate.role != bundle.certificate.role:
+        yield (
+            f"these keys are for the other end: this gateway was {old.name}, the {old.certificate.role} end, "
+            f"and is now the {bundle.certificate.role} end"
+        )
+    if installed != bundle:
+        yield (
+            f"{bundle.name} was issued before a revocation or an epoch that this gateway knows, and those stay in "
+            "force; apply the fleet's newest update, to bring its peers up to date too"
+        )

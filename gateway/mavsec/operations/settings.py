@@ -17,6 +17,7 @@ from mavsec.config import Config, ConfigError, Problem, parse_config
 from mavsec.control import Client, ControlError, NotRunningError
 from mavsec.daemon.setup import Setup
 from mavsec.errors import MavsecError
+from mavsec.keys.store import readable_node
 from mavsec.operations import store
 from mavsec.operations.config_file import ConfigFile, Saved, revision_of
 from mavsec.operations.refusal import Refusal
@@ -42,7 +43,7 @@ class Settings:
     def __init__(self, file: ConfigFile, folder: Path, supervised: bool | None, fixed_listen: bool = False) -> None:
         """`folder` holds the trial. `supervised` says whether the gateway started the calling page; None is no page."""
         self.trial_seconds = TRIAL_SECONDS
-        self._file, self._supervised, self._fixed_listen = file, supervised, fixed_listen
+        self.file, self.supervised, self._fixed_listen = file, supervised, fixed_listen
         self._trial_path, self._undone_path = folder / "trial.json", folder / "undone.json"
         self._lock = threading.RLock()
         self._deadline = time.monotonic() + TRIAL_SECONDS
@@ -63,16 +64,19 @@ class Settings:
         saved = self._current(revision)
         if saved.error:
             raise Refusal("conflict", "the file has mistakes, so it can only be changed as text")
-        return self._file.text_for(tables)
+        return self.file.text_for(tables)
 
     def check(self, revision: str, text: str) -> Plan:
         saved = self._current(revision)
-        with connected(self._file.path) as gateway:
+        with connected(self.file.path) as gateway:
             return self._plan(saved, saved.encode(text), gateway)
 
-    def save(self, revision: str, text: str, force: bool, on_trial: bool = True) -> Plan:
-        """A caller that will not be there to `expire` a trial saves without one."""
-        with self._lock, connected(self._file.path) as gateway:
+    def save(self, revision: str, text: str, force: bool, on_trial: bool = True, unseen: bool = False) -> Plan:
+        """A caller that will not be there to `expire` a trial saves without one.
+
+        `unseen` says that the text is no edit of the present file, which is therefore kept aside if it is damaged.
+        """
+        with self._lock, connected(self.file.path) as gateway:
             saved = self._current(revision)
             self.require_settled()
             content = saved.encode(text)
@@ -85,13 +89,15 @@ class Settings:
             if plan.trial:
                 self._deadline = time.monotonic() + plan.trial
                 store.write(self._trial_path, {"before": saved.content.hex(), "after": plan.revision, "forced": force})
-            self._file.write(content)
+            if unseen and (kept := self.file.keep_damaged()):
+                plan.notes.append(f"the damaged settings are kept as {kept}")
+            self.file.write(content)
             try:
                 self._reload(gateway, force, later=plan.cuts_page)
             except NotRunningError:
                 plan.notes.append("the gateway stopped before it could confirm the change")
             except ControlError:
-                self._file.write(saved.content)
+                self.file.write(saved.content)
                 store.remove(self._trial_path)
                 raise
             return plan
@@ -110,16 +116,16 @@ class Settings:
         store.remove(self._undone_path)
 
     def roll_back(self, force: bool, reason: str | None = None) -> None:
-        with self._lock, connected(self._file.path) as gateway:
+        with self._lock, connected(self.file.path) as gateway:
             if not (trial := self._trial()):
                 raise Refusal("no_trial", "no change is on trial: it was kept or rolled back already")
             before, moves = bytes.fromhex(trial["before"]), False
             if gateway:
                 with suppress(MavsecError):  # settings that the gateway cannot load change nothing in it
-                    moves = parse_config(before, self._file.path).web != self._file.read().config.web
+                    moves = parse_config(before, self.file.path).web != self.file.read().config.web
                 if not (force or trial["forced"]) and _cuts_flying_link(gateway, before):
                     raise Refusal("armed", "a vehicle was armed on the new settings, and undoing them cuts its link")
-            self._file.write(before)
+            self.file.write(before)
             if reason:
                 log.warning("rolled back the last change: %s", reason)
                 store.write(self._undone_path, {"reason": reason})
@@ -135,20 +141,21 @@ class Settings:
     def _trial(self) -> dict[str, Any] | None:
         """A trial ends when someone else edits the file: their text is never written over."""
         trial = store.read(self._trial_path, before=str, after=str, forced=bool)
-        return trial if trial and trial["after"] == self._file.read().revision else None
+        return trial if trial and trial["after"] == self.file.read().revision else None
 
     def _current(self, revision: str) -> Saved:
-        saved = self._file.read()
+        saved = self.file.read()
         if saved.revision != revision:
             raise Refusal("conflict", "the settings were changed elsewhere after you loaded them, so nothing was saved")
         return saved
 
     def _plan(self, saved: Saved, content: bytes, gateway: Client | None) -> Plan:
-        old, new = saved.config, parse_config(content, self._file.path)
+        old, new = saved.config, parse_config(content, self.file.path)
         self._keep_page(old, new)
+        self._keep_revocations(new)
         text, changes, cuts_link = content.decode(), list[str](), False
         try:
-            notes = Setup.load(self._file.path, text).warnings()
+            notes = Setup.load(self.file.path, text).warnings()
         except MavsecError as error:
             if gateway:
                 raise
@@ -159,7 +166,7 @@ class Settings:
         else:
             notes.append("the gateway is not running, so this applies when it starts")
         moves = new.web.listen != old.web.listen and not self._fixed_listen
-        cuts_page = moves or bool(set(old.web.hosts) - set(new.web.hosts) or (self._supervised and new.web != old.web))
+        cuts_page = moves or bool(set(old.web.hosts) - set(new.web.hosts) or (self.supervised and new.web != old.web))
         return Plan(
             revision=revision_of(content),
             changes=changes,
@@ -170,17 +177,28 @@ class Settings:
             trial=self.trial_seconds if (cuts_link or cuts_page) and not saved.error else None,
         )
 
+    def _keep_revocations(self, new: Config) -> None:
+        folder = self.file.keys_folder()
+        if new.node.state in (None, folder):
+            return
+        now, then = readable_node(folder), readable_node(new.node.state or folder)
+        if now and then and now.fleet_fingerprint == then.fleet_fingerprint and now.revoked - then.revoked:
+            cause = (
+                f"{then.name} there lacks a revocation that {now.name} has; apply the fleet's newest update to it first"
+            )
+            raise ConfigError(self.file.path.name, [Problem(("node", "state"), cause)])
+
     def _keep_page(self, old: Config, new: Config) -> None:
-        if self._supervised and not new.web.enabled:
+        if self.supervised and not new.web.enabled:
             raise self._not_enabled("the page cannot switch itself off, since nobody could then confirm that")
-        if self._supervised is False and new.web.enabled and not old.web.enabled and not self._file.read().error:
+        if self.supervised is False and new.web.enabled and not old.web.enabled and not self.file.read().error:
             raise self._not_enabled("this page is a service of its own, so the gateway must not start another")
 
     def _not_enabled(self, cause: str) -> ConfigError:
-        return ConfigError(self._file.path.name, [Problem(("web", "enabled"), cause)])
+        return ConfigError(self.file.path.name, [Problem(("web", "enabled"), cause)])
 
     def _reload(self, gateway: Client | None, force: bool, later: bool) -> None:
-        if gateway and later and self._supervised:
+        if gateway and later and self.supervised:
             # The gateway restarts its page when [web] changes, so the answer has to leave first.
             threading.Timer(_TIME_TO_ANSWER, self._reload_alone, [force]).start()
         elif gateway:
@@ -188,7 +206,7 @@ class Settings:
 
     def _reload_alone(self, force: bool) -> None:
         try:
-            with Client(self._file.path, timeout=1) as gateway:
+            with Client(self.file.path, timeout=1) as gateway:
                 gateway.reload(force)
         except NotRunningError:
             pass  # it answers only once this process has ended

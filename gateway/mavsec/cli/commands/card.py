@@ -22,6 +22,7 @@ def _option(metavar: str, text: str) -> Any:
 def card(
     target: Annotated[Path, typer.Argument(metavar="CARD", help="The mounted MAVSEC partition, or an image file.")],
     node: Annotated[Path | None, _option("PATH", "A node's folder from `mavsec pair`, or its bundle.")] = None,
+    update: Annotated[Path | None, _option("FILE", "The fleet's update, after a revocation.")] = None,
     setup: Annotated[Path | None, _option("FILE", "A first-boot file of your own, in place of the options.")] = None,
     name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="The page is at NAME.local.")] = None,
     radio: Annotated[str | None, _option("MODEL", "The radio's model, such as srf or sik.")] = None,
@@ -56,7 +57,7 @@ def card(
     tables = {table: values for table, values in tables.items() if values}
     if setup and tables:
         raise MavsecError("--setup gives the whole file; put the other settings in it, or leave it out")
-    if not (node or setup or tables):
+    if not (node or update or setup or tables):
         result = opened.read(RESULT_FILE).decode("utf-8-sig", "replace").splitlines()
         for line in result or ["This card has not been started yet."]:
             typer.echo("".join(letter if letter.isprintable() else "?" for letter in line))
@@ -65,14 +66,16 @@ def card(
         return
 
     bundle = _bundle(node) if node else None
+    newest = _update(update, bundle) if update else None
     if password:
         tables["web"]["password"] = _ask("Password for the web page")
     if ssid is not None:
         tables["wifi"] |= {"mode": "access-point" if wifi is None else "client", "password": _ask("Wi-Fi password")}
     content = files.read_limited(setup, MAX_SIZE) if setup else for_notepad(_file_text(tables)) if tables else None
     _check(content, setup)
-    opened.prepare(content, bundle, overwrite=force)
-    written = " and ".join(what for what, given in (("the settings", content), ("the key", bundle)) if given)
+    opened.prepare(content, bundle, newest, overwrite=force)
+    parts = {"the settings": content, "the key": bundle, "the update": newest}
+    written = " and ".join(what for what, given in parts.items() if given)
     typer.echo(f"Wrote {written} to {target}. After its next start, `mavsec card` shows how they were taken in.")
     if bundle and target.is_file():
         typer.echo("The image now holds this node's private key: flash one card with it, and then delete it.")
@@ -96,6 +99,18 @@ def _bundle(path: Path) -> bytes:
     if node.private_key is None:
         raise MavsecError(f"the private key of {node.name} is on a coprocessor; enrol it on the device itself")
     return node.to_bytes()
+
+
+def _update(path: Path, bundle: bytes | None) -> bytes:
+    from mavsec import keys
+    from mavsec.keys import authority, document
+
+    data = files.read_limited(path, keys.MAX_FILE_SIZE)
+    with document.reading(document.UPDATE, data, str(path)) as fields:
+        authority.signer(fields, str(path))
+    if bundle:
+        keys.Node.from_bytes(bundle).updated(data, str(path))
+    return data
 
 
 def _file_text(tables: dict[str, Any]) -> str:

@@ -3,8 +3,8 @@
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -13,12 +13,15 @@ import typer
 from mavsec import files
 from mavsec.cli.commands import _keys
 from mavsec.cli.commands._keys import LockOption, PassphraseFileOption, ReplaceOption, RoleOption
-from mavsec.cli.options import JsonOption
+from mavsec.cli.options import DEFAULT_CONFIG, JsonOption
 from mavsec.errors import MavsecError
-from mavsec.keys import Fleet, PassphraseError, Recipient, Request, store
+from mavsec.keys import Fleet, Node, PassphraseError, PublicFleet, Recipient, Request, store
 from mavsec.keys.certificate import USES
 from mavsec.keys.names import clean_name
 from mavsec.operations import fleet as fleets
+from mavsec.operations.config_file import ConfigFile
+from mavsec.operations.node_keys import NodeKeys
+from mavsec.operations.running import connected
 
 app = typer.Typer(help="Issue, list and revoke a fleet's keys, on the computer that holds its master key.")
 
@@ -36,6 +39,8 @@ class _Opened:
     master: Path
     fleet: Fleet
     passphrase: str | None
+    nodes: dict[Path, Node] = field(default_factory=dict)
+    """Those on this computer, by folder."""
 
     def save(self) -> None:
         store.save_fleet(self.master, self.fleet, self.passphrase, overwrite=True)
@@ -70,7 +75,10 @@ class _Opened:
 
 
 @contextmanager
-def _opened(path: Path, passphrase_file: Path | None) -> Iterator[_Opened]:
+def _opened(
+    path: Path, passphrase_file: Path | None, revoking: bool = False, reading: bool = False
+) -> Iterator[_Opened]:
+    """An outdated copy of the master key is refused, but for `reading`, when it gets a warning."""
     master = store.find_master(path)
     with files.explained("open", master), files.locked(master.parent):
         try:
@@ -78,7 +86,24 @@ def _opened(path: Path, passphrase_file: Path | None) -> Iterator[_Opened]:
         except PassphraseError:
             passphrase = _keys.ask_passphrase(passphrase_file)
             opened = _Opened(master, store.load_fleet(master, passphrase), passphrase)
+        opened.nodes = fleets.nodes_near(master) | _own_node()
+        witnesses: dict[str, Node | PublicFleet] = {str(place): node for place, node in opened.nodes.items()}
+        witnesses |= {str(place): public for place, public in fleets.published_near(master)}
+        try:
+            fleets.require_current(opened.fleet, str(master), witnesses, revoking)
+        except MavsecError as error:
+            if not reading:
+                raise
+            _keys.warn(str(error))
         yield opened
+
+
+def _own_node() -> dict[Path, Node]:
+    """That of the gateway which this computer runs, if there is one and we may read it."""
+    with suppress(MavsecError):
+        folder = ConfigFile(Path(os.environ.get("MAVSEC_CONFIG") or DEFAULT_CONFIG)).keys_folder()
+        return {folder: store.load_node(folder)}
+    return {}
 
 
 @app.command()
@@ -205,7 +230,7 @@ def peer(
 @app.command("list")
 def list_keys(path: FleetArgument, as_json: JsonOption = False, passphrase_file: PassphraseFileOption = None) -> None:
     """Show every key that the fleet has issued."""
-    with _opened(path, passphrase_file) as opened:
+    with _opened(path, passphrase_file, reading=True) as opened:
         fleet = opened.fleet
     members = [(member, sorted(peer.name for peer in fleet.roster.peers_of(member))) for member in fleet.roster]
     if as_json:
@@ -236,7 +261,7 @@ def revoke(
     passphrase_file: PassphraseFileOption = None,
 ) -> None:
     """Shut a key out for good. Revoking a node also begins a new epoch."""
-    with _opened(path, passphrase_file) as opened:
+    with _opened(path, passphrase_file, revoking=True) as opened:
         revoked = fleets.revoke(opened.fleet, name, keep_epoch)
         member = revoked.member
         opened.save()
@@ -247,6 +272,13 @@ def revoke(
             typer.echo(f"Give the new {store.published(opened.master)[0]} to whoever verifies signatures.")
         else:
             opened.ask_to_update("every node")
+        for line in revoked.advice:
+            typer.echo(line)
+    for folder in opened.nodes:
+        with connected(folder) as gateway:
+            running = gateway is not None
+        if running and (outcome := NodeKeys(folder).shut_out(member)):
+            typer.echo(outcome)
 
 
 @app.command()
