@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from mavsec.daemon.loop import new_loop
+from mavsec.system.loop import new_loop
 from rfbench.demo import Rig, free_port
 from rfbench.frames import Talker
 

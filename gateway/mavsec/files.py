@@ -5,18 +5,20 @@ The writers raise OSError. Put `explained` around them where a user is to read t
 
 import errno
 import os
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from mavsec.errors import MavsecError
+from mavsec.system import disk
 
 PRIVATE = 0o600
 PUBLIC = 0o644
 
-_UNSUPPORTED = {errno.EPERM, errno.EINVAL, errno.ENOTSUP, errno.ENOSYS}
+sync_folder = disk.sync_folder
+locked = disk.locked
+
 _CURES = {
     errno.ENOENT: "check the path",
     errno.ENOTDIR: "check the path",
@@ -63,29 +65,22 @@ def atomic_file(path: str | Path, *, mode: int | None = None, overwrite: bool = 
     Without `overwrite`, an existing file raises FileExistsError. A symbolic link is followed.
     """
     path = Path(os.path.realpath(path))
-    old = path.stat() if path.exists() else None
-    if old and not overwrite:
-        raise _exists(path)
-    if old and not stat.S_ISREG(old.st_mode):
+    exists = path.exists()
+    if exists and not overwrite:
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))
+    if exists and not path.is_file():
         raise OSError(errno.EISDIR, "Not a regular file", str(path))
     if mode is None:
-        mode = stat.S_IMODE(old.st_mode) if old else PRIVATE
+        mode = disk.mode_of(path) if exists else PRIVATE
     partial = path.with_name(f".{path.name[:40]}.{os.urandom(4).hex()}.partial")
-    descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE)
     try:
-        with open(descriptor, "wb") as file:
-            _inherit_owner(descriptor, old or path.parent.stat())
-            with _where_supported():
-                os.fchmod(descriptor, mode)
+        with disk.create(partial, mode, like=path if exists else path.parent) as file:
             yield file
             file.flush()
-            os.fsync(descriptor)
-        if overwrite:
-            os.replace(partial, path)
-        else:
-            _place_new(partial, path)
+            disk.sync(file.fileno())
+        disk.move(partial, path, overwrite)
     finally:
-        with suppress(FileNotFoundError):
+        with suppress(OSError):  # it was moved, or never made
             partial.unlink()
     sync_folder(path.parent)
 
@@ -94,61 +89,7 @@ def make_folder(path: str | Path, mode: int = 0o700) -> None:
     """Makes a folder and its parents so that they survive a power cut. An existing one is left as it is."""
     path = Path(path)
     if not path.is_dir():
-        make_folder(path.parent, 0o777)
-        path.mkdir(mode, exist_ok=True)
-        _inherit_owner(path, path.parent.stat())
+        if path.parent != path:  # a drive that is not there is its own parent
+            make_folder(path.parent, 0o777)
+        disk.make_folder(path, mode)
         sync_folder(path.parent)
-
-
-def sync_folder(path: str | Path) -> None:
-    """Puts a folder's entries on the disk."""
-    with _opened_folder(path) as descriptor, _where_supported():
-        os.fsync(descriptor)
-
-
-@contextmanager
-def locked(folder: str | Path) -> Iterator[None]:
-    """Lets one process at a time read, change and write back a folder's files."""
-    import fcntl
-
-    with _opened_folder(folder) as descriptor:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-
-
-@contextmanager
-def _opened_folder(path: str | Path) -> Iterator[int]:
-    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def _where_supported() -> Iterator[None]:
-    """FAT cards have no modes, owners or hard links."""
-    try:
-        yield
-    except OSError as error:
-        if error.errno not in _UNSUPPORTED:
-            raise
-
-
-def _inherit_owner(target: int | Path, model: os.stat_result) -> None:
-    if os.geteuid() == 0:
-        with _where_supported():
-            os.chown(target, model.st_uid, model.st_gid)
-
-
-def _place_new(partial: Path, path: Path) -> None:
-    with _where_supported():
-        os.link(partial, path)  # unlike a rename, this fails if another process was faster
-        return
-    if path.exists():
-        raise _exists(path)
-    os.rename(partial, path)
-
-
-def _exists(path: Path) -> FileExistsError:
-    return FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-DEFAULT_CONFIG = Path("/etc/mavsec/mavsec.toml")
+from mavsec.system import folders
+
+DEFAULT_CONFIG = folders.default_config()
 
 ConfigOption = Annotated[
     Path,

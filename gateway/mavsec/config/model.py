@@ -10,6 +10,7 @@ from mavsec import ciphers, link
 from mavsec.config.address import HIGHEST_BAUD, LOWEST_BAUD, SCHEMES, Address, host_and_port, join_host
 from mavsec.config.values import LISTED, NUMBER, FilePath, Id, KeyProblem, MessageId, Name, Section, Text, one_of
 from mavsec.radios import MODELS, REGIONS
+from mavsec.system import ports
 
 MAX_RADIOS = 8
 MAX_ENDPOINTS = 32
@@ -92,7 +93,7 @@ class RadioConfig(Section):
             raise ValueError("must be a path such as /dev/ttyUSB0, or start with udpin:, udpout:, tcpin: or tcp:")
         if scheme in (*SCHEMES, "udp", "tcpout"):
             return str(Address.parse(device))
-        return str((info.context or {}).get("folder", Path()) / device)
+        return ports.locate(device, (info.context or {}).get("folder", Path()))
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -162,7 +163,8 @@ class EndpointConfig(Section):
     def _place(cls, url: str, info: ValidationInfo) -> str:
         address = Address.parse(url)
         if address.scheme == "serial":
-            address = Address("serial", str((info.context or {}).get("folder", Path()) / address.host), address.port)
+            device = ports.locate(address.host, (info.context or {}).get("folder", Path()))
+            address = Address("serial", device, address.port)
         return str(address)
 
     @model_validator(mode="after")

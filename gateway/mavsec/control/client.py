@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import time
 import tomllib
 from collections import deque
@@ -15,6 +14,7 @@ from mavsec.control.protocol import VERSION, ControlError, encode, socket_for
 from mavsec.control.report import Reloaded, Report
 from mavsec.errors import MavsecError
 from mavsec.files import read_limited
+from mavsec.system import channel
 
 __all__ = ["Client", "ControlError", "NotRunningError"]
 
@@ -22,6 +22,13 @@ __all__ = ["Client", "ControlError", "NotRunningError"]
 class NotRunningError(ControlError):
     def __init__(self, message: str) -> None:
         super().__init__("not_running", message)
+
+
+class NotAnsweringError(NotRunningError):
+    """A gateway holds the socket, and does not answer."""
+
+    def __init__(self, timeout: float) -> None:
+        super().__init__(f"the gateway did not answer within {timeout:g} s; restart it if it stays so")
 
 
 class Client:
@@ -33,13 +40,13 @@ class Client:
         self._buffer = b""
         self._events: deque[Any] = deque(maxlen=4096)
         for address in _addresses(Path(path)):
-            self._socket = socket.socket(socket.AF_UNIX)
-            self._socket.settimeout(timeout)
             try:
-                self._socket.connect(address)
+                self._socket = channel.connect(address, timeout)
                 return
+            except (BlockingIOError, TimeoutError):  # a frozen gateway's backlog fills up
+                raise NotAnsweringError(timeout) from None
             except OSError:
-                self._socket.close()
+                continue
         raise NotRunningError(f"no gateway is running with {path}; start it with `mavsec run`, or check --config")
 
     def __enter__(self) -> Self:
@@ -84,7 +91,7 @@ class Client:
             else:
                 return reply["result"]
         self.close()  # or the late answer would be taken for the next one
-        raise NotRunningError(f"the gateway did not answer within {self._timeout:g} s; restart it if it stays so")
+        raise NotAnsweringError(self._timeout)
 
     def event(self, timeout: float) -> Any:
         """The next event, or None if none comes in time."""

@@ -9,11 +9,11 @@
 import hashlib
 import json
 import os
-import sys
 from pathlib import Path
 from typing import Any, Literal
 
 from mavsec.errors import MavsecError
+from mavsec.system import channel
 
 VERSION = 1
 MAX_REQUEST = 65_536
@@ -34,9 +34,5 @@ def encode(**fields: Any) -> bytes:
 
 
 def socket_for(path: Path) -> str:
-    """The socket of the gateway that uses this configuration file, or this folder of keys.
-
-    On Linux it is an abstract one: it needs no writable folder, and goes away with its process.
-    """
-    name = "mavsec-" + hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:24]
-    return f"\0{name}" if sys.platform == "linux" else os.path.join(os.environ.get("TMPDIR", "/tmp"), name)
+    """The address of the gateway that uses this configuration file, or this folder of keys."""
+    return channel.address_of(hashlib.sha256(os.fsencode(os.path.normcase(os.path.realpath(path)))).hexdigest()[:24])

@@ -1,20 +1,17 @@
 """Serves the control socket on the gateway's loop."""
 
 import asyncio
-import errno
 import inspect
 import json
 import logging
-import os
-import socket
-import stat
-import struct
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
+from functools import partial
 from typing import Any
 
 from mavsec.control.protocol import MAX_REQUEST, VERSION, ControlError, encode
 from mavsec.errors import MavsecError
+from mavsec.system import channel
 
 log = logging.getLogger(__name__)
 
@@ -43,31 +40,22 @@ Method = Callable[..., Awaitable[Any]]
 class ControlServer:
     def __init__(self, methods: Mapping[str, Method]) -> None:
         self._methods = methods
-        self._servers: dict[str, asyncio.Server] = {}
+        self._servers: dict[str, tuple[asyncio.Server, channel.Door]] = {}
         self._clients: dict[asyncio.StreamWriter, asyncio.Task[Any] | None] = {}
 
     async def listen(self, address: str) -> None:
         """Raises OSError, with EADDRINUSE if a live gateway has the address."""
         if address in self._servers:
             return
-        sock = socket.socket(socket.AF_UNIX)
-        try:
-            if not address.startswith("\0"):
-                _remove_if_stale(address)
-            sock.bind(address)
-            if not address.startswith("\0"):
-                os.chmod(address, 0o660)  # before it listens
-        except OSError:
-            sock.close()
-            raise
-        self._servers[address] = await asyncio.start_unix_server(self._serve, sock=sock, limit=MAX_REQUEST)
+        door = channel.Door(address)
+        server = await asyncio.start_server(partial(self._serve, door), sock=door.socket, limit=MAX_REQUEST)
+        self._servers[address] = server, door
 
     def listen_only(self, addresses: list[str]) -> None:
         for address in set(self._servers) - set(addresses):
-            self._servers.pop(address).close()
-            if not address.startswith("\0"):
-                with suppress(OSError):
-                    os.unlink(address)
+            server, door = self._servers.pop(address)
+            server.close()
+            door.remove()
 
     async def close(self) -> None:
         self.listen_only([])
@@ -76,13 +64,17 @@ class ControlServer:
         if tasks := [task for task in self._clients.values() if task]:
             await asyncio.wait(tasks, timeout=2)
 
-    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _serve(self, door: channel.Door, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         session = Session(writer)
         try:
-            if len(self._clients) >= MAX_CLIENTS:
-                raise ControlError("busy", f"the gateway serves {MAX_CLIENTS} programs already; close some")
-            _check_user(writer.get_extra_info("socket"))
             self._clients[writer] = asyncio.current_task()
+            waiting = len(self._clients)
+            if waiting > 2 * MAX_CLIENTS:  # select takes only so many sockets, so even a refusal is too much
+                return
+            if not await door.admits(reader, writer):
+                raise ControlError("permission", "the gateway runs as another user; use sudo, or set node.control")
+            if waiting > MAX_CLIENTS:
+                raise ControlError("busy", f"the gateway serves {MAX_CLIENTS} programs already; close some")
             while line := await reader.readline():
                 writer.write(await self._answer(session, line))
                 await writer.drain()
@@ -135,20 +127,3 @@ class ControlServer:
 
 def _refusal(error: ControlError) -> bytes:
     return encode(error={"code": error.code, "message": str(error)})
-
-
-def _check_user(sock: socket.socket) -> None:
-    """An abstract socket has no file mode to guard it."""
-    if isinstance(sock.getsockname(), bytes):
-        _, user, _ = struct.unpack("iII", sock.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
-        if user not in (0, os.geteuid()):
-            raise ControlError("permission", "the gateway runs as another user; use sudo, or set node.control")
-
-
-def _remove_if_stale(path: str) -> None:
-    with suppress(FileNotFoundError), socket.socket(socket.AF_UNIX) as trial:
-        trial.setblocking(False)
-        if not stat.S_ISSOCK(os.stat(path).st_mode):
-            raise OSError(errno.EEXIST, "a file of that name exists")
-        if trial.connect_ex(path) == errno.ECONNREFUSED:
-            os.unlink(path)

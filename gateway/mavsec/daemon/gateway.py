@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -17,6 +16,7 @@ from mavsec.daemon.radio import Radio
 from mavsec.daemon.setup import Setup
 from mavsec.endpoints.threads import in_thread
 from mavsec.routing import Router
+from mavsec.system import clock
 from mavsec.tlog.recorder import Recorder
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 class Gateway:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        self.started = time.monotonic()
+        self.started = clock.now()
         self.router = Router(setup.config.routing)
         self.devices = Devices(setup)
         self.radios: dict[str, Radio] = {}
@@ -107,13 +107,13 @@ class Gateway:
     async def _update_radios(self) -> None:
         for device, radio in list(self.radios.items()):
             if config := self._keeps(radio, self.setup):
-                now, old, new = time.monotonic(), radio.setup.node, self.setup.node
+                now, old, new = clock.now(), radio.setup.node, self.setup.node
                 if old and new and old.psk != new.psk:
                     self._old_epoch[radio] = radio.status(now).handshakes
                 radio.apply(config, self.setup, now)
             else:
                 await self.radios.pop(device).stop()
-        self._end_old_epochs(time.monotonic())
+        self._end_old_epochs(clock.now())
 
     def _end_old_epochs(self, now: float) -> None:
         """Such a session would run on, and fail at its next handshake, perhaps in flight. So it ends on the ground."""

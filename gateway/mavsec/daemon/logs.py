@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from mavsec.control.report import EventReport
+from mavsec.system import clock
 
 MAX_WAITING = 1000
 MAX_RECENT = 50
@@ -29,7 +30,7 @@ class Recent(logging.Handler):
         self._stamp = "JOURNAL_STREAM" not in os.environ  # the journal adds the time itself
 
     def emit(self, record: logging.LogRecord) -> None:
-        now, place = time.monotonic(), (record.pathname, record.lineno)
+        now, place = clock.now(), (record.pathname, record.lineno)
         start, count = self._bursts.get(place, (now, 0))
         left_out = 0
         if now - start > BURST_SECONDS:

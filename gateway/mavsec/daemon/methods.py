@@ -1,7 +1,5 @@
 """What a program can ask through the control socket."""
 
-import os
-import time
 from collections.abc import Awaitable, Callable
 
 from mavsec.control.protocol import ControlError
@@ -15,6 +13,7 @@ from mavsec.daemon.reporting import report
 from mavsec.daemon.setup import Setup
 from mavsec.endpoints.threads import in_thread
 from mavsec.mavlink.frame import whole_frame
+from mavsec.system import clock, ports
 
 
 class Methods:
@@ -37,7 +36,7 @@ class Methods:
         return {method.__name__: method for method in methods}
 
     async def status(self, session: Session) -> Report:
-        return report(self._gateway, self._recent, time.monotonic())
+        return report(self._gateway, self._recent, clock.now())
 
     async def reload(self, session: Session, force: bool = False) -> Reloaded:
         return await self._reload(force)
@@ -75,7 +74,7 @@ class Methods:
             probe = None
         if probe is None or not is_probe(probe):
             raise ControlError("invalid", "a probe is an unsigned TUNNEL frame of payload type 0xB5EC, in hexadecimal")
-        radio.probes.send(probe.raw, session, time.monotonic())
+        radio.probes.send(probe.raw, session, clock.now())
 
     async def resume(self, session: Session) -> None:
         await session.borrowed.aclose()
@@ -93,7 +92,7 @@ class Methods:
         if name is None and len(radios) == 1:
             return radios[0]
         for radio in radios if name and name.isprintable() else ():
-            if name == radio.config.label or os.path.realpath(str(name)) == os.path.realpath(radio.config.device):
+            if name == radio.config.label or ports.identity(str(name)) == ports.identity(radio.config.device):
                 return radio
         known = ", ".join(radio.config.label for radio in radios)
         raise ControlError("invalid", f"name one of the gateway's radios: {known}" if known else "it has no radio")

@@ -4,9 +4,10 @@ import asyncio
 import errno
 import gc
 import logging
-import signal
+import os
 import sys
 from pathlib import Path
+from typing import Literal
 
 from mavsec.control.protocol import socket_for
 from mavsec.control.report import Reloaded
@@ -14,12 +15,13 @@ from mavsec.control.server import ControlServer
 from mavsec.daemon import systemd
 from mavsec.daemon.gateway import Gateway
 from mavsec.daemon.logs import Recent, logging_to_stderr
-from mavsec.daemon.loop import new_loop
 from mavsec.daemon.methods import Methods
 from mavsec.daemon.setup import Setup
 from mavsec.daemon.web import WebPage
 from mavsec.endpoints.threads import in_thread
 from mavsec.errors import MavsecError
+from mavsec.system import process
+from mavsec.system.loop import new_loop
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +29,11 @@ TICK = 1.0
 
 
 def run(path: Path) -> None:
-    """Runs until SIGTERM or SIGINT. Raises MavsecError if the settings or the keys are wrong."""
+    """Runs until it is told to stop, or with MAVSEC_SUPERVISED=1 until its parent does.
+
+    Raises MavsecError if the settings or the keys are wrong.
+    """
+    process.keep_time()
     sys.setswitchinterval(0.001)  # the longest that a helper thread can keep the loop waiting
     with logging_to_stderr() as recent:
         setup = Setup.load(path.absolute())
@@ -42,12 +48,14 @@ class Process:
         self._control = ControlServer(Methods(self._gateway, recent, self._reload).table())
         self._web = WebPage(self._path)
         self._changing = asyncio.Lock()
-        self._signals: asyncio.Queue[int] = asyncio.Queue()
+        self._requests: asyncio.Queue[Literal["stop", "reload"]] = asyncio.Queue()
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            loop.add_signal_handler(number, self._signals.put_nowait, number)
+        ask = self._requests.put_nowait
+        process.on_signals(loop, stop=lambda: ask("stop"), reload=lambda: ask("reload"))
+        if os.environ.get("MAVSEC_SUPERVISED") == "1":
+            in_thread(process.wait_for_parent).add_done_callback(lambda _: ask("stop"))
         await self._claim()
         try:
             node = self._gateway.setup.node
@@ -60,7 +68,7 @@ class Process:
             gc.freeze()  # a full collection would otherwise walk every imported module, for tens of milliseconds
             systemd.notify("READY=1")
             loop.call_soon(self._tick)
-            while await self._signals.get() == signal.SIGHUP:
+            while await self._requests.get() == "reload":
                 try:
                     await self._reload(False)
                 except MavsecError as error:

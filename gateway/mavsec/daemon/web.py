@@ -3,19 +3,18 @@
 import asyncio
 import logging
 import os
-import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from mavsec.config.model import WebConfig
 from mavsec.daemon import systemd
+from mavsec.endpoints.threads import in_thread
+from mavsec.system import process
 
 log = logging.getLogger(__name__)
 
 FIRST_WAIT, LONGEST_WAIT = 1.0, 60.0
 """The link gets the processor first. After each quick failure the wait doubles."""
-NICENESS = 10
 
 
 class WebPage:
@@ -53,18 +52,13 @@ class WebPage:
 
     async def _run(self) -> int:
         environment = {name: value for name, value in os.environ.items() if name not in systemd.VARIABLES}
-        process = await asyncio.create_subprocess_exec(
-            *self._command, stdin=subprocess.PIPE, env=environment | {"MAVSEC_SUPERVISED": "1"}
-        )
+        child = process.start_child(self._command, environment | {"MAVSEC_SUPERVISED": "1"})
+        ended = in_thread(child.wait)
         try:
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, process.pid, NICENESS)
-            return await process.wait()
+            process.give_way(child.pid)
+            return await asyncio.shield(ended)
         finally:
-            with suppress(ProcessLookupError):
-                process.terminate()
-                try:
-                    await asyncio.wait_for(process.wait(), 2)
-                except TimeoutError:
-                    process.kill()
-                    await process.wait()
+            process.ask_to_stop(child)
+            await asyncio.wait([ended], timeout=2)
+            child.kill()
+            await ended

@@ -1,11 +1,11 @@
 """Why a device or a port cannot be used, and what to do about it."""
 
 import errno
-import os
 import socket
 from typing import Literal, NamedTuple
 
 from mavsec.config import Address
+from mavsec.system import ports, sockets
 
 Cause = Literal[
     "absent", "permission", "busy", "not_serial", "unresolved", "no_address", "unreachable", "closed", "other"
@@ -31,21 +31,21 @@ def explain(error: OSError, address: Address) -> Fault:
         return Fault(
             "no_address", f"{address.host} is not an address of this machine; bring its network up or change it"
         )
-    if isinstance(error, ConnectionResetError | BrokenPipeError):
+    if isinstance(error, ConnectionResetError | ConnectionAbortedError | BrokenPipeError):
         return Fault("closed", "the connection was closed; connecting again")
-    reason = os.strerror(error.errno).lower() if error.errno else str(error) or "no answer"
+    reason = sockets.reason(error.errno).lower() if error.errno else str(error) or "no answer"
     return Fault("other" if address.listens else "unreachable", f"{reason}; check the address and that it is running")
 
 
 def _of_device(error: OSError, path: str) -> Fault:
     if error.errno in (errno.ENOENT, errno.ENOTDIR):
-        return Fault("absent", f"there is no device {path}; plug it in, or look for its name in /dev/serial/by-id")
+        return Fault("absent", f"there is no device {path}; plug it in, or look for its name in {ports.WHERE_LISTED}")
     if error.errno in (errno.EIO, errno.ENODEV, errno.ENXIO):
         return Fault("absent", f"{path} does not answer or was unplugged; plug it in again")
     if error.errno in (errno.EACCES, errno.EPERM):
         cure = "add this user to the device's group (sudo usermod -aG dialout $USER) and log in again"
         return Fault("permission", f"no permission to open {path}; {cure}")
-    if error.errno in (errno.EBUSY, errno.EAGAIN):
+    if error.errno == errno.EBUSY:
         return Fault("busy", f"{path} is in use by another program; stop that program")
     if error.errno in (errno.ENOTTY, errno.EISDIR):
         return Fault("not_serial", f"{path} is not a serial device; check the path")

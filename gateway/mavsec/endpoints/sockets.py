@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from mavsec.endpoints import limits
+from mavsec.system.sockets import claim_port
 
 
 def bind_all(stack: ExitStack, kind: socket.SocketKind, places: Sequence[tuple[int, Any]]) -> list[socket.socket]:
@@ -17,30 +18,13 @@ def bind_all(stack: ExitStack, kind: socket.SocketKind, places: Sequence[tuple[i
             sock = stack.enter_context(socket.socket(family, kind))
             sock.setblocking(False)
             if kind == socket.SOCK_STREAM:  # for UDP it would let two programs share the port unawares
-                sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                claim_port(sock)
             sock.bind(place)
             bound.append(sock)
         except OSError as error:
             if error.errno not in (errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT) or (index == len(places) and not bound):
                 raise
     return bound
-
-
-def split_off(shared: socket.socket, place: Any) -> socket.socket:
-    """A second UDP socket on the same port, which gets what `place` sends. Sharing is allowed only for that moment."""
-    own = socket.socket(shared.family, socket.SOCK_DGRAM)
-    try:
-        for sock in (shared, own):
-            sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        own.bind(shared.getsockname())
-        own.connect(place)
-        own.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
-    except OSError:
-        own.close()
-        raise
-    finally:
-        shared.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 0)
-    return own
 
 
 def has_input(sock: socket.socket) -> bool:

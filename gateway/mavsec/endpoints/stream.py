@@ -1,4 +1,4 @@
-"""A channel on a file descriptor that carries a stream of bytes."""
+"""A channel on a TCP connection or a serial port."""
 
 import asyncio
 import errno
@@ -7,22 +7,23 @@ import os
 from mavsec.endpoints import limits
 from mavsec.endpoints.base import Transport
 from mavsec.endpoints.outbox import Outbox
+from mavsec.system.ports import Connection
 
 _POLL = 0.005
 _TURN_WRITES = 64
 
 
 class Stream:
-    """The descriptor stays its opener's, who waits for `failed`, calls `detach`, and closes it."""
+    """The connection stays its opener's, who waits for `failed`, calls `detach`, and closes it."""
 
     datagrams = False
     frame_time = 0.1
     stall_time = limits.TCP_STALL
 
-    def __init__(self, transport: Transport, descriptor: int, name: str) -> None:
+    def __init__(self, transport: Transport, connection: Connection, name: str) -> None:
         self.name = name
         self._transport = transport
-        self._descriptor = descriptor
+        self._connection, self._descriptor = connection, connection.fileno()
         self._loop = asyncio.get_running_loop()
         self.failed: asyncio.Future[OSError] = self._loop.create_future()
         self.heard = self._progress = self._loop.time()
@@ -30,7 +31,7 @@ class Stream:
         self._begun = b""  # the rest of an item that was written in part
         self._retry: asyncio.TimerHandle | None = None
         self._listener = transport.attach(self)
-        self._loop.add_reader(descriptor, self._read)
+        self._loop.add_reader(self._descriptor, self._read)
 
     def send(self, data: bytes, source: object, now: float) -> None:
         if self.failed.done():
@@ -64,7 +65,7 @@ class Stream:
 
     def _read(self) -> None:
         try:
-            data = os.read(self._descriptor, limits.TURN_BYTES)
+            data = self._connection.recv(limits.TURN_BYTES)
         except BlockingIOError:
             return
         except OSError as error:
@@ -89,7 +90,7 @@ class Stream:
                 if not (self._begun or (outbox.size and self._has_room())):
                     break
                 self._begun = self._begun or outbox.take()
-                self._begun = self._begun[os.write(self._descriptor, self._begun) :]
+                self._begun = self._begun[self._connection.send(self._begun) :]
                 self._progress = now
             else:
                 delay = 0.0

@@ -16,7 +16,7 @@ from mavsec.endpoints.stream import Stream
 class TcpClient(Transport):
     async def _serve(self) -> NoReturn:
         with await self._connect() as sock:
-            stream = Stream(self, sock.fileno(), join_host(*sock.getpeername()[:2]))
+            stream = Stream(self, sock, join_host(*sock.getpeername()[:2]))
             self._opened()
             try:
                 raise await stream.failed

@@ -47,7 +47,7 @@ class TcpServer(Transport):
             sock.close()
             return
         tune_tcp(sock)
-        stream = Stream(self, sock.fileno(), join_host(*place[:2]))
+        stream = Stream(self, sock, join_host(*place[:2]))
         self._clients[stream] = sock
         stream.failed.add_done_callback(lambda _: self._drop(stream))
         log.info("%s: %s connected", self.label, stream.name)

@@ -35,7 +35,7 @@ class UdpPeer:
             self.error = None
         except OSError as error:
             self._transport.dropped += 1
-            self.error = None if isinstance(error, BlockingIOError) else error
+            self.error = None if isinstance(error, BlockingIOError | ConnectionResetError) else error
 
 
 class UdpTransport(Transport):
@@ -60,6 +60,8 @@ class UdpTransport(Transport):
         for _ in range(limits.TURN_DATAGRAMS):
             try:
                 data, place = sock.recvfrom(_LARGEST)
+            except ConnectionResetError:  # how Windows says that an earlier datagram found nobody listening
+                continue
             except OSError:
                 break
             listener = self._listener_for(sock, place, len(data), now)

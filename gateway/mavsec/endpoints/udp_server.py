@@ -12,8 +12,9 @@ from typing import Any, NoReturn
 
 from mavsec.endpoints import limits
 from mavsec.endpoints.base import Listener
-from mavsec.endpoints.sockets import bind_all, has_input, split_off
+from mavsec.endpoints.sockets import bind_all, has_input
 from mavsec.endpoints.udp import UdpPeer, UdpTransport
+from mavsec.system.sockets import split_off
 
 log = logging.getLogger(__name__)
 

@@ -2,15 +2,13 @@
 
 import errno
 import secrets
-import termios
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
 
-import serial
-
 from mavsec.errors import MavsecError
+from mavsec.system import ports
 
 from .protocol import BAUD, REPLY, Decoder, Message, Status
 
@@ -19,7 +17,7 @@ _MAX_DAMAGED = 8
 _CAUSES = {
     errno.ENOENT: "there is no such device; plug the coprocessor in, or correct its name",
     errno.EACCES: "permission denied; join the device's group, which is usually dialout",
-    errno.EAGAIN: "another program has it; stop the gateway first",
+    errno.EBUSY: "another program has it; stop the gateway first",
     errno.ENOTTY: "it is not a serial port; correct its name",
     errno.EISDIR: "it is a folder; name the serial port",
 }
@@ -40,7 +38,7 @@ class Line:
         self.device = device
         self._stop = stop or threading.Event()
         with self._explained():
-            self._port = serial.Serial(device, BAUD, timeout=_POLL, write_timeout=2, exclusive=True)
+            self._port = ports.open_exclusive(device, BAUD, timeout=_POLL, write_timeout=2)
 
     def close(self) -> None:
         self._port.close()
@@ -79,10 +77,10 @@ class Line:
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
-            yield
-        except (OSError, termios.error) as error:
-            # pyserial gives its own error, with the system's as the context.
-            numbers = [each.args[0] for each in (error, error.__context__) if each and each.args]
-            known = (_CAUSES[number] for number in numbers if number in _CAUSES)
-            cause = next(known, "the port has failed; check that the coprocessor is plugged in")
+            with ports.as_os_error():
+                yield
+        except OSError as error:
+            cause = _CAUSES.get(error.errno or 0, "the port has failed; check that the coprocessor is plugged in")
+            if error.errno == errno.EINVAL:
+                cause = f"{error.strerror}; correct its name"
             raise LineError(f"cannot use {self.device}: {cause}") from None

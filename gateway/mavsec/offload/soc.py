@@ -1,18 +1,14 @@
 """The SoC, on a serial port. fpga/firmware/server.c is the other end, and draws the messages."""
 
-import os
 import secrets
-import select
-import stat
 import struct
 import time
 import zlib
 from contextlib import suppress
 
-import serial
-
 from mavsec.ciphers.base import TAG_SIZE
 from mavsec.offload.device import FORGED, MAX_BYTES, DeviceError, refusal, silence
+from mavsec.system import ports
 
 BAUD = 3_000_000
 VERSION = 1
@@ -40,12 +36,11 @@ def record(nonce: bytes, tag: bytes, aad: bytes, text: bytes) -> bytes:
 
 class SocDevice:
     def __init__(self, path: str, timeout: float, baud: int = BAUD) -> None:
-        if not stat.S_ISCHR(os.stat(path).st_mode):
+        if error := ports.obstacle(path):
+            raise error
+        if not ports.is_port(path):
             raise DeviceError("it is not a serial port")
-        self._port = serial.Serial(path, baud, timeout=0, write_timeout=timeout, exclusive=True)
-        # An FTDI bridge otherwise keeps each reply for 16 ms. Other ports have no such setting.
-        with suppress(ValueError, NotImplementedError):
-            self._port.set_low_latency_mode(True)
+        self._wire = ports.Wire(path, baud)
         self._timeout = timeout
         self._sequence = secrets.randbelow(256)
         self._unread = b""
@@ -73,15 +68,15 @@ class SocDevice:
     def close(self) -> None:
         # Closing a port waits for what it has not sent.
         with suppress(Exception):
-            self._port.reset_output_buffer()
-        self._port.close()
+            self._wire.discard_output()
+        self._wire.close()
 
     def request(self, command: int, slot: int = 0, body: bytes = b"") -> tuple[int, bytes]:
         """The reply's status and body. What is left of earlier requests is passed over."""
         deadline = time.monotonic() + self._timeout
         self._sequence = (self._sequence + 1) % 256
         in_step, self._in_step = self._in_step, False
-        self._port.write(frame(bytes([VERSION, command, slot, self._sequence]) + body))
+        ports.write(self._wire, frame(bytes([VERSION, command, slot, self._sequence]) + body), self._timeout)
         while True:
             reply = unframe(self._read_frame(deadline))
             if reply and reply[3] == self._sequence:
@@ -109,5 +104,4 @@ class SocDevice:
             if left <= 0:
                 raise silence(self._timeout)
             left = deadline - time.monotonic()
-            select.select([self._port], [], [], max(0, left))
-            self._unread = escaped[-_LONGEST_FRAME:] + self._port.read(_LONGEST_FRAME)
+            self._unread = escaped[-_LONGEST_FRAME:] + ports.read(self._wire, max(0, left))

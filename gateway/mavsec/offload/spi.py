@@ -1,7 +1,7 @@
 """The bare core, on SPI. docs/fpga-interfaces.md lists the commands."""
 
-import fcntl
 import struct
+import sys
 import time
 from typing import Protocol, cast
 
@@ -27,6 +27,10 @@ class Bus(Protocol):
 
 
 def spidev(path: str, clock: int = CLOCK) -> Bus:
+    if sys.platform != "linux":
+        raise DeviceError("only Linux has spidev")
+    import fcntl
+
     from periphery import SPI
 
     bus = SPI(path, mode=0, max_speed=clock)

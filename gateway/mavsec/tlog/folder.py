@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mavsec import files
+from mavsec.system import disk
 
 if TYPE_CHECKING:
     from mavsec.keys import Recipient
@@ -34,7 +35,8 @@ def make_room(folder: Path, size: int) -> None:
     for index, (path, taken) in enumerate(logs):
         if total <= size and len(logs) - index < MAX_FILES:
             break
-        path.unlink(missing_ok=True)
+        with suppress(FileNotFoundError, PermissionError):  # Windows keeps a log that a station is replaying
+            path.unlink()
         total -= taken
 
 
@@ -48,7 +50,7 @@ class LogFile:
         make_room(folder, others)
         date = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
         self.path = folder / f"{number:06}-{date}.tlog{'.sealed' if recipient else ''}"
-        self._file = os.fdopen(os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o640), "wb")
+        self._file = disk.create(self.path, 0o640, like=folder)
         self._sealer = None
         self.size = 0
         """Bytes that are safely on the disk."""
@@ -61,7 +63,7 @@ class LogFile:
         sink = self._sealer or self._file
         sink.write(entries)
         sink.flush()
-        os.fsync(self._file.fileno())
+        disk.sync(self._file.fileno())
         if not self.size:
             files.sync_folder(self.path.parent)
         self.size = self._file.tell()
@@ -69,7 +71,7 @@ class LogFile:
     def close(self) -> None:
         if self._sealer:
             self._sealer.close()
-        os.fsync(self._file.fileno())
+        disk.sync(self._file.fileno())
         self._file.close()
 
     def abandon(self) -> None:

@@ -6,15 +6,13 @@ import os
 import signal
 import sys
 import threading
-from contextlib import suppress
 from pathlib import Path
 
 from mavsec.config.address import host_and_port, join_host
 from mavsec.errors import MavsecError
+from mavsec.system import process
 from mavsec.web.server import Server
 from mavsec.web.site import Site
-
-NICENESS = 10
 
 
 def main() -> None:
@@ -25,7 +23,7 @@ def main() -> None:
     arguments = parser.parse_args()
     logging.basicConfig(format="web: %(message)s", level=logging.INFO)
     logging.getLogger("uvicorn").setLevel(logging.ERROR)
-    _give_way()
+    process.give_way(os.getpid())
     supervised = os.environ.get("MAVSEC_SUPERVISED") == "1"
     appliance = os.environ.get("MAVSEC_APPLIANCE") == "1"
     try:
@@ -42,14 +40,6 @@ def main() -> None:
         sys.exit(f"web: {error}")
 
 
-def _give_way() -> None:
-    """The link comes first. A batch process does not take the processor from another when it wakes."""
-    with suppress(OSError):
-        os.nice(max(NICENESS - os.nice(0), 0))
-        if sys.platform == "linux":
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-
-
 def _address(text: str) -> str:
     try:
         return join_host(*host_and_port(text))
@@ -58,8 +48,7 @@ def _address(text: str) -> str:
 
 
 def _stop_with_gateway(server: Server) -> None:
-    while os.read(0, 4096):
-        pass
+    process.wait_for_parent()
     server.stop()
 
 

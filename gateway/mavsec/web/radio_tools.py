@@ -1,8 +1,6 @@
 """Finding radios, and reading and changing their settings. The gateway lends its device meanwhile."""
 
 import dataclasses
-import os
-import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -12,11 +10,11 @@ from mavsec.errors import MavsecError
 from mavsec.radios import probe, setup, stored
 from mavsec.radios.setup import scan as scanning
 from mavsec.radios.setup.scan import Sighting
+from mavsec.system import ports
 from mavsec.web.config_file import ConfigFile
 from mavsec.web.daemon import connected, require_disarmed
 from mavsec.web.refusals import Refusal, invalid
 
-_SERIAL = re.compile(r"/dev/(tty\D|pts/|rfcomm|cu\.).+")
 _DANGER = "a radio in command mode carries nothing"
 
 
@@ -30,17 +28,17 @@ class RadioTools:
     def ports(self) -> list[str]:
         radios = self._file.read().config.radio
         configured = [radio.device for radio in radios if radio.address().scheme == "serial"]
-        known = set(map(os.path.realpath, configured))
-        return configured + [port for port in scanning.serial_ports() if os.path.realpath(port) not in known]
+        known = set(map(ports.identity, configured))
+        return configured + [port for port in scanning.serial_ports() if ports.identity(port) not in known]
 
     def scan(self, devices: Sequence[str], force: bool) -> list[Sighting]:
         """Without `devices`, tries every port. Nothing is written to the port of an endpoint."""
         config = self._file.read().config
-        taken = {os.path.realpath(e.address().host) for e in config.endpoint if e.address().scheme == "serial"}
+        taken = {ports.identity(e.address().host) for e in config.endpoint if e.address().scheme == "serial"}
         for device in devices:
             require_serial_port("devices", device)
         wanted = list(dict.fromkeys(devices or self.ports()))
-        free = [device for device in wanted if os.path.realpath(device) not in taken]
+        free = [device for device in wanted if ports.identity(device) not in taken]
         with self._borrowed(free, force):
             found = {each.device: each for each in scanning.scan(free, force=force)}
         return [found.get(device) or Sighting(device, None, "an endpoint uses it") for device in wanted]
@@ -84,7 +82,7 @@ class RadioTools:
 
     def _configured(self, device: str) -> RadioConfig | None:
         radios = self._file.read().config.radio
-        return next((each for each in radios if os.path.realpath(each.device) == os.path.realpath(device)), None)
+        return next((each for each in radios if ports.identity(each.device) == ports.identity(device)), None)
 
     @contextmanager
     def _borrowed(self, devices: Sequence[str], force: bool) -> Iterator[None]:
@@ -94,9 +92,9 @@ class RadioTools:
             stack.callback(self._lock.release)
             gateway = stack.enter_context(connected(self._file.path))
             require_disarmed(gateway, _DANGER, force)
-            wanted = set(map(os.path.realpath, devices))
+            wanted = set(map(ports.identity, devices))
             for radio in gateway.status()["radios"] if gateway else ():
-                if gateway and os.path.realpath(radio["device"]) in wanted:
+                if gateway and ports.identity(radio["device"]) in wanted:
                     # A client has one loan, which ends when it closes.
                     lender = stack.enter_context(connected(self._file.path)) or gateway
                     stack.enter_context(lender.released(radio["device"], force))
@@ -104,7 +102,5 @@ class RadioTools:
 
 
 def require_serial_port(field: str, device: str) -> None:
-    """Merely opening some devices, such as a watchdog, sets them off."""
-    path = os.path.realpath(device) if device.isprintable() else ""
-    if not _SERIAL.fullmatch(path) or not os.path.exists(path):
+    if not ports.is_port(device):
         raise invalid(field, f"{device!r} is no serial port of this machine; check that the radio is plugged in")

@@ -4,16 +4,14 @@ As a program it takes a cipher's name, reads frames as hexadecimal lines, and pr
 """
 
 import itertools
-import resource
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 from mavsec import ciphers
+from mavsec.system import process
 from rfbench.frames import checksum, checksum_holds
 
 PLAIN = "plain"
@@ -53,13 +51,6 @@ def _crossing(name: str) -> Callable[[int, bytes], object]:
     return lambda _, frame: cipher.open(cipher.seal(frame))
 
 
-def _peak_resident() -> int:
-    """On Linux, getrusage would give the parent's peak if that was higher."""
-    with suppress(FileNotFoundError):
-        return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-
-
 def _main(name: str) -> None:
     frames, cross = [bytes.fromhex(line) for line in sys.stdin], _crossing(name)
     cross(0, frames[0])
@@ -69,7 +60,7 @@ def _main(name: str) -> None:
         for frame in frames:
             cross(next(counter), frame)
         passes.append(time.process_time() - start)
-    print(min(passes) / len(frames), _peak_resident())
+    print(min(passes) / len(frames), process.peak_memory())
 
 
 if __name__ == "__main__":

@@ -1,28 +1,27 @@
-"""A real radio as a file descriptor: a serial port here, or a connection to one on another machine."""
+"""A real radio to read and write: a serial port here, or a connection to one on another machine."""
 
-import os
-import select
+import errno
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import serial
-
 from mavsec.errors import MavsecError
 from mavsec.radios.setup import explain
+from mavsec.system import ports
 
 WRITE_TIMEOUT = 30.0
+LONGEST_WAIT = 0.5
+"""For `select`, which on Windows does not notice Ctrl-C."""
 
 
 class Device:
     """Serves as a `mavsec.radios.setup.Port` that keeps its baud. Every fault is a MavsecError."""
 
-    def __init__(self, name: str, descriptor: int) -> None:
-        self.name, self._descriptor = name, descriptor
-        os.set_blocking(descriptor, False)
+    def __init__(self, name: str, connection: ports.Connection) -> None:
+        self.name, self._connection = name, connection
 
     def fileno(self) -> int:
-        return self._descriptor
+        return self._connection.fileno()
 
     def now(self) -> float:
         return time.monotonic()
@@ -32,23 +31,18 @@ class Device:
 
     def write(self, data: bytes) -> None:
         with self._explained():
-            while data:
-                if not select.select([], [self], [], WRITE_TIMEOUT)[1]:
-                    raise MavsecError(f"{self.name} takes no more data; check its flow control")
-                data = data[os.write(self._descriptor, data) :]
+            ports.write(self._connection, data, WRITE_TIMEOUT)
 
     def read(self, timeout: float) -> bytes:
         with self._explained():
-            if not select.select([self], [], [], timeout)[0]:
-                return b""
-            if data := os.read(self._descriptor, 4096):
-                return data
-        raise MavsecError(f"{self.name} has gone away")
+            return ports.read(self._connection, timeout)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
+        except TimeoutError:
+            raise MavsecError(f"{self.name} takes no more data; check its flow control") from None
         except OSError as error:
             raise MavsecError(f"{self.name} has gone away ({error.strerror})") from error
 
@@ -57,10 +51,9 @@ class Device:
 def serial_device(path: str, baud: int) -> Iterator[Device]:
     """Takes the lock that a gateway takes, so a port in use is refused before its settings are touched."""
     try:
-        port = serial.Serial(path, baud, exclusive=True)
+        wire = ports.Wire(path, baud)
     except OSError as error:
-        raise MavsecError(explain(path, error)) from error
-    except (ValueError, OverflowError) as error:
-        raise MavsecError(f"{path} cannot run at {baud} baud") from error
-    with port:
-        yield Device(path, port.fileno())
+        cause = f"{path} cannot run at {baud} baud" if error.errno == errno.EINVAL else explain(path, error)
+        raise MavsecError(cause) from error
+    with wire:
+        yield Device(path, wire)

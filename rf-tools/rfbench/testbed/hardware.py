@@ -1,6 +1,5 @@
 """Two real radios as a testbed. The near one is the ground end."""
 
-import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +8,7 @@ from typing import Self
 from mavsec.errors import MavsecError
 from mavsec.link import Profile
 from mavsec.radios import Model, setup
+from mavsec.system.interrupts import uninterrupted
 from rfbench.results import Cell
 from rfbench.sim import RadioPair
 from rfbench.testbed.base import Testbed
@@ -45,11 +45,8 @@ class Hardware(Testbed):
 
     def __exit__(self, *error: object) -> None:
         self._wanted = None
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
-        try:
+        with uninterrupted():
             self._apply()
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def describe(self) -> dict[str, Cell]:
         network = {} if self._network is None else {"network_round_trip_ms": round(self._network * 1000, 2)}

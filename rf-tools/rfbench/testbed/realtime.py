@@ -3,12 +3,13 @@
 import math
 import random
 import select
-import time
 from collections.abc import Callable
 
 from mavsec.link import Profile
+from mavsec.system import process
+from mavsec.system.clock import now
 from rfbench.sim import Clock, Faults, Radio, RadioPair
-from rfbench.testbed.device import Device
+from rfbench.testbed.device import LONGEST_WAIT, Device
 
 TTY_BUFFER = 4096
 
@@ -18,24 +19,25 @@ class WallClock(Clock):
 
     def __init__(self) -> None:
         super().__init__()
+        process.keep_time()
         self.readers: dict[Device, Callable[[bytes], None]] = {}
-        self._origin = time.monotonic()
+        self._origin = now()
 
     def _elapsed(self) -> float:
-        return time.monotonic() - self._origin
+        return now() - self._origin
 
     def run_to(self, time: float, done: Callable[[], object] | None = None) -> bool:
         while True:
             wait = min(self.next_time, time) - self._elapsed()
-            ready = select.select(list(self.readers), [], [], max(wait, 0))[0]
-            now = self._elapsed()
-            if super().run_to(now, done):
+            ready = select.select(list(self.readers), [], [], min(max(wait, 0), LONGEST_WAIT))[0]
+            elapsed = self._elapsed()
+            if super().run_to(elapsed, done):
                 return True
             for device in ready:
                 self.readers[device](device.read(0))
-            if super().run_to(now, done):
+            if super().run_to(elapsed, done):
                 return True
-            if now >= time:
+            if elapsed >= time:
                 return False
 
 

@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 from mavsec.errors import MavsecError
 from rfbench.results.model import printable
-from rfbench.testbed.device import Device, serial_device
+from rfbench.testbed.device import LONGEST_WAIT, Device, serial_device
 
 GREETING = "rf-bench 1"
 DEFAULT_PORT = 14599
@@ -48,6 +48,11 @@ def _prepare(connection: socket.socket) -> None:
     connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
 
 
+def _far_end(name: str, connection: socket.socket) -> Device:
+    connection.setblocking(False)
+    return Device(name, connection)
+
+
 @contextmanager
 def borrow(where: str, baud: int) -> Iterator[tuple[Device, float]]:
     """The far radio, and the network's round trip in seconds."""
@@ -72,7 +77,7 @@ def borrow(where: str, baud: int) -> Iterator[tuple[Device, float]]:
             ask(f"open {baud}")
         except OSError as error:
             raise MavsecError(f"{where} does not answer ({error}); check that it is `rf-bench serve`") from error
-        yield Device(where, connection.fileno()), round_trip
+        yield _far_end(where, connection), round_trip
 
 
 def listen(where: str) -> socket.socket:
@@ -86,6 +91,8 @@ def listen(where: str) -> socket.socket:
 def serve(listener: socket.socket, path: str, log: Callable[[str], object]) -> None:
     """One client at a time, for ever. The port is open only while a client has it."""
     while True:
+        while not select.select([listener], [], [], LONGEST_WAIT)[0]:
+            pass
         connection, (host, *_) = listener.accept()
         with connection:
             try:
@@ -94,7 +101,7 @@ def serve(listener: socket.socket, path: str, log: Callable[[str], object]) -> N
                 with serial_device(path, baud) as radio:
                     connection.sendall(b"ok\n")
                     log(f"{host} has {path} at {baud} baud")
-                    log(_relay(listener, Device(host, connection.fileno()), radio))
+                    log(_relay(listener, _far_end(host, connection), radio))
             except (MavsecError, OSError) as error:
                 log(str(error))
                 with suppress(OSError):
@@ -117,7 +124,7 @@ def _relay(listener: socket.socket, client: Device, radio: Device) -> str:
     """Until either side goes; returns which."""
     watched: list[Device | socket.socket] = [client, radio, listener]
     while True:
-        ready = select.select(watched, [], [])[0]
+        ready = select.select(watched, [], [], LONGEST_WAIT)[0]
         try:
             for source, sink in (client, radio), (radio, client):
                 if source in ready:

@@ -2,8 +2,8 @@ import asyncio
 import threading
 
 from mavsec.daemon.driver import Driver
-from mavsec.daemon.loop import new_loop
 from mavsec.link import Output
+from mavsec.system.loop import new_loop
 
 
 class ScriptedLink:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import signal
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,8 @@ from mavsec.config import Config, RadioConfig, load_config
 from mavsec.control import Client, NotRunningError
 from mavsec.errors import MavsecError
 from mavsec.radios import setup, stored
+from mavsec.system import ports
+from mavsec.system.interrupts import stopping_like_ctrl_c
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def find_target(device: str | None, path: Path) -> Target:
         known = ", ".join(radio.label for radio in radios)
         raise MavsecError(f"name the radio's device: {known or '`mavsec radio scan` lists them'}")
     for radio in radios:
-        if device is None or device == radio.name or os.path.realpath(device) == os.path.realpath(radio.device):
+        if device is None or device == radio.name or ports.identity(device) == ports.identity(radio.device):
             return Target(radio.device, radio, config.node.state)
     return Target(str(device))
 
@@ -68,14 +69,3 @@ def opened(target: Target, path: Path, borrow: bool, force: bool) -> Iterator[se
             yield stack.enter_context(setup.SerialPort(target.device))
         except OSError as error:
             raise MavsecError(setup.explain(target.device, error)) from error
-
-
-@contextlib.contextmanager
-def stopping_like_ctrl_c() -> Iterator[None]:
-    """So that a change is undone, and command mode left, when the terminal closes or the system shuts down, too."""
-    before = {each: signal.signal(each, signal.default_int_handler) for each in (signal.SIGTERM, signal.SIGHUP)}
-    try:
-        yield
-    finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)

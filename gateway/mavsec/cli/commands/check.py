@@ -1,8 +1,6 @@
 """Check a configuration without running it."""
 
-import errno
 import json
-import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -52,7 +50,8 @@ def _summary(setup: "Setup") -> Iterator[str]:
 
 def _devices(setup: "Setup") -> Iterator[str]:
     from mavsec.endpoints.faults import explain
+    from mavsec.system import ports
 
     for address in (part.address() for parts in (setup.config.radio, setup.config.endpoint) for part in parts):
-        if address.scheme == "serial" and not os.access(address.host, os.R_OK | os.W_OK):
-            yield explain(OSError(errno.EACCES if os.path.exists(address.host) else errno.ENOENT, ""), address).text
+        if address.scheme == "serial" and (error := ports.obstacle(address.host)):
+            yield explain(error, address).text

@@ -1,7 +1,6 @@
 """Show, enrol and update one gateway's keys."""
 
 import json
-import stat
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +11,7 @@ from mavsec.cli.commands import _keys, _node
 from mavsec.cli.options import ForceOption, JsonOption
 from mavsec.keys import Node, Pending, store
 from mavsec.operations.node_keys import NodeKeys
+from mavsec.system import disk
 
 app = typer.Typer(help="Show, enrol and update one gateway's keys.")
 
@@ -37,8 +37,8 @@ def show(folder: _node.FolderArgument, as_json: JsonOption = False) -> None:
             f"Private key  {'in the folder' if node.private_key else 'on a coprocessor'}"
         )
     _keys.warn_of_expiry(node.name, node.certificate)
-    if (folder / store.NODE_FILE).stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO):
-        _keys.warn(f"other users have access to {folder / store.NODE_FILE}; give it mode 600 with chmod")
+    if not disk.is_private(folder / store.NODE_FILE):
+        _keys.warn(f"other users have access to {folder / store.NODE_FILE}; {disk.MAKE_PRIVATE}")
 
 
 @app.command()

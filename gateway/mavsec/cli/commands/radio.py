@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from mavsec.cli.commands._radio import Target, find_target, gateway_unless_armed, opened, stopping_like_ctrl_c
+from mavsec.cli.commands._radio import Target, find_target, gateway_unless_armed, opened
 from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption, ForceOption, JsonOption
 from mavsec.errors import MavsecError
 from mavsec.radios import MODELS, probe, setup, sustained_rate
 from mavsec.radios.regions import region_at
 from mavsec.radios.setup import scan as scanning
+from mavsec.system.interrupts import stopping_like_ctrl_c
 
 app = typer.Typer(help="Find SRF and SiK radios, and read and change their settings.")
 

@@ -30,6 +30,10 @@ class Dialect(ABC):
     allowed: ClassVar[Mapping[str, Sequence[int]]]
     """The settings that can be changed, and their values."""
 
+    def objection(self, key: str, value: int, version: str) -> str | None:
+        """Why a value that this radio would take must not be set, and what to do instead."""
+        return None
+
     @abstractmethod
     def identify(self, console: Console) -> str | None:
         """The firmware's version, if this is such a radio."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import errno
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -12,10 +13,13 @@ from mavsec.radios.setup.dialect import Dialect, Report
 from mavsec.radios.setup.port import Port
 from mavsec.radios.setup.sik import SikDialect
 from mavsec.radios.setup.srf import SrfDialect
+from mavsec.system import ports
 
 DIALECTS: dict[str, Dialect] = {dialect.model: dialect for dialect in (SrfDialect(), SikDialect())}
-BAUDS = (9600, 57_600, 115_200, 38_400, 19_200, 230_400, 460_800, 4800, 2400, 1200)
+BAUDS = (9600, 57_600, 115_200, 38_400, 19_200, 230_400, 460_800, 1_000_000, 4800, 2400, 1200)
 """Every baud that `change` can set, the likeliest first. Each takes 3 s to try."""
+_REBOOT_BAUD = 1200
+"""On a USB CDC port it sends many autopilots, and other boards, into their bootloader."""
 
 Listener = Callable[[int, bytes], object]
 """Is given each baud and what was heard at it, before anything is written. It may raise to stop the search."""
@@ -50,6 +54,8 @@ def change(
     with _command_mode(console, bauds, listener) as found:
         before = found.dialect.read(console, found.version)
         _check(changes, before, found.dialect)
+        if (baud := changes.get("baud", console.baud)) != console.baud:
+            _check_port_follows(console, baud)
         # The baud is always written: an earlier program may have set another without applying it.
         keep = {"baud": before.baud} if "baud" in before.settings else {}
         old = {**{key: before.settings[key] for key in changes}, **keep}
@@ -74,11 +80,35 @@ def check_names(names: Iterable[str], known: set[str], owner: str) -> None:
 def _check(changes: Mapping[str, int], before: Report, dialect: Dialect) -> None:
     check_names(changes, dialect.allowed.keys() & before.settings.keys(), f"the {dialect.model} on {before.device}")
     for key, value in changes.items():
+        if objection := dialect.objection(key, value, before.version):
+            raise MavsecError(f"{key} cannot be {value}: {objection}")
         if value not in dialect.allowed[key]:
             raise MavsecError(f"{key} must be {choices(dialect.allowed[key])} on a {dialect.model}, not {value}")
     after = {**before.settings, **changes}
     if {"min_khz", "max_khz"} & changes.keys() and after.get("min_khz", 0) >= after.get("max_khz", 1):
         raise MavsecError(f"min_khz ({after['min_khz']}) must be below max_khz ({after['max_khz']})")
+
+
+def _check_port_follows(console: Console, baud: int) -> None:
+    """A radio must not be left at a baud at which this port cannot reach it."""
+    present = console.baud
+    follows = _switch(console, baud)
+    console.set_baud(present)
+    if not follows:
+        raise MavsecError(f"{console.port.name} cannot be used at {baud} baud; choose another baud")
+
+
+def _switch(console: Console, baud: int) -> bool:
+    """False if the port cannot, or must not, run at that baud."""
+    if baud == _REBOOT_BAUD and ports.is_usb_cdc(console.port.name):
+        return False
+    try:
+        console.set_baud(baud)
+    except OSError as error:
+        if error.errno != errno.EINVAL:
+            raise
+        return False
+    return True
 
 
 def _restore(console: Console, old: Mapping[str, int], bauds: tuple[int, int], cause: BaseException) -> None:
@@ -115,9 +145,11 @@ def _leave(console: Console, dialects: Iterable[Dialect], after: float = 0.0) ->
 
 def _find(console: Console, bauds: Iterable[int], listener: Listener | None = None) -> _Found:
     """Leaves the radio in command mode."""
-    tried = list(dict.fromkeys(bauds))
-    for baud in tried:
-        console.set_baud(baud)
+    tried = []
+    for baud in dict.fromkeys(bauds):
+        if not _switch(console, baud):
+            continue
+        tried.append(baud)
         heard = console.listen(GUARD)
         if listener:
             listener(baud, heard)
@@ -134,6 +166,8 @@ def _find(console: Console, bauds: Iterable[int], listener: Listener | None = No
             raise NoAnswer(
                 f"{console.port.name} answers at {baud} baud, but as no SRF or SiK does; use its maker's tool"
             )
+    if not tried:
+        raise NoAnswer(f"{console.port.name} cannot be used at the radio's baud; choose another baud")
     raise NoAnswer(
         f"no SRF or SiK radio answers on {console.port.name} at {choices(sorted(tried))} baud; "
         "check its power, and that TX and RX are crossed"

@@ -1,21 +1,17 @@
 """The serial port, as far as talking to a radio needs it."""
 
 import errno
-import termios
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Protocol, Self
 
-import serial
+from mavsec.system import ports
 
 _WRITE_TIMEOUT = 2.0
-_BUSY = "it is in use; stop the gateway, or whichever program has it open"
+_FIRST_BAUD = 9600
 _CAUSES = {
     errno.ENOENT: "there is no such device; plug the radio in, or find it with `mavsec radio scan`",
     errno.EACCES: "permission denied; join the device's group (`sudo usermod -aG dialout $USER`) and log in again",
-    errno.EAGAIN: _BUSY,
-    errno.EBUSY: _BUSY,
+    errno.EBUSY: "it is in use; stop the gateway, or whichever program has it open",
 }
 
 
@@ -36,39 +32,29 @@ class SerialPort:
 
     def __init__(self, device: str) -> None:
         self.name = device
-        with _as_os_error():
-            self._serial = serial.Serial(device, exclusive=True, write_timeout=_WRITE_TIMEOUT)
+        self._wire = ports.Wire(device, _FIRST_BAUD)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._serial.close()
+        self._wire.close()
 
     def now(self) -> float:
         return time.monotonic()
 
     def set_baud(self, baud: int) -> None:
-        with _as_os_error():
-            self._serial.baudrate = baud
+        self._wire.set_baud(baud)
 
     def write(self, data: bytes) -> None:
-        self._serial.write(data)
+        ports.write(self._wire, data, _WRITE_TIMEOUT)
 
     def read(self, timeout: float) -> bytes:
-        with _as_os_error():
-            self._serial.timeout = timeout
-            return self._serial.read(self._serial.in_waiting or 1)
+        return ports.read(self._wire, timeout)
 
 
 def explain(device: str, error: OSError) -> str:
     """One line for a port's error, with the cure."""
+    if error.errno == errno.EBUSY and (program := ports.holder(device)):
+        return f"cannot use {device}: it is in use by {program}; stop that program"
     return f"cannot use {device}: " + _CAUSES.get(error.errno or 0, f"{error}; check that it is a serial port")
-
-
-@contextmanager
-def _as_os_error() -> Iterator[None]:
-    try:
-        yield
-    except (termios.error, ValueError) as error:
-        raise OSError(str(error)) from error

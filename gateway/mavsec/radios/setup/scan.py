@@ -4,7 +4,6 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 
 from serial.tools import list_ports
 
@@ -12,8 +11,7 @@ from mavsec.errors import MavsecError
 from mavsec.radios.setup.dialect import Report
 from mavsec.radios.setup.operations import BAUDS, NoAnswer, show
 from mavsec.radios.setup.port import SerialPort, explain
-
-_STABLE_NAMES = Path("/dev/serial/by-id")
+from mavsec.system import ports
 
 
 @dataclass(frozen=True)
@@ -41,10 +39,9 @@ def refuse_if_armed(baud: int, heard: bytes) -> None:
             raise Armed(f"vehicle {frame.system} is armed, and this port carries its link; disarm it, or add --force")
 
 
-def serial_ports() -> list[str]:
+def serial_ports(usb_only: bool = False) -> list[str]:
     """Each by the name that survives a replug, if it has one."""
-    stable = {str(link.resolve()): str(link) for link in _STABLE_NAMES.glob("*")}
-    return sorted(stable.get(port.device, port.device) for port in list_ports.comports())
+    return sorted(ports.stable_name(port.device) for port in list_ports.comports() if not usb_only or port.vid)
 
 
 def scan(devices: Sequence[str], bauds: Sequence[int] = BAUDS, force: bool = False) -> list[Sighting]:
@@ -52,12 +49,13 @@ def scan(devices: Sequence[str], bauds: Sequence[int] = BAUDS, force: bool = Fal
     stop = threading.Event()
     with ThreadPoolExecutor(max_workers=32) as pool:
         try:
-            return list(pool.map(lambda device: _look(device, bauds, force, stop), devices))
+            return list(pool.map(lambda device: look(device, bauds, force, stop), devices))
         finally:
             stop.set()  # after Ctrl-C, each port finishes its step and leaves command mode
 
 
-def _look(device: str, bauds: Sequence[int], force: bool, stop: threading.Event) -> Sighting:
+def look(device: str, bauds: Sequence[int], force: bool, stop: threading.Event) -> Sighting:
+    """Tries one device. Once `stop` is set, it gives up at the next baud."""
     from mavsec.mavlink import Parser
 
     mavlink_at: list[int] = []

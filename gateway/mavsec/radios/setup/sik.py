@@ -20,9 +20,10 @@ _REGISTERS = {
     "channels": "NUM_CHANNELS",
 }
 _IN_THOUSANDS = ("baud", "air_rate")
-_BAUDS = (1200, 2400, 4800, 9600, 19_200, 38_400, 57_600, 115_200, 230_400, 460_800)
-_AIR_SPEEDS = (2, 4, 8, 12, 16, 19, 24, 32, 48, 56, 64, 96, 100, 125, 128, 188, 192, 200, 224, 250, 500, 750)
+_BAUDS = (1200, 2400, 4800, 9600, 19_200, 38_400, 57_600, 115_200, 230_400, 460_800, 1_000_000)
+_AIR_SPEEDS = (4, 8, 12, 16, 19, 24, 32, 48, 56, 64, 96, 100, 125, 128, 188, 192, 200, 224, 250, 500, 750)
 _REBOOT = 1.0
+_LOUD_AT_ZERO = re.compile(r"RFD ?900 ?(a|p|plus|\+)(?!\w)", re.IGNORECASE)
 
 
 class SikDialect(Dialect):
@@ -36,8 +37,15 @@ class SikDialect(Dialect):
         "mavlink": (0, 1, 2),
         "min_khz": range(414_000, 976_001),
         "max_khz": range(414_000, 976_001),
-        "channels": range(1, 51),
+        "channels": range(1, 52),
     }
+
+    def objection(self, key: str, value: int, version: str) -> str | None:
+        if (key, value) == ("air_rate", 2000):
+            return "two radios do not link at that rate; use 4000 or more"
+        if (key, value) == ("power_dbm", 0) and _LOUD_AT_ZERO.search(version):
+            return "an RFD900a or RFD900+ would then start at 20 dBm; use 1"
+        return None
 
     def identify(self, console: Console) -> str | None:
         return next((line for line in console.ask("ATI", until=rb"(SiK.*|ERR|ERROR)\r") if "SiK" in line), None)
