@@ -64,3 +64,13 @@ bool board_storage_program(uint8_t bank, const uint8_t *data, size_t size) {
     for (size_t i = 0; i < size; i++) cells[i] &= data[i];
     return transfer(SYS_WRITE, bank, cells, size);
 }
+
+/* The storage is a file, which nothing protects and no supply can spoil. */
+read_protection board_protection(void) { return PROTECTION_OPEN; }
+
+bool board_protect(read_protection level) {
+    (void)level;
+    return false;
+}
+
+bool board_detects_brown_out(void) { return true; }

@@ -1,5 +1,6 @@
 /* simavr-chip FIRMWARE.hex EEPROM.bin: runs the ATmega2560's real binary, with USART0 on standard input and output.
- * The EEPROM's file follows every write. It ends when its input does.
+ * The EEPROM's file follows every write. It ends when its input does. The fuses are a new chip's, or those in
+ * $AVR_FUSES: low, lock, extended and high, as eight hexadecimal digits.
  */
 #include <avr_eeprom.h>
 #include <avr_uart.h>
@@ -10,7 +11,7 @@
 #include "avr_machine.h"
 
 #define EEPROM_SIZE 4096
-enum { EECR = 0x3f, EEDR = 0x40, EEARL = 0x41, EEARH = 0x42, EEPE = 1 << 1 };
+enum { EECR = 0x3f, EEDR = 0x40, EEARL = 0x41, EEARH = 0x42, EEPE = 1 << 1, SPMCSR = 0x57, READ_FUSES = 0x09 };
 
 static int eeprom_file;
 static int uart_is_full;
@@ -33,6 +34,23 @@ static void on_eeprom_control(avr_t *avr, avr_io_addr_t address, uint8_t value, 
     if (value & EEPE && pwrite(eeprom_file, &avr->data[EEDR], 1, at) != 1) exit(EXIT_FAILURE);
 }
 
+/* simavr has no reading of fuses. For the few cycles in which LPM gives them, they change places with the flash. */
+static avr_cycle_count_t swap_fuses(avr_t *avr, avr_cycle_count_t when, void *fuses) {
+    (void)when;
+    uint8_t flash[4];
+    memcpy(flash, avr->flash, 4);
+    memcpy(avr->flash, fuses, 4);
+    memcpy(fuses, flash, 4);
+    return 0;
+}
+
+static void on_program_control(avr_t *avr, avr_io_addr_t address, uint8_t value, void *fuses) {
+    (void)address;
+    if (value != READ_FUSES) return;
+    swap_fuses(avr, 0, fuses);
+    avr_cycle_timer_register(avr, 5, swap_fuses, fuses);
+}
+
 /* The chip waits for input in real time, but not for its own UART. */
 static void on_sleep(avr_t *avr, avr_cycle_count_t cycles) {
     struct pollfd input = {STDIN_FILENO, POLLIN, 0};
@@ -52,6 +70,10 @@ int main(int count, char **arguments) {
     if (read(eeprom_file, cells, sizeof cells) != sizeof cells) return EXIT_FAILURE;
     avr_ioctl(avr, AVR_IOCTL_EEPROM_SET, &(avr_eeprom_desc_t){cells, 0, sizeof cells});
     avr_register_io_write(avr, EECR, on_eeprom_control, NULL);
+
+    unsigned long bits = strtoul(getenv("AVR_FUSES") ? getenv("AVR_FUSES") : "62ffff99", NULL, 16);
+    uint8_t fuses[4] = {(uint8_t)(bits >> 24), (uint8_t)(bits >> 16), (uint8_t)(bits >> 8), (uint8_t)bits};
+    avr_register_io_write(avr, SPMCSR, on_program_control, fuses);
 
     uint32_t no_flags = 0;
     avr_ioctl(avr, AVR_IOCTL_UART_SET_FLAGS('0'), &no_flags);

@@ -31,6 +31,21 @@ void board_storage_read(uint8_t *out, uint8_t bank, size_t size);
 bool board_storage_erase(uint8_t bank);
 bool board_storage_program(uint8_t bank, const uint8_t *data, size_t size);
 
+typedef enum {
+    PROTECTION_UNKNOWN,
+    PROTECTION_OPEN,    /* a debugger or a programmer reads the key */
+    PROTECTION_STORAGE, /* it reads only RAM, where the key is too */
+    PROTECTION_FULL,    /* it reads nothing, for good */
+} read_protection;
+
+read_protection board_protection(void);
+
+/* Called only with a higher level than the present one. False if the firmware cannot set it. */
+bool board_protect(read_protection level);
+
+/* Whether the chip is held in reset while its supply is too low to write the storage. */
+bool board_detects_brown_out(void);
+
 /* The RAM that neither variables nor the stack have used since the reset. */
 uint32_t board_ram_untouched(void);
 

@@ -9,6 +9,20 @@ static status command_calculate(reply *out, coprocessor *c, const uint8_t *body,
     return calculate(out, body, size);
 }
 
+/* nothing, or "lock" and a level -> read protection, brown-out detection. No request lowers the level. */
+static status command_protect(reply *out, coprocessor *c, const uint8_t *body, size_t size) {
+    (void)c;
+    if (size) {
+        if (size != 5) return STATUS_LENGTH;
+        read_protection level = (read_protection)body[4];
+        if (!mavsec_equal(body, (const uint8_t *)"lock", 4) || level > PROTECTION_FULL) return STATUS_REFUSED;
+        if (level > board_protection() && !board_protect(level)) return STATUS_REFUSED;
+    }
+    *reply_extend(out, 1) = (uint8_t)board_protection();
+    *reply_extend(out, 1) = board_detects_brown_out();
+    return STATUS_OK;
+}
+
 #define IN(stage) (1 << (stage))
 #define UNREADABLE 3
 #define READABLE (IN(STAGE_BLANK) | IN(STAGE_REQUESTED) | IN(STAGE_ENROLLED))
@@ -26,6 +40,7 @@ static const struct {
     [COMMAND_FINISH] = {command_finish, 48, 48, IN(STAGE_ENROLLED)},
     [COMMAND_RESPOND] = {command_respond, 156, MAX_REQUEST_BODY, IN(STAGE_ENROLLED)},
     [COMMAND_CALCULATE] = {command_calculate, 1, MAX_REQUEST_BODY, READABLE | IN(UNREADABLE)},
+    [COMMAND_PROTECT] = {command_protect, 0, 5, READABLE | IN(UNREADABLE)},
 };
 
 static status run(coprocessor *c, const uint8_t *message, size_t body_size) {

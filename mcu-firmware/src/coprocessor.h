@@ -7,7 +7,7 @@
 #include "mavsec_bpv.h"
 #include "store.h"
 
-#define FIRMWARE_VERSION 1
+#define FIRMWARE_VERSION 2
 
 /* A board with 32 KB of uncached RAM to spare is built with USE_BPV=1. */
 #define BPV_SIZE 256

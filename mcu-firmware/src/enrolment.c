@@ -16,7 +16,7 @@ const uint8_t *own_public_key(coprocessor *c) {
 static status change_key(coprocessor *c, record *next) {
     c->public_key_known = false;
     mavsec_wipe(&c->handshake, sizeof c->handshake);
-    return store_save(&c->store, next);
+    return store_replace(&c->store, next);
 }
 
 /* firmware version, stage, entropy, BPV picks, untouched RAM, fleet key, certificate, board's name */

@@ -26,6 +26,7 @@ typedef enum {
     COMMAND_FINISH,
     COMMAND_RESPOND,
     COMMAND_CALCULATE,
+    COMMAND_PROTECT,
 } command_code;
 
 typedef enum {

@@ -1,4 +1,5 @@
-/* A save writes the other bank, and only then destroys the record before it.
+/* A save writes the other bank, and leaves the record before it. So the key is in both banks, and a write that a
+ * sagging supply spoils, even one that reads back right at first, costs one copy of two.
  *
  * A write that was cut at its very end can leave weak bits, which read right at one boot and wrong at the next. So a
  * save first programs the current record again, in place, before it erases the only other copy.
@@ -53,5 +54,12 @@ status store_save(store *s, record *next) {
         s->found = true;
     }
     mavsec_wipe(next, sizeof *next);
-    return saved && program(old, next) ? STATUS_OK : STATUS_STORAGE;
+    return saved ? STATUS_OK : STATUS_STORAGE;
+}
+
+status store_replace(store *s, record *next) {
+    status result = store_save(s, next);
+    if (result != STATUS_OK) return result;
+    *next = s->current;
+    return store_save(s, next);
 }

@@ -32,4 +32,7 @@ bool store_is_readable(const store *s);
 /* Fills in the format, serial and check of `next`, makes it the current record, and wipes it. */
 status store_save(store *s, record *next);
 
+/* The same in both banks, for a record with another secret: the old one is gone, and the new one is there twice. */
+status store_replace(store *s, record *next);
+
 #endif

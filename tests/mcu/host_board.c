@@ -77,6 +77,17 @@ void board_send(uint8_t byte) {
 
 void board_feed_watchdog(void) {}
 
+static read_protection protection = PROTECTION_OPEN;
+
+read_protection board_protection(void) { return protection; }
+
+bool board_protect(read_protection level) {
+    protection = level;
+    return true;
+}
+
+bool board_detects_brown_out(void) { return true; }
+
 uint32_t board_ram_untouched(void) { return 0; }
 
 static void serve(uint8_t kind, const uint8_t *data, size_t size) {

@@ -1,8 +1,10 @@
 """The image for a real STM32F405 in Unicorn, with a model of the registers that QEMU leaves out.
 
-It holds the firmware to the order of steps in the reference manual. It knows nothing of time or of voltages.
+It holds the firmware to the order of steps in the reference manual. It knows nothing of time, and of the supply only
+whether the voltage detector finds it low.
 """
 
+import math
 import random
 from collections import deque
 
@@ -14,14 +16,17 @@ from tools.probe.cortex_m4 import FLASH, load
 RCC, FLASH_CONTROL, USART2, IWDG, RNG = 0x40023800, 0x40023C00, 0x40004400, 0x40003000, 0x50060800
 GPIOA, NVIC_ISER1 = 0x40020000, 0xE000E104
 STORAGE, SECTOR, LOCK = 0x08008000, 0x4000, 1 << 31
+PWR, OPTIONS, NEW_CHIP = 0x40007000, FLASH_CONTROL + 0x14, 0x0FFFAAED
 RETURN = FLASH + 0x7FF0
 
 
 class Stm32(Commands):
-    def __init__(self, image, storage, crystal=8e6, generator=None):
+    def __init__(self, image, storage, crystal=8e6, generator=None, options=NEW_CHIP):
+        self.options, self.option_writes, self.good_writes = options, 0, math.inf
+        """The supply sags after `good_writes` more."""
         self.storage, self._crystal = storage, crystal
         self._random = generator or (lambda source=random.Random(bytes(storage)): source.getrandbits(32))  # noqa: B008
-        self.registers = {RCC + 4: 0x24003010, FLASH_CONTROL + 0x10: LOCK}
+        self.registers = {RCC + 4: 0x24003010, FLASH_CONTROL + 0x10: LOCK, OPTIONS: options}
         self.watchdog, self._keys, self._received, self._sent = [], [], deque(), bytearray()
         self._cpu, _ = load(image)
         self._cpu.mem_unmap(STORAGE, 2 * SECTOR)
@@ -63,7 +68,7 @@ class Stm32(Commands):
         return int.from_bytes(self._cpu.mem_read(FLASH + 4 * number, 4), "little")
 
     def _check_clock(self, address):
-        for base, enable, bit in ((GPIOA, 0x30, 0), (RNG, 0x34, 6), (USART2, 0x40, 17)):
+        for base, enable, bit in ((GPIOA, 0x30, 0), (RNG, 0x34, 6), (USART2, 0x40, 17), (PWR, 0x40, 28)):
             assert not 0 <= address - base < 0x400 or self[RCC + enable] >> bit & 1, "a peripheral without its clock"
 
     def _read(self, _cpu, offset, _size, base):
@@ -77,6 +82,8 @@ class Stm32(Commands):
             return 1 << 7 | bool(self._received) << 5
         if address == USART2 + 4:
             return self._received.popleft()
+        if address == PWR + 4:
+            return (self.good_writes <= 0 and self[PWR] & 0xF0 == 0xF0) << 2
         if address == RNG + 4:
             return self[RNG] >> 2 & 1
         if address == RNG + 8:
@@ -101,17 +108,35 @@ class Stm32(Commands):
             self._keys.append(value)
             if self._keys[-2:] == [0x45670123, 0xCDEF89AB]:
                 self.registers[FLASH_CONTROL + 0x10] = 0
+        elif address == FLASH_CONTROL + 8:
+            self._keys.append(value)
+            if self._keys[-2:] == [0x08192A3B, 0x4C5D6E7F]:
+                self.registers[OPTIONS] &= ~1
+        elif address == OPTIONS:
+            assert not self[address] & 1, "the option bytes are locked"
+            if value & 2:
+                assert self.options >> 8 & 255 != 0xCC, "level 2 has frozen the option bytes"
+                assert self.good_writes > 0, "the option bytes are written on a low supply"
+                value &= ~2
+                self.options, self.option_writes = value | 1, self.option_writes + 1
         elif address == FLASH_CONTROL + 0x10:
             assert not self[address] & LOCK, "the flash is locked"
             if value >> 16 & 1:
                 sector = value >> 3 & 15
                 assert value & 7 == 2 and sector in (2, 3), "an erase outside the storage"
+                self._draw_current()
                 self.storage[(sector - 2) * SECTOR : (sector - 1) * SECTOR] = b"\xff" * SECTOR
         self.registers[address] = value
+
+    def _draw_current(self):
+        assert self.good_writes > 0, "a write begins on a low supply"
+        assert not self.options & 12, "a write without the brown-out reset"
+        self.good_writes -= 1
 
     def _read_storage(self, _cpu, offset, size, _):
         return int.from_bytes(self.storage[offset : offset + size], "little")
 
     def _program(self, _cpu, offset, size, value, _):
         assert (self[FLASH_CONTROL + 0x10], size) == (0x201, 4), "a write that is not set up for 32 bits"
+        self._draw_current()
         self.storage[offset : offset + 4] = (self._read_storage(None, offset, 4, None) & value).to_bytes(4, "little")

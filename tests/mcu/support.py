@@ -105,5 +105,5 @@ class HostChip(Commands):
     @property
     def secret(self):
         storage = self.storage
-        (record,) = (storage[at : at + 152] for at in (0, 256) if storage[at : at + 2] == b"ms")
-        return record[40:72]
+        (secret,) = {storage[at + 40 : at + 72] for at in (0, 256) if storage[at : at + 2] == b"ms"}
+        return secret

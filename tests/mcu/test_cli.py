@@ -85,3 +85,11 @@ def test_the_wrong_chip_or_the_wrong_kind_of_request(shell):
 )
 def test_bad_input(shell, line, cause):
     assert cause in shell.refuses(line)
+
+
+def test_read_protection_is_shown_and_set_only_when_meant(shell):
+    assert "Protection  off" in shell("mcu info port")
+    assert "never be updated" in shell.refuses("mcu lock port --permanent")
+    assert "from RAM" in shell("mcu lock port --yes")
+    shell("mcu lock port --permanent --yes")
+    assert json.loads(shell("mcu info port --json"))["protection"] == "full"

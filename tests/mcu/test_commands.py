@@ -102,8 +102,8 @@ def test_fuzzing(chip, seed):
         first = SOFTWARE.initiate(Terms(certificate, PSK, b""), bytes(32)).result().message
         operands = b"".join(rng.choices([POINT, IDENTITY, rng.randbytes(32)], k=rng.randint(1, 4)))
         bodies = [b"", bytes(32), FLEET_KEY + certificate + answer, b"erase", TERMS, reply, TERMS + first]
-        code = rng.choices(list(Command), [1, 2, 2, 0.1, 3, 3, 3, 4])[0]
-        body = [*bodies, bytes([rng.randrange(9)]) + operands][code - 1]
+        code = rng.choices(list(Command), [1, 2, 2, 0.1, 3, 3, 3, 4, 0.5])[0]
+        body = [*bodies, bytes([rng.randrange(9)]) + operands, b"lock\2"][code - 1]
         choice = rng.randrange(4)
         if choice == 0:
             replies = chip.send(mutated(rng, bytes(Message(code, number, body))) + b"\xc0")

@@ -8,9 +8,10 @@ import pytest
 
 from mavsec.handshake import Terms
 from mavsec.keys import Fleet
-from mavsec.mcu import Chip, RefusedError, run_selftest
+from mavsec.mcu import Chip, ChipError, RefusedError, run_selftest
 from rfbench.demo import Rig
 from rfbench.frames import Talker
+from rfbench.mcu import EmulatedChip
 from tests.core.fourq_vectors import GROUPS, run_group
 from tests.core.support import load_vectors
 from tests.mcu.waiting import wait_for
@@ -104,3 +105,16 @@ def test_mavlink_flows_and_an_unplugged_chip_costs_no_session(emulated, tmp_path
         wait_for(peer.is_up, 120)
         assert crosses(rig)
         assert gateway.status()["coprocessor"] == "ready"
+
+
+@pytest.mark.parametrize(
+    ("fuses", "expected"),
+    [("62ffff99", ("open", False)), ("fffcfcd9", ("storage", True)), ("fffcfcd1", ("open", True))],
+)
+def test_the_avr_reads_its_lock_bits_and_cannot_set_them(firmware, tmp_path, monkeypatch, fuses, expected):
+    monkeypatch.setenv("AVR_FUSES", fuses)
+    monkeypatch.setattr("mavsec.mcu.chip._INFO_PATIENCE", (2.0, 15))
+    with EmulatedChip("atmega2560", tmp_path) as emulated, Chip(str(emulated.device)) as chip:
+        assert tuple(vars(chip.safeguards()).values()) == expected
+        with pytest.raises(ChipError, match="avrdude"):
+            chip.protect("full")

@@ -30,8 +30,8 @@ RECORD = 152
 
 
 def steps_of_a_save(unit):
-    """Firming the old record, erasing, writing the new one, and zeroing the old: where each of them ends."""
-    return list(itertools.accumulate([RECORD // unit, 1 if unit == FLASH else 256, RECORD // unit, RECORD // unit]))
+    """Firming the old record, erasing, and writing the new one: where each of them ends."""
+    return list(itertools.accumulate([RECORD // unit, 1 if unit == FLASH else 256, RECORD // unit]))
 
 
 def cut_during(chip, command, body=b"", **boot):
@@ -49,6 +49,20 @@ def test_a_cut_at_every_step_loses_no_key_and_repeats_no_ephemeral(variant, unit
             chip.boot(weak_ones=step % 3)
             seen.append(chip.handshake(certificate))
         assert len(set(seen)) == len(seen)
+
+
+@pytest.mark.parametrize("boots", [0, 1, 2])
+@pytest.mark.parametrize("bank", [0, 256])
+def test_either_bank_may_fade_after_it_read_back_right(boots, bank):
+    with HostChip("comb") as chip:
+        certificate = chip.enrol()
+        for _ in range(boots):
+            chip.boot()
+            chip.stage()
+        chip.storage = chip.storage[: bank + 50] + b"\xff" * 8 + chip.storage[bank + 58 :]
+        chip.boot()
+        chip.handshake(certificate)
+        assert chip.storage.count(certificate) == 2
 
 
 def cut_twice(chip):
@@ -125,7 +139,7 @@ def test_erasing_leaves_no_copy_and_a_cut_leaves_the_key_whole_or_gone():
     with HostChip("comb") as chip:
         certificate = chip.enrol()
         start, secret, stages = chip.storage, chip.secret, set()
-        for step in range(1, steps_of_a_save(FLASH)[-1] + 1):
+        for step in range(1, 2 * steps_of_a_save(FLASH)[-1] + 1):
             chip.storage = start
             cut_during(chip, Command.ERASE, b"erase", cut_at=step, tear=step % 3)
             chip.boot()

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from mavsec.mcu.protocol import Command, Status
-from tests.mcu.stm32_model import FLASH_CONTROL, LOCK, SECTOR, Stm32
-from tests.mcu.support import BLANK
+from tests.mcu.stm32_model import FLASH_CONTROL, LOCK, NEW_CHIP, OPTIONS, SECTOR, Stm32
+from tests.mcu.support import BLANK, ENROLLED
 from tools.probe.targets import ROOT, build
 
 
@@ -47,3 +47,31 @@ def test_nothing_of_the_emulator_is_in_it():
         command = ["arm-none-eabi-gcc", "-E", "-Icore/include", "-Icore/src", "-Imcu-firmware/src", *flags]
         result = subprocess.run([*command, f"mcu-firmware/{board}"], cwd=ROOT, capture_output=True, text=True)
         assert "#error" in result.stderr
+
+
+def test_the_brown_out_level_is_set_once_and_nothing_else_with_it():
+    chip = Stm32(image(), erased())
+    chip.enrol()
+    assert (chip.options, chip.option_writes, chip[OPTIONS] & 1) == (NEW_CHIP & ~12, 1, 1)
+    chip = Stm32(image(), chip.storage, options=chip.options)
+    assert (chip.stage(), chip.ok(Command.PROTECT), chip.option_writes) == (ENROLLED, b"\1\1", 0)
+
+
+def test_a_sagging_supply_stops_a_save_and_leaves_the_key():
+    chip = Stm32(image(), erased())
+    certificate, start = chip.enrol(), chip.storage
+    for writes in (0, 1, 38, 39, 40, 77):  # the edges of firming, erasing and writing
+        chip = Stm32(image(), bytearray(start))
+        chip.good_writes = writes
+        assert chip.call(Command.INFO)[0] is Status.STORAGE
+        assert certificate in chip.storage
+        chip.good_writes = 1000
+        assert chip.stage() == ENROLLED and chip.storage.count(certificate) == 2
+
+
+def test_read_protection_only_rises():
+    chip = Stm32(image(), erased())
+    for level, rdp, reported in ((2, 0x55, 2), (1, 0x55, 2), (3, 0xCC, 3), (2, 0xCC, 3)):
+        assert chip.ok(Command.PROTECT, b"lock" + bytes([level])) == bytes([reported, 1])
+        assert chip.options == NEW_CHIP & ~0xFF0C | rdp << 8
+    assert chip.stage() == BLANK

@@ -16,7 +16,10 @@ __all__ = ["Chip", "ChipError", "Info", "RefusedError"]
 
 Stage = Literal["blank", "requested", "enrolled"]
 Entropy = Literal["fault", "none", "seed", "generator"]
+Protection = Literal["unknown", "open", "storage", "full"]
+"""What a debugger cannot read. With `storage` it can still read RAM, where the key is too."""
 
+_PROTECTIONS: tuple[Protection, ...] = ("unknown", "open", "storage", "full")
 _STAGES: tuple[Stage, ...] = ("blank", "requested", "enrolled")
 _ENTROPY: tuple[Entropy, ...] = ("fault", "none", "seed", "generator")
 _INFO = struct.Struct("<4BI32s44s")
@@ -26,6 +29,10 @@ _SESSION = struct.Struct("32s32s32s")
 _PATIENCE = (5.0, 3)
 _INFO_PATIENCE = (1.0, 5)
 
+_AVR_LOCK = (
+    "an AVR can protect only its storage, and needs a programmer: "
+    "`avrdude -p m2560 -c YOUR_ISP -U hfuse:w:0xd9:m -U efuse:w:0xfc:m -U lock:w:0xfc:m`"
+)
 _FAULTS = {
     Status.STORAGE: "cannot write its storage; check its supply, and replace it if this stays",
     Status.ENTROPY: "has a fault in its random number generator; reset it, and replace it if this stays",
@@ -63,6 +70,14 @@ class Info:
             return "of an unknown kind"
 
 
+@dataclass(frozen=True)
+class Safeguards:
+    """Firmware 1 reports neither."""
+
+    protection: Protection = "unknown"
+    brown_out_reset: bool | None = None
+
+
 class Chip:
     """Every call may raise ChipError. The port is locked until `close`."""
 
@@ -88,6 +103,23 @@ class Chip:
             return Info(board, firmware, _STAGES[stage], _ENTROPY[entropy], picks, ram, *identity)
         except (struct.error, IndexError, UnicodeDecodeError):
             raise self._mismatch("gave a reply of the wrong form") from None
+
+    def safeguards(self) -> Safeguards:
+        return self._protect(b"") if self.info().firmware > 1 else Safeguards()
+
+    def protect(self, level: Protection) -> Safeguards:
+        """Raises the read protection, and never lowers it. `full` is for good, and ends firmware updates."""
+        if (info := self.info()).firmware == 1:
+            raise self._mismatch("cannot set its read protection")
+        try:
+            return self._protect(b"lock" + bytes([_PROTECTIONS.index(level)]))
+        except RefusedError:
+            cure = _AVR_LOCK if info.board == "atmega2560" else "check its supply, and that it is a real chip"
+            raise ChipError(f"the coprocessor on {self.device} cannot set that protection itself; {cure}") from None
+
+    def _protect(self, body: bytes) -> Safeguards:
+        level, brown_out = self._call(Command.PROTECT, body, 2)
+        return Safeguards(_PROTECTIONS[level] if level < len(_PROTECTIONS) else "unknown", bool(brown_out))
 
     def request(self) -> bytes:
         """Begins a key, unless one is begun, and gives the point for the fleet to certify."""

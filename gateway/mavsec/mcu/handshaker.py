@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from mavsec.handshake import MESSAGE_SIZE, Initiation, Secrets, Terms
 from mavsec.keys import Node
 
-from .chip import Chip, ChipError, RefusedError
+from .chip import Chip, ChipError, Protection, RefusedError
 from .line import LineError
 
 T = TypeVar("T")
@@ -39,6 +39,7 @@ class Coprocessor:
 
     def __init__(self, device: str, node: Node, report: Callable[[str], object] = lambda line: None) -> None:
         self.state = f"looking for it on {device}"
+        self.protection: Protection = "unknown"
         self._device, self._node, self._report = device, node, report
         self._chip: Chip | None = None
         self._newest: _Initiation | None = None
@@ -118,6 +119,8 @@ class Coprocessor:
                 f"the coprocessor on {self._device} holds the key {info.fingerprint}, not that "
                 f"of {node.name} ({node.certificate.fingerprint}); attach the right one"
             )
+        if self.state != READY:
+            self.protection = chip.safeguards().protection
         self._change(READY, f"the coprocessor on {self._device} is ready ({info.board})")
 
     def _change(self, state: str, news: str) -> None:

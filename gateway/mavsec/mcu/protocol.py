@@ -25,6 +25,7 @@ class Command(IntEnum):
     FINISH = 6
     RESPOND = 7
     CALCULATE = 8
+    PROTECT = 9
 
 
 class Status(IntEnum):

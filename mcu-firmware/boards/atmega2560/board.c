@@ -4,6 +4,7 @@
  */
 #include "board.h"
 
+#include <avr/boot.h>
 #include <avr/eeprom.h>
 #include <avr/interrupt.h>
 #include <avr/io.h>
@@ -100,6 +101,33 @@ bool board_storage_erase(uint8_t bank) {
 bool board_storage_program(uint8_t bank, const uint8_t *data, size_t size) {
     for (uint16_t i = 0; i < size; i++) start_eeprom(BANK_AT(bank) + i, data[i], _BV(EEPM1));
     return true;
+}
+
+/* The read must follow its request within three cycles, and fails while the EEPROM is written. */
+static uint8_t read_fuses(uint16_t which) {
+    eeprom_busy_wait();
+    cli();
+    uint8_t bits = boot_lock_fuse_bits_get(which);
+    sei();
+    return bits;
+}
+
+/* A programmed bit reads as 0. With EESAVE, the chip erase that clears the lock would leave the key. */
+read_protection board_protection(void) {
+    enum { LOCK_MODE = 0x03, KEEP_EEPROM = 0x08 };
+    bool locked = !(read_fuses(GET_LOCK_BITS) & LOCK_MODE) && read_fuses(GET_HIGH_FUSE_BITS) & KEEP_EEPROM;
+    return locked ? PROTECTION_STORAGE : PROTECTION_OPEN;
+}
+
+/* Only a programmer can write these lock bits. */
+bool board_protect(read_protection level) {
+    (void)level;
+    return false;
+}
+
+bool board_detects_brown_out(void) {
+    enum { BOD_LEVEL = 0x07 };
+    return (read_fuses(GET_EXTENDED_FUSE_BITS) & BOD_LEVEL) != BOD_LEVEL;
 }
 
 uint32_t board_ram_untouched(void) { return paint_left(__heap_start); }

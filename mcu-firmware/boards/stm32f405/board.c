@@ -43,8 +43,16 @@ static void start_clocks(void) {
     while ((RCC_CFGR & RCC_CFGR_SWS) != RCC_CFGR_SWS_PLL) continue;
 }
 
+/* flash.c asks it before each write. Starting the clocks gives it time to settle. */
+static void start_voltage_detector(void) {
+    RCC_APB1ENR |= RCC_APB1ENR_PWR;
+    (void)RCC_APB1ENR; /* the clock takes two cycles to arrive */
+    PWR_CR |= PWR_CR_PLS_2V9 | PWR_CR_PVDE;
+}
+
 void board_start(void) {
     start_watchdog();
+    start_voltage_detector();
     start_clocks();
     RCC_AHB2ENR |= RCC_AHB2ENR_RNG;
     serial_start();

@@ -17,6 +17,7 @@ from mavsec.mcu import Chip, RefusedError, run_selftest
 app = typer.Typer(help="Look after the handshake coprocessor. Stop the gateway first: it keeps the port to itself.")
 
 DeviceArgument = Annotated[str, typer.Argument(metavar="DEVICE", help="The coprocessor's serial port.")]
+YesOption = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 _ENTROPY = {
     "generator": "the chip's generator, and the host",
@@ -24,22 +25,31 @@ _ENTROPY = {
     "none": "the host alone",
     "fault": "faulty",
 }
+_PROTECTION = {
+    "unknown": "unknown to this firmware",
+    "open": "off: whoever holds the board can read the key; see `mavsec mcu lock`",
+    "storage": "of the storage; a debugger or a programmer can still get the key from RAM",
+    "full": "full and permanent",
+}
+_BROWN_OUT = {True: "on", False: "off: a sagging supply can spoil the key", None: "unknown to this firmware"}
 
 
 @app.command()
 def info(device: DeviceArgument, as_json: JsonOption = False) -> None:
-    """Show the chip's board, firmware and key."""
+    """Show the chip's board, firmware, key and read protection."""
     with Chip(device) as chip:
-        found = chip.info()
+        found, guards = chip.info(), chip.safeguards()
     if as_json:
         shown = ("board", "firmware", "stage", "fingerprint", "entropy", "bpv_picks", "ram_untouched")
-        typer.echo(json.dumps({name: getattr(found, name) for name in shown}, indent=2))
+        typer.echo(json.dumps({name: getattr(found, name) for name in shown} | vars(guards), indent=2))
         return
     key = {"blank": "none", "requested": "waiting for the fleet's answer"}.get(found.stage, found.fingerprint)
     typer.echo(
         f"Board       {found.board}\n"
         f"Firmware    {found.firmware}\n"
         f"Key         {key}\n"
+        f"Protection  {_PROTECTION[guards.protection]}\n"
+        f"Brown-out   {_BROWN_OUT[guards.brown_out_reset]}\n"
         f"Entropy     {_ENTROPY[found.entropy]}\n"
         f"Ephemerals  {f'BPV, {found.bpv_picks} picks' if found.bpv_picks else 'fixed-base comb'}\n"
         f"Unused RAM  {found.ram_untouched} bytes"
@@ -115,15 +125,33 @@ def selftest(device: DeviceArgument) -> None:
         raise MavsecError("the chip failed its self-test; do not fly with it, and flash its firmware again")
 
 
+def _confirm(yes: bool, effect: str) -> None:
+    if not yes and not _keys.interactive():
+        raise MavsecError(f"this {effect}; if you mean that, add --yes")
+    if not yes and not typer.confirm(f"This {effect}. Go ahead?"):
+        raise MavsecError("nothing was changed")
+
+
 @app.command()
-def erase(
-    device: DeviceArgument, yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False
+def lock(
+    device: DeviceArgument,
+    permanent: Annotated[bool, typer.Option("--permanent", help="Also protect RAM. It can never be undone.")] = False,
+    yes: YesOption = False,
 ) -> None:
+    """Turn on the chip's read protection. Keep its supply steady meanwhile."""
+    with Chip(device) as chip:
+        if permanent:
+            _confirm(yes, "shuts out every debugger for good, so the firmware can never be updated")
+        else:
+            _confirm(yes, "locks the chip's storage, so the next update of its firmware erases its key")
+        guards = chip.protect("full" if permanent else "storage")
+    typer.echo(f"Protection: {_PROTECTION[guards.protection]}. Switch the chip off and on to put it in force.")
+
+
+@app.command()
+def erase(device: DeviceArgument, yes: YesOption = False) -> None:
     """Destroy the chip's key. Nothing can bring it back."""
     with Chip(device) as chip:
-        if not yes and not _keys.interactive():
-            raise MavsecError("this destroys the chip's key for good; if you mean that, add --yes")
-        if not yes and not typer.confirm(f"Destroy the key of the chip on {device} for good?"):
-            raise MavsecError("nothing was changed")
+        _confirm(yes, "destroys the chip's key for good")
         chip.erase()
     typer.echo("The chip has no key now. If its node was in a fleet, revoke it with `mavsec fleet revoke`.")
