@@ -3,13 +3,13 @@
 import json
 import os
 import time
-import tomllib
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, cast
 
+from mavsec import toml
 from mavsec.control.protocol import VERSION, ControlError, encode, socket_for
 from mavsec.control.report import Reloaded, Report
 from mavsec.errors import MavsecError
@@ -123,6 +123,6 @@ def _addresses(path: Path) -> Iterator[str]:
     """The gateway's own socket serves only its user and root. Anyone else needs the file that `node.control` names."""
     with suppress(MavsecError, ValueError, LookupError, TypeError):
         # Not the whole model: a gateway must stay reachable while its file holds a mistake.
-        control = tomllib.loads(read_limited(path, 1 << 20).decode("utf-8-sig"))["node"]["control"]
+        control = toml.loads(read_limited(path, toml.MAX_SIZE).decode("utf-8-sig"))["node"]["control"]
         yield str(path.parent / os.path.expanduser(control))
     yield socket_for(path)

@@ -6,6 +6,7 @@ import gc
 import logging
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -28,9 +29,10 @@ log = logging.getLogger(__name__)
 TICK = 1.0
 
 
-def run(path: Path) -> None:
+def run(path: Path, attach: Callable[[Gateway], None] = lambda gateway: None) -> None:
     """Runs until it is told to stop, or with MAVSEC_SUPERVISED=1 until its parent does.
 
+    `attach` is given the gateway on its loop, before it starts.
     Raises MavsecError if the settings or the keys are wrong.
     """
     process.keep_time()
@@ -38,7 +40,7 @@ def run(path: Path) -> None:
     with logging_to_stderr() as recent:
         setup = Setup.load(path.absolute())
         with asyncio.Runner(loop_factory=new_loop) as runner:
-            runner.run(Process(setup, recent).run())
+            runner.run(Process(setup, recent).run(attach))
 
 
 class Process:
@@ -50,12 +52,14 @@ class Process:
         self._changing = asyncio.Lock()
         self._requests: asyncio.Queue[Literal["stop", "reload"]] = asyncio.Queue()
 
-    async def run(self) -> None:
+    async def run(self, attach: Callable[[Gateway], None]) -> None:
         loop = asyncio.get_running_loop()
         ask = self._requests.put_nowait
         process.on_signals(loop, stop=lambda: ask("stop"), reload=lambda: ask("reload"))
         if os.environ.get("MAVSEC_SUPERVISED") == "1":
             in_thread(process.wait_for_parent).add_done_callback(lambda _: ask("stop"))
+        self._gateway.request_stop = lambda: ask("stop")
+        attach(self._gateway)
         await self._claim()
         try:
             node = self._gateway.setup.node

@@ -5,6 +5,7 @@ import logging
 import socket
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Literal, NoReturn, Protocol
 
 from mavsec.config import Address
@@ -81,7 +82,7 @@ class Transport(ABC):
             try:
                 await self._serve()
             except OSError as error:
-                self.report(explain(error, self.address))
+                self.report(await in_thread(partial(explain, error, self.address)))
             await asyncio.sleep(limits.RETRY)
 
     def _opened(self) -> None:

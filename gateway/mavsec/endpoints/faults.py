@@ -46,7 +46,7 @@ def _of_device(error: OSError, path: str) -> Fault:
         cure = "add this user to the device's group (sudo usermod -aG dialout $USER) and log in again"
         return Fault("permission", f"no permission to open {path}; {cure}")
     if error.errno == errno.EBUSY:
-        return Fault("busy", f"{path} is in use by another program; stop that program")
+        return Fault("busy", f"{path} is in use by {ports.holder(path) or 'another program'}; stop that program")
     if error.errno in (errno.ENOTTY, errno.EISDIR):
         return Fault("not_serial", f"{path} is not a serial device; check the path")
     return Fault("other", f"cannot use {path}: {error.strerror or error}; check the device and its baud rate")
