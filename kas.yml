@@ -6,6 +6,11 @@ distro: mavsec-os
 machine: raspberrypi3-64
 target: mavsec-image
 
+# `make image` sets these: the build's version, and the folder of the key that signs its updates.
+env:
+  MAVSEC_VERSION: null
+  MAVSEC_KEY: null
+
 # Yocto 6.0, wrynose.
 repos:
   mavsec:
@@ -41,3 +46,7 @@ repos:
   meta-raspberrypi:
     url: https://github.com/agherzan/meta-raspberrypi
     commit: f62c67921474370829d24a4fa01ef88543f3906b
+
+  meta-rauc:
+    url: https://github.com/rauc/meta-rauc
+    commit: 38da0e5866a953e664001ba90b5edad68d68cd5d

@@ -18,6 +18,13 @@ for unit in mavsec mavsec-web; do
     install -d "$root/usr/lib/systemd/system/$unit.service.d"
     ln -sf ../../../../share/mavsec/sandbox.conf "$root/usr/lib/systemd/system/$unit.service.d/sandbox.conf"
 done
+for unit in mavsec-update rauc; do
+    install -d "$root/usr/lib/systemd/system/$unit.service.d"
+    ln -sf ../../../../share/mavsec/background.conf "$root/usr/lib/systemd/system/$unit.service.d/background.conf"
+done
+# So early that a root which stops in the emergency mode is still given up.
+install -d "$root/usr/lib/systemd/system/sysinit.target.wants"
+ln -sf ../mavsec-trial.service "$root/usr/lib/systemd/system/sysinit.target.wants/mavsec-trial.service"
 
 # Nobody logs in on a console, and systemd opens no SSH socket of its own.
 install -d "$root/etc/systemd/system" "$root/etc/systemd/system-generators"

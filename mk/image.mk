@@ -1,27 +1,47 @@
 IMAGES := build/image
 DEBIAN := $(IMAGES)/debian
-DEBIAN_IMAGE := $(IMAGES)/mavsec-debian.img
+DEBIAN_IMAGE := $(IMAGES)/mavsec-debian
 YOCTO_TOOLS := $(IMAGES)/tools
 WRYNOSE := $(IMAGES)/wrynose
+TESTED := $(IMAGES)/tested
 MACHINE ?= raspberrypi3-64
+UPDATE_KEY ?= $(HOME)/.config/mavsec/update-key
+KEY := $(if $(wildcard $(UPDATE_KEY)/key.pem),$(abspath $(UPDATE_KEY)))
+NO_KEY := There is no key in $(UPDATE_KEY), so this image takes no updates. Make one with: make update-key
+# The last commit's time orders the builds of one release.
+IMAGE_VERSION ?= $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)+$(shell \
+	TZ=UTC git log -1 --format=%cd --date=format-local:%Y%m%d%H%M%S 2>/dev/null || date -u +%Y%m%d%H%M%S)
 # Debian's root holds files of many owners, so its steps run as root.
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo) env PYTHON=$(abspath $(BIN)/python)
 IN_IMAGE := $(shell find appliance core gateway rf-tools -type f \
 	! -name '*.pyc' ! -name '*.so' ! -path '*.egg-info/*')
 
+CARD_TOOLS := dosfstools e2fsprogs fdisk mtools openssl rauc squashfs-tools
+
 TEST_NEEDS += appliance-needs
 LINTS += lint-appliance
 
-.PHONY: image image-debian test-image test-yocto-imports test-yocto-versions appliance-needs lint-appliance
+.PHONY: update-key image image-debian test-image test-yocto-imports test-yocto-versions appliance-needs lint-appliance
 
-image: $(YOCTO_TOOLS)/.installed ## Build the Yocto image; MACHINE= names another Pi
-	KAS_MACHINE=$(MACHINE) KAS_WORK_DIR=$(abspath $(IMAGES)/yocto) sh -c \
+update-key: ## Make the key that signs your images' updates
+	$(NEED) openssl
+	@appliance/make-key.sh '$(UPDATE_KEY)'
+
+image: $(YOCTO_TOOLS)/.installed ## Build the Yocto image and its update; MACHINE= names another Pi
+	MAVSEC_VERSION=$(IMAGE_VERSION) MAVSEC_KEY=$(KEY) KAS_TARGET='mavsec-image$(if $(KEY), mavsec-bundle)' \
+		KAS_MACHINE=$(MACHINE) KAS_WORK_DIR=$(abspath $(IMAGES)/yocto) sh -c \
 		'mkdir -p "$$KAS_WORK_DIR" && $(YOCTO_TOOLS)/bin/kas build kas.yml$(if $(WIFI_LICENCE),:layers/wifi-licence.yml)'
-	@ls $(IMAGES)/yocto/build/tmp/deploy/images/$(MACHINE)/mavsec-image-$(MACHINE).rootfs.*
+	@ls $(IMAGES)/yocto/build/tmp/deploy/images/$(MACHINE)/mavsec-*-$(MACHINE).*
+	@$(if $(KEY),,echo '$(NO_KEY)')
 
-image-debian: $(DEBIAN_IMAGE).zst ## Build the same appliance from Debian's packages
+image-debian: $(DEBIAN)/root.done ## Build the same appliance and its update from Debian's packages
+	$(NEED) $(CARD_TOOLS) zstd
+	$(AS_ROOT) appliance/debian/make-card.sh $(DEBIAN) $(DEBIAN_IMAGE) $(IMAGE_VERSION) $(KEY)
+	zstd --quiet --force -T0 -9 --long $(DEBIAN_IMAGE).img
+	@ls -lh $(DEBIAN_IMAGE).img.zst $(if $(KEY),$(DEBIAN_IMAGE).raucb)
+	@$(if $(KEY),,echo '$(NO_KEY)')
 
-test-image: $(DEBIAN_IMAGE) ## Boot the Debian image in QEMU, and test it
+test-image: $(TESTED)/mavsec-debian.img ## Boot the Debian image in QEMU, update it, and cut its power
 	$(NEED) qemu-system-arm mtools openssh-client e2fsprogs
 	$(BIN)/pytest --verbose --timeout=3600 --override-ini=python_files='boot_*.py' tests/appliance/qemu $(ARGS)
 
@@ -52,7 +72,7 @@ $(WRYNOSE)/test-tools/.installed: tests/gateway/web/requirements.txt $(WRYNOSE)/
 	@touch $@
 
 appliance-needs: $(YOCTO_TOOLS)/.installed
-	$(NEED) dosfstools e2fsprogs fdisk mtools openssh-client systemd
+	$(NEED) $(CARD_TOOLS) openssh-client systemd udev
 
 lint-appliance: $(YOCTO_TOOLS)/.installed
 	$(NEED) shellcheck
@@ -71,17 +91,21 @@ $(YOCTO_TOOLS)/.installed: layers/requirements.txt | $(SETUP)
 
 $(DEBIAN)/root.tar: $(addprefix appliance/debian/,bootstrap.sh packages.txt initramfs-modules.txt)
 	$(NEED) mmdebstrap arch-test qemu-user-static debian-archive-keyring
-	$(AS_ROOT) appliance/debian/bootstrap.sh $(DEBIAN)
+	$(AS_ROOT) appliance/debian/with-arm64.sh appliance/debian/bootstrap.sh $(DEBIAN)
+
+$(DEBIAN)/tryboot.ko: $(DEBIAN)/root.tar appliance/debian/make-module.sh $(wildcard appliance/debian/tryboot/*)
+	$(AS_ROOT) appliance/debian/with-arm64.sh appliance/debian/make-module.sh $(DEBIAN)
 
 $(DEBIAN)/base.done: $(DEBIAN)/root.tar $(addprefix appliance/debian/,add-libraries.sh common.sh requirements.txt) | $(SETUP)
 	$(AS_ROOT) appliance/debian/add-libraries.sh $(DEBIAN)
 
-$(DEBIAN_IMAGE): $(DEBIAN)/base.done pyproject.toml $(IN_IMAGE) | $(SETUP)
-	$(NEED) gcc-aarch64-linux-gnu libc6-dev-arm64-cross device-tree-compiler dosfstools e2fsprogs fdisk mtools systemd
+$(DEBIAN)/root.done: $(DEBIAN)/base.done $(DEBIAN)/tryboot.ko pyproject.toml $(IN_IMAGE) | $(SETUP)
+	$(NEED) gcc-aarch64-linux-gnu libc6-dev-arm64-cross device-tree-compiler kmod systemd
 	$(AS_ROOT) appliance/debian/add-mavsec.sh $(DEBIAN)
-	$(AS_ROOT) appliance/debian/make-card.sh $(DEBIAN) $@
+	$(AS_ROOT) touch $@
 
-$(DEBIAN_IMAGE).zst: $(DEBIAN_IMAGE)
-	$(NEED) zstd
-	zstd --quiet --force -T0 -9 --long $< -o $@
-	@ls -lh $@
+# The tests have a key and a card of their own, so that neither can be taken for the builder's.
+$(TESTED)/mavsec-debian.img: $(DEBIAN)/root.done
+	$(NEED) $(CARD_TOOLS)
+	test -e $(TESTED)/key/key.pem || appliance/make-key.sh $(TESTED)/key >/dev/null
+	$(AS_ROOT) appliance/debian/make-card.sh $(DEBIAN) $(basename $@) $(IMAGE_VERSION) $(TESTED)/key

@@ -50,17 +50,33 @@ rm -rf "$root"/etc/ssh/ssh_host_* "$root/etc/hostname" "$root"/etc/apt/sources.l
 : >"$root/etc/machine-id"
 ln -sf ../run/systemd/resolve/stub-resolv.conf "$root/etc/resolv.conf"
 
-cp "$out"/parts/usr/lib/raspi-firmware/*.* "$here/config.txt" "$here/cmdline.txt" "$boot"
+# Drivers for what no gateway has. Without them, an update fits on the boot partition.
+modules=$(echo "$root"/usr/lib/modules/*)
+(cd "$modules/kernel" && grep '^[a-z]' "$here/unused-modules.txt" | xargs rm -rf)
+install -D -m 0644 "$out/tryboot.ko" "$modules/extra/tryboot.ko"
+if ! modinfo --field=vermagic "$out/tryboot.ko" | grep -qF "$(basename "$modules") "; then
+    echo "tryboot.ko is for another kernel; remove $out and build again" >&2
+    exit 1
+fi
+depmod --basedir "$root" "$(basename "$modules")"
+echo tryboot >"$root/etc/modules-load.d/mavsec.conf"
+
+cp "$out"/parts/usr/lib/raspi-firmware/*.* "$here/config.txt" "$boot"
 cp "$out/parts/usr/share/doc/raspi-firmware/copyright" "$boot/firmware-licence.txt"
-mv "$root"/boot/vmlinuz-* "$boot/vmlinuz"
-mv "$root"/boot/initrd.img-* "$boot/initrd.img"
-rm "$root"/vmlinuz* "$root"/initrd.img*
+
+# A root carries its own kernel, which an update copies to the root's folder on the boot partition.
+kernel=$root/usr/share/mavsec/boot
+install -D -m 0644 "$here/cmdline.txt" "$kernel/cmdline.txt"
+gzip --no-name <"$(echo "$root"/boot/vmlinuz-*)" >"$kernel/vmlinuz"
+mv "$root"/boot/initrd.img-* "$kernel/initrd.img"
+rm "$root"/vmlinuz* "$root"/initrd.img* "$root"/boot/vmlinuz-*
 dtc --quiet --symbols --out "$work/header-uart.dtbo" "$here/header-uart.dts"
 for board in bcm2837-rpi-3-a-plus bcm2837-rpi-3-b bcm2837-rpi-3-b-plus bcm2711-rpi-4-b; do
-    fdtoverlay --input "$root"/usr/lib/linux-image-*/broadcom/$board.dtb --output "$boot/$board.dtb" \
+    fdtoverlay --input "$root"/usr/lib/linux-image-*/broadcom/$board.dtb --output "$kernel/$board.dtb" \
         "$work/header-uart.dtbo"
     # An overlay cannot remove anything. Without these, neither Bluetooth nor a console claims a UART.
-    fdtput --remove "$boot/$board.dtb" /soc/serial@7e201000/bluetooth
-    fdtput --delete "$boot/$board.dtb" /chosen stdout-path
+    fdtput --remove "$kernel/$board.dtb" /soc/serial@7e201000/bluetooth
+    fdtput --delete "$kernel/$board.dtb" /chosen stdout-path
 done
+cp -r "$kernel" "$boot/a"
 rm -r "$root"/usr/lib/linux-image-* "$work"

@@ -1,8 +1,13 @@
 #!/bin/sh
-# Writes the sparse file IMAGE from FOLDER/boot and FOLDER/root. The layout is that of mavsec.wks.
+# Writes the sparse file NAME.img from FOLDER/boot and FOLDER/root, in the layout of mavsec.wks, and its root alone as
+# NAME.ext4. With the folder KEY, the card takes updates that are signed with it, and NAME.raucb is one.
 set -eu
+here=$(dirname "$0")
 out=$1
-image=$2
+name=$2
+version=$3
+key=${4:-}
+image=$name.img
 boot_mib=256
 root_mib=1024
 data_mib=64
@@ -10,7 +15,14 @@ boot_at=4
 root_at=$((boot_at + boot_mib))
 data_at=$((root_at + 2 * root_mib))
 
-rm -f "$image.part"
+mkdir -p "$(dirname "$name")"
+rm -f "$image.part" "$name.ext4" "$name.raucb"
+"$here/../stamp.sh" "$out/root" mavsec-debian-arm64 "$version" ${key:+"$key/cert.pem"}
+# No larger than it must be, since an update writes all of it.
+used_mib=$(du --summarize --block-size=1M "$out/root" | cut -f1)
+mke2fs -q -t ext4 -b 4096 -m 0 -O ^has_journal,^resize_inode -L mavsec-root -d "$out/root" \
+    "$name.ext4" $((used_mib * 105 / 100 + 16))M >/dev/null
+
 truncate --size=$((data_at + data_mib))M "$image.part"
 sfdisk --quiet "$image.part" <<END
 label: dos
@@ -23,12 +35,12 @@ END
 
 rm -f "$out/boot.fat"
 mkfs.vfat -C -F 32 -s 4 -n MAVSEC "$out/boot.fat" $((boot_mib * 1024)) >/dev/null
-mcopy -i "$out/boot.fat" "$out"/boot/* ::
+mcopy -s -i "$out/boot.fat" "$out"/boot/* ::
 dd if="$out/boot.fat" of="$image.part" bs=1M seek=$boot_at conv=notrunc,sparse status=none
 rm "$out/boot.fat"
-mke2fs -q -F -t ext4 -b 4096 -m 0 -O ^has_journal,^resize_inode -L mavsec-a -d "$out/root" \
-    -E offset=$((root_at << 20)),nodiscard "$image.part" ${root_mib}M
+dd if="$name.ext4" of="$image.part" bs=1M seek=$root_at conv=notrunc,sparse status=none
 mke2fs -q -F -t ext4 -T default -b 4096 -L mavsec-data \
     -E offset=$((data_at << 20)),nodiscard "$image.part" ${data_mib}M
-[ -z "${SUDO_UID:-}" ] || chown "$SUDO_UID" "$image.part"
+[ -z "$key" ] || "$here/../make-bundle.sh" "$name.ext4" "$key" "$name.raucb"
+[ -z "${SUDO_UID:-}" ] || chown "$SUDO_UID" "$(dirname "$name")" "$name".*
 mv "$image.part" "$image"

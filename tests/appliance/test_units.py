@@ -11,7 +11,7 @@ from mavsec.appliance import boot_files
 
 ROOT = Path(__file__).resolve().parents[2]
 UNITS = sorted(path.name for path in (ROOT / "appliance/rootfs/usr/lib/systemd/system").glob("mavsec*"))
-PROGRAMS = "bin/python3 bin/mavsec bin/kill bin/mkdir bin/mount bin/umount bin/journalctl"
+PROGRAMS = "bin/python3 bin/mavsec bin/kill bin/mkdir bin/mount bin/umount bin/journalctl bin/rm"
 PROGRAMS += " sbin/nft sbin/sshd sbin/iw sbin/wpa_supplicant"
 
 

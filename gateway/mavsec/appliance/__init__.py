@@ -1,1 +1,1 @@
-"""The appliance's own parts: first boot, the card, and the privileged helper. Programs use `system` alone."""
+"""The appliance's own parts: first boot, the card, updates, and the privileged helper. Programs use `system` alone."""

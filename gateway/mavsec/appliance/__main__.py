@@ -1,4 +1,4 @@
-"""`python -m mavsec.appliance boot` and `... helper`: what the appliance's two root services run."""
+"""`python -m mavsec.appliance SERVICE`: what the appliance's root services run."""
 
 import argparse
 import logging
@@ -15,7 +15,7 @@ _FIRST_SYSTEMD_DESCRIPTOR = 3
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m mavsec.appliance", description="A service of the appliance.")
-    parser.add_argument("service", choices=("boot", "helper"))
+    parser.add_argument("service", choices=("boot", "helper", "update", "trial"))
     service, layout = parser.parse_args().service, Layout()
     logging.basicConfig(format="%(message)s", level=logging.INFO)
     if not layout.run.is_dir():
@@ -25,6 +25,16 @@ def main() -> None:
             from mavsec.appliance.boot import Boot
 
             Boot(layout, Disk.of_root(), Host()).run()
+        elif service == "update":
+            from mavsec.appliance.update.health import Services
+            from mavsec.appliance.update.installer import Installer
+
+            Installer(layout, Disk.of_root(), Host(), Services(layout)).run()
+        elif service == "trial":
+            from mavsec.appliance.update.health import Services
+            from mavsec.appliance.update.trial import Trial
+
+            Trial(layout, Disk.of_root(), Host(), Services(layout)).run()
         else:
             from mavsec.appliance.helper import Helper, serve
 

@@ -2,7 +2,7 @@
 
     1. read the card's first-boot file and key    4. write the outcome to the card
     2. check, mount and grow the data partition   5. erase the file, and then the key
-    3. apply the file and the key                 6. set the name, and hand Wi-Fi and SSH their settings
+    3. settle an update; apply file and key       6. set the name, and hand Wi-Fi and SSH their settings
 
 A power cut before step 5 leaves the file, so the next boot repeats it. The file is erased before the key, because a
 key alone can be applied again and a reset without its key cannot. No fault in one step keeps a device from starting
@@ -21,6 +21,7 @@ from mavsec.appliance.disk import Disk, fullness
 from mavsec.appliance.host import Host, publish
 from mavsec.appliance.layout import SETUP_FILE, Layout
 from mavsec.appliance.settings import Settings
+from mavsec.appliance.update import arrival
 from mavsec.errors import MavsecError
 from mavsec.operations import access
 
@@ -47,7 +48,7 @@ class Boot:
                 card = BootFiles(folder)
             change = self._read(card) if card else None
             if self._mount(change):
-                self._update(change)
+                self._update(change, card)
             if card:
                 with self._noting("The outcome cannot be written to the card"):
                     card.write_result(self._outcome.text(card.read_result()))
@@ -90,10 +91,12 @@ class Boot:
         )
         return False
 
-    def _update(self, change: "Change | None") -> None:
+    def _update(self, change: "Change | None", card: BootFiles | None) -> None:
         layout, settings = self._layout, Settings()
         with self._noting("The data partition cannot be prepared"):
             storage.make_folders(layout)
+        with self._noting("The last update cannot be looked into"):
+            self._outcome.notices += arrival.settle(layout, card)
         if change:
             with self._refusing():
                 self._outcome.applied = change.apply(layout) or ["The settings were stored."]

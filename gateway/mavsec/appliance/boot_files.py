@@ -2,11 +2,12 @@
 
 import os
 import re
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
 from mavsec import files
-from mavsec.appliance.layout import MARKER_FILE, RESULT_FILE, SETUP_FILE
+from mavsec.appliance.layout import MARKER_FILE, RESULT_FILE, SETUP_FILE, UPDATE_FILE
 from mavsec.errors import MavsecError
 
 MAX_SIZE = 2 << 20
@@ -37,6 +38,10 @@ def update_files(names: Iterable[str]) -> list[str]:
     return sorted(name for name in names if re.fullmatch(r"fleet.*\.update(\.txt|\.json)?", name, re.I))
 
 
+def software_files(names: Iterable[str]) -> list[str]:
+    return sorted(name for name in names if re.fullmatch(r"[^.].*\.raucb", name, re.I))
+
+
 def erase(path: Path) -> None:
     """Overwrites a file where it lies, and removes it. The first sector goes first, as a sign for `half_erased`."""
     with files.explained("erase", path):
@@ -59,13 +64,17 @@ class BootFiles:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
+    def names(self) -> list[str]:
+        with files.explained("read", self.folder):
+            return [path.name for path in self.folder.iterdir() if path.is_file()]
+
     def waiting(self) -> tuple[dict[str, bytes], dict[str, bytes]]:
         """The edited first-boot files and the key files, by name. A fleet's update is the last of those."""
         with files.explained("read", self.folder):
             for leftover in self.folder.glob(".mavsec-*.partial"):
                 leftover.unlink()
-            names = [path.name for path in self.folder.iterdir() if path.is_file()]
             self._refuse_key_folders()
+        names = self.names()
         setups = {name: content for name, content in self._read(setup_files(names)).items() if content != template()}
         return setups, self._read(key_files(names) + update_files(names))
 
@@ -78,14 +87,17 @@ class BootFiles:
         if not path.exists() or path.stat().st_size == 0:
             self._write(SETUP_FILE, template())
 
-    def read_result(self) -> str:
-        path = self.folder / RESULT_FILE
+    def read_result(self, name: str = RESULT_FILE) -> str:
+        path = self.folder / name
         with files.explained("read", path):
             return path.read_text("utf-8-sig", "replace") if path.exists() else ""
 
-    def write_result(self, text: str) -> None:
-        if text != self.read_result():
-            self._write(RESULT_FILE, for_notepad(text))
+    def write_result(self, text: str, name: str = RESULT_FILE) -> None:
+        if text != self.read_result(name):
+            self._write(name, for_notepad(text))
+
+    def write_update(self, outcome: str) -> None:
+        self.write_result(textwrap.fill(outcome, 100, break_on_hyphens=False) + "\n", UPDATE_FILE)
 
     def _write(self, name: str, content: bytes) -> None:
         with files.explained("write", name):

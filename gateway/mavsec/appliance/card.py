@@ -118,7 +118,7 @@ class Card:
         """The files that the device has not taken in yet."""
         names, blank = self._volume.names(), (boot_files.template(), b"")
         edited = [name for name in boot_files.setup_files(names) if self._volume.read(name) not in blank]
-        return edited + boot_files.key_files(names) + boot_files.update_files(names)
+        return edited + boot_files.key_files(names) + boot_files.update_files(names) + boot_files.software_files(names)
 
     def prepare(
         self, setup: bytes | None, bundle: bytes | None, update: bytes | None = None, *, overwrite: bool = False

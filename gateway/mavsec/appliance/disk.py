@@ -30,11 +30,20 @@ class Disk:
     @contextmanager
     def boot_mounted(self, folder: Path) -> Iterator[None]:
         """FAT has no journal, so it is mounted for this block alone, and a later power cut cannot harm it."""
-        device = self._device(BOOT)
+        device = self.device(BOOT)
         run("fsck.vfat", "-a", "-w", device, good=(0, 1))
-        run("mount", "-t", "vfat", "-o", "noatime,nodev,nosuid,noexec,umask=077", device, folder)
+        run("mount", "-t", "vfat", "-o", "noatime,nodev,nosuid,noexec,umask=077,dirsync", device, folder)
         try:
             yield
+        finally:
+            run("umount", folder)
+
+    @contextmanager
+    def root_mounted(self, number: int, folder: Path) -> Iterator[Path]:
+        folder.mkdir(exist_ok=True)
+        run("mount", "-t", "ext4", "-o", "ro,nodev,nosuid,noexec", self.device(number), folder)
+        try:
+            yield folder
         finally:
             run("umount", folder)
 
@@ -42,9 +51,9 @@ class Disk:
         """Checks, repairs, mounts and grows the data partition. Returns what the user should know."""
         if folder.is_mount():
             return []
-        notices = check_data(self._device(DATA))
+        notices = check_data(self.device(DATA))
         options = f"noatime,nodev,nosuid,noexec,errors=remount-ro,resgid={RESERVE_GROUP}"
-        run("mount", "-t", "ext4", "-o", options, self._device(DATA), folder)
+        run("mount", "-t", "ext4", "-o", options, self.device(DATA), folder)
         try:
             self._grow_data()
         except MavsecError as error:
@@ -52,7 +61,7 @@ class Disk:
         return notices
 
     def format_data(self) -> None:
-        run("mke2fs", "-q", "-F", "-t", "ext4", "-b", "4096", "-L", "mavsec-data", self._device(DATA))
+        run("mke2fs", "-q", "-F", "-t", "ext4", "-b", "4096", "-L", "mavsec-data", self.device(DATA))
 
     def _grow_data(self) -> None:
         """Each step is safe against a power cut, and the next boot takes up the ones that are left."""
@@ -61,7 +70,7 @@ class Disk:
         if _number(self.sysfs / "size") - end > _SLACK_SECTORS:
             run("sfdisk", "--no-reread", "--no-tell-kernel", "--wipe=never", "-N", str(DATA), disk, given=",+\n")
             run("partx", "--update", "--nr", str(DATA), disk)
-        run("resize2fs", self._device(DATA))
+        run("resize2fs", self.device(DATA))
 
     def _partition(self, number: int) -> Path:
         for path in self.sysfs.glob("*/partition"):
@@ -69,7 +78,7 @@ class Disk:
                 return path.parent
         raise MavsecError(f"the card has no partition {number}")
 
-    def _device(self, number: int) -> Path:
+    def device(self, number: int) -> Path:
         return Path("/dev", self._partition(number).name)
 
 

@@ -18,6 +18,7 @@ from mavsec.appliance.host import Host, publish
 from mavsec.appliance.layout import Layout
 from mavsec.appliance.settings import FieldError, Settings, Wifi, clean_name
 from mavsec.appliance.system import State
+from mavsec.appliance.update.records import Job, Record, require_ready, software
 from mavsec.control.protocol import VERSION, encode
 from mavsec.errors import MavsecError
 
@@ -28,7 +29,10 @@ GRACE_SECONDS = 1.0
 """Whatever cuts the network waits this long, so that the page's answer gets out first."""
 IDLE_SECONDS = 60.0
 MAX_REQUEST = 4096
-METHODS = ("state", "set_name", "set_wifi", "confirm", "rollback", "restart_gateway", "reboot", "shutdown")
+METHODS = (
+    *("state", "set_name", "set_wifi", "confirm", "rollback", "restart_gateway", "reboot", "shutdown"),
+    *("install_update", "go_back", "dismiss_update"),
+)
 
 
 class Helper:
@@ -57,6 +61,7 @@ class Helper:
             "trial": max(self._trial[1] - self._clock(), 0.0) if self._trial else None,
             # The sandbox shows the rest of the partition as read-only.
             "notices": notices + fullness(self._layout.system),
+            "software": software(self._layout),
         }
 
     def set_name(self, name: str) -> None:
@@ -92,6 +97,16 @@ class Helper:
     def shutdown(self) -> None:
         self._soon("poweroff")
 
+    def install_update(self, allow_older: bool) -> None:
+        self._start(Job("upload", allow_older))
+
+    def go_back(self) -> None:
+        self._start(Job("spare"))
+
+    def dismiss_update(self) -> None:
+        if software(self._layout)["outcome"]:
+            replace(Record.load(self._layout.update_record), dismissed=True).save(self._layout.update_record)
+
     def tick(self) -> float | None:
         """Does what is due. Returns the seconds until it must be called again, or None if nothing waits."""
         now = self._clock()
@@ -126,6 +141,11 @@ class Helper:
                 if all(isinstance(value, method.__annotations__[name]) for name, value in params.items()):
                     return method, params
         raise MavsecError(f"not a request of version {VERSION} for one of {', '.join(METHODS)}")
+
+    def _start(self, job: Job) -> None:
+        require_ready(software(self._layout), going_back=job.source == "spare")
+        job.save(self._layout.update_job)
+        self._host.systemctl("start", "mavsec-update.service")
 
     def _store(self, settings: Settings) -> None:
         settings.save(self._layout.settings)

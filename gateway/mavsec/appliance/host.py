@@ -1,8 +1,11 @@
 """What the running system is asked to do. Tests put another `Host` in its place."""
 
 import json
+import re
+import select
 import socket
 import subprocess
+from collections.abc import Generator
 from pathlib import Path
 
 from mavsec import files
@@ -29,6 +32,28 @@ class Host:
 
     def systemctl(self, *arguments: str) -> None:
         run("systemctl", "--no-block", *arguments)
+
+    def install_bundle(self, path: Path) -> Generator[int, None, None]:
+        """Has RAUC write the spare root. Yields the percentage each second, and stops RAUC if it is closed early."""
+        said, command = b"", ["rauc", "install", str(path)]
+        with files.explained("run", "rauc"):
+            process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, bufsize=0)
+        with process:
+            assert process.stdout
+            try:
+                while True:
+                    if select.select([process.stdout], [], [], 1.0)[0]:
+                        if not (more := process.stdout.read(1 << 16)):
+                            break
+                        said += more
+                    yield int([b"0", *re.findall(rb"(?m)^ *(\d+)%", said)][-1])
+                process.wait()
+            finally:
+                process.kill()
+                run("systemctl", "stop", "rauc.service")
+        if process.returncode:
+            causes = re.findall(r"LastError: (.*)", text := said.decode(errors="replace"))
+            raise MavsecError(f"RAUC failed: {(causes or text.strip().splitlines() or ['no cause'])[-1]}")
 
     def has_wifi(self) -> bool:
         return Path("/sys/class/net/wlan0").exists()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 SERVICE_ID = 900
 """The user and group `mavsec`. The number is fixed, because the data partition outlives any root."""
@@ -16,6 +17,7 @@ HELPER_SOCKET = Path("/run/mavsec-helper.sock")
 MARKER_FILE = "mavsec-card.txt"
 SETUP_FILE = "mavsec-setup.txt"
 RESULT_FILE = "mavsec-result.txt"
+UPDATE_FILE = "mavsec-update.txt"
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,13 @@ class Layout:
     run: Path = Path("/run/mavsec-system")
     """What the system's own services read, made anew at each boot."""
     service_id: int | None = SERVICE_ID
+    top: Path = Path("/")
+
+    @classmethod
+    def of_config(cls, config: Path) -> Self:
+        """Around the gateway's configuration file."""
+        data = config.resolve().parent.parent
+        return cls(data, service_id=SERVICE_ID if data == cls.data else None)
 
     @property
     def state(self) -> Path:
@@ -59,6 +68,25 @@ class Layout:
     @property
     def notices(self) -> Path:
         return self.run / "notices"
+
+    @property
+    def update_upload(self) -> Path:
+        return self.web / "update.raucb"
+
+    @property
+    def update_bundle(self) -> Path:
+        return self.system / "update.raucb"
+
+    @property
+    def update_record(self) -> Path:
+        return self.system / "update.json"
+
+    @property
+    def update_job(self) -> Path:
+        return self.run / "update-job"
+
+    def keepsakes(self, root: str) -> Path:
+        return self.system / f"kept-by-{root}"
 
     @contextmanager
     def as_service(self) -> Iterator[None]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypedDict, cast
 
 from mavsec.appliance.layout import HELPER_SOCKET
+from mavsec.appliance.update.records import Software
 from mavsec.control.protocol import encode
 from mavsec.errors import MavsecError
 
@@ -48,6 +49,7 @@ class State(TypedDict):
     """Seconds until Wi-Fi settings that nobody confirmed are taken back."""
     notices: list[str]
     """What is wrong with the card."""
+    software: Software
 
 
 def available() -> bool:
@@ -56,43 +58,43 @@ def available() -> bool:
 
 
 def state() -> State:
-    return cast(State, _call("state"))
+    return cast(State, call("state"))
 
 
 def set_name(name: str) -> None:
-    _call("set_name", name=name)
+    call("set_name", name=name)
 
 
 def set_wifi(mode: str, ssid: str, password: str | None, country: str) -> None:
     """Starts a trial of these settings, which `confirm` ends. With no password, the same network keeps its own."""
-    _call("set_wifi", mode=mode, ssid=ssid, password=password, country=country)
+    call("set_wifi", mode=mode, ssid=ssid, password=password, country=country)
 
 
 def confirm() -> None:
-    _call("confirm")
+    call("confirm")
 
 
 def rollback() -> None:
-    _call("rollback")
+    call("rollback")
 
 
 def restart_gateway() -> None:
-    _call("restart_gateway")
+    call("restart_gateway")
 
 
 def reboot() -> None:
-    _call("reboot")
+    call("reboot")
 
 
 def shutdown() -> None:
-    _call("shutdown")
+    call("shutdown")
 
 
 def _address() -> Path:
     return Path(os.environ.get("MAVSEC_HELPER", HELPER_SOCKET))
 
 
-def _call(method: str, **params: str | None) -> Any:
+def call(method: str, **params: str | bool | None) -> Any:
     try:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(_TIMEOUT)

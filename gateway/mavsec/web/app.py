@@ -29,12 +29,27 @@ from mavsec.web.routes import (
     status,
     system,
     tools,
+    update,
 )
 from mavsec.web.site import Site
 
 ROUTERS = tuple(
     module.router
-    for module in (login, pages, status, config, node, coprocessor, fleet, files, radios, tools, system, account)
+    for module in (
+        login,
+        pages,
+        status,
+        config,
+        node,
+        coprocessor,
+        fleet,
+        files,
+        radios,
+        tools,
+        system,
+        update,
+        account,
+    )
 )
 _MAX_PROBLEMS = 20
 

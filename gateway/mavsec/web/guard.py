@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from mavsec.appliance.update import bundle
 from mavsec.errors import MavsecError
 from mavsec.web.refusals import Refusal
 from mavsec.web.site import Site
@@ -21,7 +22,8 @@ NOT_FOR_TOKENS = ("/api/tokens", "/api/session", "/api/password")
 MAX_OPEN_BODY = 16 << 10
 MAX_BODY = 4 << 20
 MAX_FILE = 64 << 20
-"""For the routes under /api/files/, which do not hold their body in memory."""
+_STREAMED = {"/api/files/": MAX_FILE, "/api/system/update": bundle.MAX_SIZE}
+"""The limits of the routes that do not hold their body in memory."""
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -120,6 +122,7 @@ def _check_origin(request: Request) -> None:
 def _check_size(request: Request, path: str) -> None:
     if "transfer-encoding" in request.headers:
         raise Refusal("no_length", "send the request with a Content-Length")
-    limit = MAX_OPEN_BODY if path in OPEN else MAX_FILE if path.startswith("/api/files/") else MAX_BODY
+    limit = next((size for start, size in _STREAMED.items() if path.startswith(start)), MAX_BODY)
+    limit = MAX_OPEN_BODY if path in OPEN else limit
     if int(request.headers.get("content-length", 0)) > limit:
         raise Refusal("too_large", f"the upload is larger than the {limit:,} bytes allowed")

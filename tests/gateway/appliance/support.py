@@ -1,5 +1,6 @@
 """An appliance made of folders: the boot partition, the data partition and /run."""
 
+import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from mavsec.errors import MavsecError
 from mavsec.web import access
 
 REPOSITORY = Path(__file__).resolve().parents[3]
+BOARD, OLD = "mavsec-raspberrypi3-64", "0.9.0+20261229000000"
 WEB_PASSWORD = "correct horse battery"
 WIFI_PASSWORD = "ThisIsAPassword"
 SSH_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8g"
@@ -42,6 +44,10 @@ baud = 115200
 [[endpoint]]
 url = "udpin:0.0.0.0:14550"
 """
+
+
+def stamp(root, version=OLD, board=BOARD, certificate=""):
+    subprocess.run([REPOSITORY / "appliance/stamp.sh", root, board, version, certificate], check=True)
 
 
 class FakeHost:
@@ -84,7 +90,10 @@ class FakeDisk:
 
 class Appliance:
     def __init__(self, folder, service_id=None):
-        self.layout = Layout(folder / "data", folder / "run", service_id)
+        self.layout = Layout(folder / "data", folder / "run", service_id, folder / "root")
+        stamp(self.layout.top)
+        (self.layout.top / "proc").mkdir()
+        (self.layout.top / "proc/cmdline").write_text("rauc.slot=a")
         self.card = self.layout.run / "boot"
         self.host, self.disk = FakeHost(), FakeDisk()
         self.card.mkdir(parents=True)

@@ -79,6 +79,7 @@ def test_the_client_reaches_every_method(device, monkeypatch):
         state = system.state()
         done.set()
         thread.join()
+    assert state.pop("software")["phase"] == "idle"
     assert state == {
         "name": "plane",
         "wifi": {"mode": "client", "ssid": "Field", "country": "FR"},

@@ -39,7 +39,7 @@ def card(
     """Write a node's key and settings onto a card. With no option, show how its last start went."""
     from mavsec.appliance.boot_files import MAX_SIZE, for_notepad
     from mavsec.appliance.card import Card
-    from mavsec.appliance.layout import RESULT_FILE
+    from mavsec.appliance.layout import RESULT_FILE, UPDATE_FILE
 
     opened = Card(target)
     if wifi is not None and access_point is not None:
@@ -58,7 +58,8 @@ def card(
     if setup and tables:
         raise MavsecError("--setup gives the whole file; put the other settings in it, or leave it out")
     if not (node or update or setup or tables):
-        result = opened.read(RESULT_FILE).decode("utf-8-sig", "replace").splitlines()
+        texts = [opened.read(each).decode("utf-8-sig", "replace") for each in (RESULT_FILE, UPDATE_FILE)]
+        result = "\n".join(filter(None, texts)).splitlines()
         for line in result or ["This card has not been started yet."]:
             typer.echo("".join(letter if letter.isprintable() else "?" for letter in line))
         if waiting := opened.waiting():

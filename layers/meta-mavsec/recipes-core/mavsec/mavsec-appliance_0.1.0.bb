@@ -38,6 +38,7 @@ do_install() {
 do_deploy() {
     install -d ${DEPLOYDIR}/mavsec-boot
     install -m 0644 ${B}/mavsec-boot/* ${DEPLOYDIR}/mavsec-boot
+    echo "This file tells the firmware to take overlays from this folder." >${DEPLOYDIR}/mavsec-overlays.txt
 }
 addtask deploy after do_install before do_build
 
@@ -62,6 +63,8 @@ RDEPENDS:${PN} += "\
     openssh-sshd \
     openssl-bin \
     python3-mavsec \
+    rauc \
+    rauc-service \
     sudo \
     systemd \
     systemd-networkd \

@@ -1,0 +1,9 @@
+#!/bin/sh
+# Runs a command. Where the host cannot run arm64 programs, it is lent QEMU for as long as the command runs.
+set -eu
+! arch-test arm64 >/dev/null || exec "$@"
+exec unshare --mount sh -ec '
+    mount -t binfmt_misc binfmt_misc /proc/sys/fs/binfmt_misc
+    [ -e /proc/sys/fs/binfmt_misc/qemu-aarch64 ] ||
+        cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
+    exec "$@"' - "$@"
