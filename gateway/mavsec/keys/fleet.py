@@ -12,7 +12,7 @@ from typing import Self
 
 from mavsec import crypto
 from mavsec.errors import MavsecError
-from mavsec.keys import authority, document
+from mavsec.keys import authority, document, epochs
 from mavsec.keys.certificate import DAY, MAX_EPOCH, MAX_U32, USES, Certificate, Role, Use, metadata
 from mavsec.keys.credentials import Key
 from mavsec.keys.document import KEY_SIZE
@@ -35,6 +35,7 @@ class Fleet:
     serial: int = 0
     roster: Roster = field(default_factory=Roster, repr=False)
     random: Random = field(default=os.urandom, repr=False, compare=False)
+    earlier: epochs.Earlier = field(default=(), repr=False)
 
     @classmethod
     def create(cls, random: Random = os.urandom) -> Self:
@@ -106,7 +107,8 @@ class Fleet:
         """Replaces the pre-shared key. Two nodes link only while they are in the same epoch."""
         if self.epoch == MAX_EPOCH:
             raise MavsecError(f"this fleet has used all {MAX_EPOCH} epochs; create a new fleet")
-        self.psk = self.random(KEY_SIZE)
+        replaced, self.psk = epochs.hello_key(self.psk), self.random(KEY_SIZE)
+        self.earlier = epochs.merged(self.psk, replaced, *self.earlier)
         self.epoch += 1
         self.serial += 1
 
@@ -133,6 +135,7 @@ class Fleet:
             "epoch": self.epoch,
             "serial": self.serial,
             "roster": self.roster.to_rows(),
+            **epochs.to_fields(self.earlier),
         }
         content = values if passphrase is None else {"locked": lock(values, passphrase)}
         return document.write(document.MASTER, {"fleet": self.fingerprint, **content})
@@ -145,6 +148,7 @@ class Fleet:
             secret, seed, psk = fields.binary("secret"), fields.binary("authority_seed"), fields.binary("psk")
             roster = Roster.from_rows(fields.rows("roster"))
             fleet = cls(secret, seed, psk, fields.number("epoch", MAX_EPOCH), fields.number("serial"), roster)
+            fleet.earlier = epochs.from_fields(fields)
             if fleet.fingerprint != outer.text("fleet"):
                 raise ValueError("its secrets do not match its fingerprint")
             return fleet
@@ -162,7 +166,8 @@ class Fleet:
 
     def _secrets_for(self, member: Member) -> dict[str, object]:
         peers = {peer.node_id: peer.name for peer in self.roster.peers_of(member)}
-        return {"psk": self.psk, "peers": document.name_rows(peers)}
+        earlier = self.earlier if member.certificate.role == "ground" else ()
+        return {"psk": self.psk, "peers": document.name_rows(peers), **epochs.to_fields(earlier)}
 
     def _signed(self, kind: document.Kind, values: dict[str, object]) -> bytes:
         revoked = sorted(member.node_id for member in self.roster if member.revoked)

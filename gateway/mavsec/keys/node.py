@@ -7,7 +7,7 @@ from typing import Any, Self
 from mavsec import crypto
 from mavsec.errors import MavsecError
 from mavsec.handshake import Handshaker
-from mavsec.keys import authority, document
+from mavsec.keys import authority, document, epochs
 from mavsec.keys.certificate import MAX_EPOCH, Certificate
 from mavsec.keys.document import Fields
 
@@ -28,6 +28,8 @@ class Node:
     peers: frozenset[int]
     revoked: frozenset[int]
     peer_names: Mapping[int, str] = field(repr=False, hash=False)
+    earlier: epochs.Earlier = field(default=(), repr=False)
+    """Only a ground has any."""
 
     @property
     def fleet_fingerprint(self) -> str:
@@ -55,6 +57,7 @@ class Node:
                 "psk": self.psk,
                 "peers": document.name_rows(peers),
                 "revoked": sorted(self.revoked),
+                **epochs.to_fields(self.earlier),
             },
         )
 
@@ -90,7 +93,7 @@ class Node:
             if self.certificate.node_id not in boxes:
                 raise MavsecError(f"{source} has no part for {self.name}; make one with the newest master key")
             secret = authority.unseal(boxes[self.certificate.node_id].binary("sealed", None), self.update_secret)
-            node = replace(self, **standing(fields, secret))
+            node = replace(self, **standing(fields, secret)).remembering(self)
         node.check_follows(self, source)
         for peer in self.peers - node.revoked - boxes.keys():
             raise MavsecError(
@@ -98,6 +101,13 @@ class Node:
                 "from an outdated copy of the master key; repeat the change with the newest copy"
             )
         return node
+
+    def remembering(self, other: "Node") -> Self:
+        """If this is a ground: it can also reach vehicles in the epochs that the other, of its fleet, has known."""
+        if self.certificate.role != "ground":
+            return self
+        known = *self.earlier, epochs.hello_key(other.psk), *other.earlier
+        return replace(self, earlier=epochs.merged(self.psk, *known))
 
     def without(self, revoked: frozenset[int]) -> Self:
         """This node, knowing of these revocations too."""
@@ -133,6 +143,7 @@ def standing(public: Fields, secret: Fields) -> dict[str, Any]:
         "psk": secret.binary("psk"),
         "peers": frozenset(names),
         "peer_names": names,
+        "earlier": epochs.from_fields(secret),
     }
 
 

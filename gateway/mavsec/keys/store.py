@@ -105,7 +105,7 @@ def as_installed(folder: str | Path, node: Node) -> Node:
     if old and old.fleet_fingerprint == node.fleet_fingerprint:
         revoked |= old.revoked
         if old.epoch > node.epoch:
-            node = replace(node, epoch=old.epoch, psk=old.psk)
+            node = replace(node, epoch=old.epoch, psk=old.psk, earlier=()).remembering(old).remembering(node)
     if node.certificate.node_id in revoked:
         raise MavsecError(f"{node.name} ({node.certificate.fingerprint}) is revoked; issue a new node for this gateway")
     node = node.without(revoked)

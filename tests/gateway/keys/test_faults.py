@@ -11,7 +11,7 @@ import pytest
 from mavsec import keys
 from mavsec.config import load_config
 from mavsec.errors import MavsecError
-from mavsec.keys import Fleet, store
+from mavsec.keys import Fleet, Node, epochs, store
 from mavsec.operations import fleet as fleets
 from tests.gateway.appliance.support import SETUP, Appliance
 
@@ -100,6 +100,30 @@ def test_a_node_refuses_an_outdated_copys_update_however_many_changes_it_has():
         fleets.require_current(copy, "the copy", {"ground": ground})
     assert fleets.file_name(fleet, ".key") < fleets.file_name(copy, ".key")
     assert fleet.fingerprint[:9] in fleets.file_name(fleet, ".key")
+
+
+def test_only_a_ground_keeps_anything_of_earlier_epochs_and_never_their_keys():
+    fleet = Fleet.create()
+    air, ground = fleet.issue_pair()
+    replaced = []
+    for _ in range(epochs.MAX_EARLIER + 2):
+        replaced.insert(0, fleet.psk)
+        fleet = Fleet.from_bytes(fleet.to_bytes())
+        fleet.new_epoch()
+    wanted = tuple(map(epochs.hello_key, replaced[: epochs.MAX_EARLIER]))
+    for node in (ground.updated(fleet.update()), fleet.issue("spare", "ground", ["air"])):
+        assert Node.from_bytes(node.to_bytes()).earlier == wanted
+        assert not any(psk.hex().encode() in node.to_bytes() for psk in replaced)
+    assert air.updated(fleet.update()).earlier == ()
+
+
+def test_a_ground_remembers_its_own_epoch_when_an_older_mavsec_made_the_update():
+    fleet = Fleet.create()
+    _, ground = fleet.issue_pair()
+    fleet.new_epoch()
+    fleet.earlier = ()
+    updated = ground.updated(fleet.update())
+    assert updated.earlier == (epochs.hello_key(ground.psk),) and updated.updated(fleet.update()) == updated
 
 
 @pytest.fixture
