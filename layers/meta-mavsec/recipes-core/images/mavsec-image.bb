@@ -25,8 +25,8 @@ IMAGE_INSTALL = "\
 "
 
 WKS_FILE = "mavsec.wks"
-# The Pi's firmware loads the kernel. The class would build grub-efi and systemd-boot.
-WKS_FILE_DEPENDS_BOOTLOADERS:aarch64 = ""
+# The Pi's firmware loads the kernel. The class that asks for these is read after this file, so "=" would lose.
+WKS_FILE_DEPENDS_BOOTLOADERS:remove = "grub-efi systemd-boot"
 
 # It would keep every root that boots. mavsec-trial.service decides that.
 BAD_RECOMMENDATIONS += "rauc-mark-good"
