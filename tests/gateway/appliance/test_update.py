@@ -66,6 +66,12 @@ def test_an_update_and_the_way_back(pi, nodes):
     assert pi.node == nodes[0] and pi.accepts(WEB_PASSWORD) and pi.settings.name == "drone"
 
 
+def test_going_back_from_a_root_that_was_just_kept_is_not_shown_as_its_trial(pi):
+    pi.update()
+    pi.helper.go_back()
+    assert pi.work() and pi.software["phase"] == "restarting"
+
+
 @pytest.mark.parametrize("save", [str, lambda text: text.replace("\n", "\r\n"), lambda text: "\ufeff" + text.strip()])
 def test_the_commit_changes_one_byte_where_it_lies_and_keeps_the_owners_lines(pi, save):
     path = pi.card / "config.txt"

@@ -88,7 +88,7 @@ def software(layout: Layout) -> Software:
     release, record = Release.running(layout.top), Record.load(layout.update_record)
     phase: Literal["idle", "installing", "restarting", "trial"] = "idle" if percent is None else "installing"
     if record.stage in ("restarting", "trial"):
-        phase = "trial" if release.on_trial else "restarting"
+        phase = "trial" if record.stage == "trial" else "restarting"
     return {
         "version": release.version,
         "previous": record.roots.get(release.spare),
