@@ -24,6 +24,7 @@ $(SETUP): pyproject.toml setup.py $(NATIVE)
 		2>/dev/null || $(NEED) python3-venv python3-dev
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(BIN)/python -m compileall -q gateway/mavsec rf-tools/rfbench
 	@touch $@
 
 test: lint $(TEST_NEEDS) ## Run the linters and the tests

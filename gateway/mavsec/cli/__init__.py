@@ -1,5 +1,5 @@
 """The `mavsec` command."""
 
-from mavsec.cli.frame import main
+from mavsec.cli.start import main
 
 __all__ = ["main"]

@@ -1,19 +1,17 @@
-"""Finds the commands, and turns a user's mistake into one line.
+"""Finds the commands.
 
-Only the command that was asked for is imported, so that a gateway starts fast and stays small.
+Only the command that was asked for is imported, so that each starts fast.
 """
 
 import copy
 import importlib
 import pkgutil
-import sys
 from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 
 from mavsec.cli import commands
-from mavsec.errors import MavsecError
 
 
 def _print_version(wanted: bool) -> None:
@@ -54,14 +52,3 @@ def build(arguments: Sequence[str] = ()) -> typer.Typer:
     for name in names:
         _mount(root, name, importlib.import_module(f"{commands.__name__}.{modules[name]}").app)
     return root
-
-
-def main(arguments: Sequence[str] | None = None) -> None:
-    """Runs a command, and always ends by raising SystemExit."""
-    arguments = sys.argv[1:] if arguments is None else arguments
-    try:
-        build(arguments)(list(arguments), prog_name="mavsec")
-    except MavsecError as error:
-        for line in str(error).splitlines():
-            typer.echo(f"mavsec: {line}", err=True)
-        sys.exit(1)

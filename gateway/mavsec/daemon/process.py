@@ -68,7 +68,6 @@ class Process:
             )
             self._gateway.start()
             await self._follow(self._gateway.setup)
-            gc.collect()
             gc.freeze()  # a full collection would otherwise walk every imported module, for tens of milliseconds
             systemd.notify("READY=1")
             loop.call_soon(self._tick)

@@ -4,13 +4,13 @@ import os
 import sys
 from pathlib import Path
 
-import typer
-
 _MACHINE_CONFIG = Path("/etc/mavsec/mavsec.toml")
 
 
 def user_config() -> Path:
     """This user's configuration file. On Windows it is not in the roaming profile, since keys lie beside it."""
+    import typer  # a gateway starts sooner without it
+
     return Path(typer.get_app_dir("mavsec", roaming=False), _MACHINE_CONFIG.name)
 
 

@@ -97,7 +97,7 @@ def test_status_as_text_as_json_and_watched(mavsec, link, monkeypatch):
 
 
 def test_a_command_imports_no_other():
-    script = "import sys, mavsec.cli, mavsec.daemon.process; mavsec.cli.frame.build(['run']); print(*sys.modules)"
+    script = "import sys, mavsec.cli.frame, mavsec.daemon.process; mavsec.cli.frame.build(['run']); print(*sys.modules)"
     modules = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert {name for name in modules if name.startswith("mavsec.cli.commands.")} == {"mavsec.cli.commands.run"}
     assert not modules & {"fastapi", "uvicorn", "jinja2", "tomlkit", "numpy", "pymavlink.mavutil", "mavsec.web"}

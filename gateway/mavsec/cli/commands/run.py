@@ -3,6 +3,7 @@
 import typer
 
 from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption
+from mavsec.cli.start import run_gateway
 
 app = typer.Typer()
 
@@ -10,6 +11,4 @@ app = typer.Typer()
 @app.command()
 def run(config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Run a gateway in the foreground. Ctrl-C or SIGTERM stops it, and `mavsec reload` or SIGHUP reloads it."""
-    from mavsec.daemon import process
-
-    process.run(config)
+    run_gateway(config)
