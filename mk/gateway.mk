@@ -1,9 +1,12 @@
-BENCHES += bench-forwarding bench-recovery
-TYPED += bench/forwarding.py bench/recovery.py
+BENCHES += bench-forwarding bench-recovery bench-start
+TYPED += bench/forwarding.py bench/recovery.py bench/start.py
 
-.PHONY: bench-forwarding bench-recovery
+.PHONY: bench-forwarding bench-recovery bench-start
 bench-forwarding: $(SETUP) ## Measure a gateway's CPU and memory beside MAVProxy
 	$(BIN)/python bench/forwarding.py
 
 bench-recovery: $(SETUP) ## Time a gateway's restart, a replug, and commands beside a flood
 	$(BIN)/python bench/recovery.py
+
+bench-start: $(SETUP) ## Measure the CPU of a restart, and time the first start with a radio
+	$(BIN)/python bench/start.py

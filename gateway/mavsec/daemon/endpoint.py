@@ -13,6 +13,9 @@ from mavsec.routing.port import Counts
 
 Ids = tuple[int, int]
 
+_QUIET = 1.5
+_STEADY = 50  # the `txbuf` that changes no autopilot's rates
+
 
 class Endpoint:
     def __init__(self, config: EndpointConfig, router: Router) -> None:
@@ -21,6 +24,7 @@ class Endpoint:
         self.counts = Counts()
         self.rates = Rates(self.counts)
         self.peers: list[Peer] = []
+        self._traffic, self._quiet_since = 0, asyncio.get_running_loop().time()
         self.transport = make_transport(config.address(), config.label, self._attach, config.flow_control)
 
     @property
@@ -43,6 +47,21 @@ class Endpoint:
             if wanted or (wanted is None and autopilot):
                 errors, version = sum(status.refused.values()), autopilot.version if autopilot else 2
                 peer.say(peer.reporter(sender).radio_status(status.txbuf, errors, status.retransmissions, version), now)
+
+    def knock(self, sender: Ids, now: float) -> None:
+        """Lets a station that listens on UDP learn this address, if it has neither heard nor said anything of late.
+
+        PX4 is silent on USB until it hears a station, and QGroundControl sends only to addresses that it has heard.
+        RADIO_STATUS is what a SiK would say, and no station takes it for a vehicle.
+        """
+        traffic = self.counts.frames_in + self.counts.frames_out
+        if traffic != self._traffic:
+            self._traffic, self._quiet_since = traffic, now
+        calls = self.transport.address.scheme in ("udpout", "udpbcast") and self.config.radio_status is None
+        if calls and not self.config.read_only and now - self._quiet_since > _QUIET:
+            for peer in self.peers:
+                if not peer.port.routes.senders:
+                    peer.say(peer.reporter(sender).radio_status(_STEADY, 0, 0, 2), now)
 
     def send_text(self, text: str, warning: bool, sender: Ids, now: float) -> None:
         for peer in self.peers if self.config.status_text else ():
@@ -67,14 +86,15 @@ class Peer:
         self._parser = Parser()
         self._feed = self._parser.feed_datagram if channel.datagrams else self._parser.feed
         self._patience: asyncio.TimerHandle | None = None
-        self._held_since = 0.0
+        self._held_since = self._held_arrived = 0.0
 
     def received(self, data: bytes) -> None:
-        now = self._loop.time()
-        self._forward(self._feed(data), now)
+        now, arrived = self._loop.time(), self.channel.arrived
+        oldest = self._held_arrived if self._parser.held else arrived
+        self._forward(self._feed(data), now, oldest)
         if self._parser.held:
             if self._parser.held <= len(data):
-                self._held_since = now
+                self._held_since, self._held_arrived = now, arrived
             if self._patience is None:
                 self._patience = self._loop.call_at(self._held_since + self.channel.frame_time, self._lose_patience)
 
@@ -106,10 +126,11 @@ class Peer:
             self._release()
 
     def _release(self) -> None:
-        self._forward(self._parser.release(), self._loop.time())
+        self._forward(self._parser.release(), self._loop.time(), self._held_arrived)
         self.drained()
 
-    def _forward(self, frames: list[Frame], now: float) -> None:
+    def _forward(self, frames: list[Frame], now: float, arrived: float) -> None:
+        self.port.waited = now - arrived
         for frame in frames:
             self._route(frame, self.port, now)
         if self._parser.skipped:

@@ -61,6 +61,8 @@ class Gateway:
             endpoint.rates.sample(now)
             if statuses:
                 endpoint.send_radio_status(min(statuses, key=lambda status: status.txbuf), sender, now)
+            if statuses or not self.radios:
+                endpoint.knock(sender, now)
 
     def require_disarmed(self, action: str, force: bool) -> None:
         if not force and (armed := self.router.vehicles.armed):

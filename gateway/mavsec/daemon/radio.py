@@ -3,7 +3,8 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from typing import Literal
+from functools import partial
+from typing import Literal, TypeVar
 
 from mavsec import radios
 from mavsec.config import RadioConfig
@@ -19,10 +20,14 @@ from mavsec.link import Event, Link, Output, Status
 from mavsec.mavlink import Parser
 from mavsec.mavlink.definitions import IDS
 from mavsec.mavlink.frame import whole_frame
+from mavsec.radios import probe
 from mavsec.routing import Port, Router, Rules
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
+_UNPROBED_TRIAL = 5.0
 _ROUTINE = ("up", "rekeyed")
 _OWN_REPORTS = IDS["RADIO_STATUS"], IDS["RADIO"]  # what a SiK says itself
 
@@ -115,7 +120,25 @@ class Radio:
         return self._devices.make_link(self.settings, self.setup.node, wake)
 
     async def _start(self) -> None:
-        probed = self.setup.probed[self.config.device] = await self._probe()
+        """A radio that does not answer at its expected baud may still carry a link, so that is tried before others."""
+        config, state = self.config, self.setup.config.node.state
+        assert state is not None
+        radio = state, config.device, config.model
+        if not config.probe or self.transport.address.scheme != "serial":
+            return self._open(await in_thread(lambda: probe.stored(*radio)))
+        # One that was absent has only just got its power.
+        probed = await self._ask(lambda: probe.probe_quickly(*radio, config.baud, idle=self.transport.fault is None))
+        self._open(probed or {})
+        if probed is None:
+            await asyncio.sleep(_UNPROBED_TRIAL)
+            if self.status(asyncio.get_running_loop().time()).handshakes:
+                return await in_thread(lambda: probe.keep(*radio, {}))
+            self.phase = "probing"
+            await self.transport.stop()
+            self._open(await self._ask(lambda: probe.probe_once(*radio, config.baud)))
+
+    def _open(self, probed: dict[str, int]) -> None:
+        self.setup.probed[self.config.device] = probed
         if self.config.settings(probed) != self.settings:
             self._driver.close()
             self._set_up(False)
@@ -123,17 +146,13 @@ class Radio:
         self.phase = "running"
         self.transport.start()
 
-    async def _probe(self) -> dict[str, int]:
-        """What is stored of the radio, which is asked first if it never was."""
-        config, state = self.config, self.setup.config.node.state
-        assert state is not None
-        if not config.probe or self.transport.address.scheme != "serial":
-            return await in_thread(lambda: radios.stored(state, config.device, config.model))
+    async def _ask(self, question: Callable[[], T]) -> T:
+        """Waits until the device can be opened."""
         while True:
             try:
-                return await in_thread(lambda: radios.probe_once(state, config.device, config.model, config.baud))
+                return await in_thread(question)
             except OSError as error:
-                self.transport.report(explain(error, self.transport.address))
+                self.transport.report(await in_thread(partial(explain, error, self.transport.address)))
             await asyncio.sleep(limits.RETRY)
 
     def _send(self, frame: bytes, source: object, now: float) -> None:

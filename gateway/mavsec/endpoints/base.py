@@ -25,6 +25,8 @@ class Channel(Protocol):
     datagrams: bool
     frame_time: float
     """Seconds within which the rest of a begun frame can be expected."""
+    arrived: float
+    """When the data that its listener was last given reached this machine, by the loop's clock."""
 
     def send(self, data: bytes, source: object, now: float) -> None:
         """Never blocks, raises or calls back. When the peer is slow, each `source` gets an equal share."""

@@ -3,6 +3,9 @@
 RETRY = 0.5
 """Seconds between tries to open what is absent, and between checks that it is still there."""
 
+LOOK = 0.1
+"""Seconds between looks at a quiet source, from which the age of its input is known."""
+
 MAX_PEERS = 32
 """Clients of one TCP server, or senders to one UDP port."""
 PEER_ACTIVE = 5.0

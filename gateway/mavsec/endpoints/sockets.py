@@ -27,14 +27,6 @@ def bind_all(stack: ExitStack, kind: socket.SocketKind, places: Sequence[tuple[i
     return bound
 
 
-def has_input(sock: socket.socket) -> bool:
-    try:
-        sock.recv(1, socket.MSG_PEEK)
-    except OSError:
-        return False
-    return True
-
-
 def tune_tcp(sock: socket.socket) -> None:
     """No delay, a short queue in the kernel, and an end to connections whose peer has vanished."""
     sock.setblocking(False)

@@ -2,9 +2,11 @@
 
 import asyncio
 import errno
+import math
 import os
 
 from mavsec.endpoints import limits
+from mavsec.endpoints.backlog import Backlog
 from mavsec.endpoints.base import Transport
 from mavsec.endpoints.outbox import Outbox
 from mavsec.system.ports import Connection
@@ -20,13 +22,15 @@ class Stream:
     frame_time = 0.1
     stall_time = limits.TCP_STALL
 
-    def __init__(self, transport: Transport, connection: Connection, name: str) -> None:
+    def __init__(self, transport: Transport, connection: Connection, name: str, arrived: float = math.inf) -> None:
+        """`arrived` is when a connection that waited to be accepted came."""
         self.name = name
         self._transport = transport
         self._connection, self._descriptor = connection, connection.fileno()
         self._loop = asyncio.get_running_loop()
         self.failed: asyncio.Future[OSError] = self._loop.create_future()
-        self.heard = self._progress = self._loop.time()
+        self.heard = self.arrived = self._progress = self._loop.time()
+        self._backlog = Backlog(self._descriptor, arrived)
         self._outbox = Outbox()
         self._begun = b""  # the rest of an item that was written in part
         self._retry: asyncio.TimerHandle | None = None
@@ -48,6 +52,7 @@ class Stream:
 
     def detach(self) -> None:
         self.failed.cancel()
+        self._backlog.close()
         self._loop.remove_reader(self._descriptor)
         if self._retry:
             self._retry.cancel()
@@ -73,6 +78,8 @@ class Stream:
         if not data:
             return self.fail(self._ended())
         self.heard = self._loop.time()
+        self.arrived = self._backlog.arrived(self.heard)
+        self._backlog.look()
         self._listener.received(data)
         self._listener.drained()
 

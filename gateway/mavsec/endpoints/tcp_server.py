@@ -3,11 +3,12 @@
 import asyncio
 import logging
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import NoReturn
 
 from mavsec.config.address import join_host
 from mavsec.endpoints import limits
+from mavsec.endpoints.backlog import Backlog
 from mavsec.endpoints.base import Transport
 from mavsec.endpoints.sockets import bind_all, tune_tcp
 from mavsec.endpoints.stream import Stream
@@ -23,7 +24,7 @@ class TcpServer(Transport):
         with ExitStack() as stack:
             for server in bind_all(stack, socket.SOCK_STREAM, await self._resolve(socket.SOCK_STREAM)):
                 server.listen(socket.SOMAXCONN)
-                loop.add_reader(server, self._accept, server)
+                loop.add_reader(server, self._accept, server, stack.enter_context(closing(Backlog(server.fileno()))))
                 stack.callback(loop.remove_reader, server)
             self._opened()
             try:
@@ -32,7 +33,7 @@ class TcpServer(Transport):
                 for stream in list(self._clients):
                     self._drop(stream)
 
-    def _accept(self, server: socket.socket) -> None:
+    def _accept(self, server: socket.socket, backlog: Backlog) -> None:
         try:
             sock, place = server.accept()
         except (BlockingIOError, ConnectionError):
@@ -41,13 +42,15 @@ class TcpServer(Transport):
             if not self._failed.done():
                 self._failed.set_result(error)
             return
+        arrived = backlog.arrived(asyncio.get_running_loop().time())
+        backlog.look()
         if len(self._clients) >= limits.MAX_PEERS and not self._make_room():
             self.refused += 1
             log.warning("%s: refusing connections past the limit of %d", self.label, limits.MAX_PEERS)
             sock.close()
             return
         tune_tcp(sock)
-        stream = Stream(self, sock, join_host(*place[:2]))
+        stream = Stream(self, sock, join_host(*place[:2]), arrived)
         self._clients[stream] = sock
         stream.failed.add_done_callback(lambda _: self._drop(stream))
         log.info("%s: %s connected", self.label, stream.name)

@@ -1,14 +1,16 @@
 """What the three kinds of UDP transport share."""
 
 import asyncio
+import math
 import socket
 from abc import abstractmethod
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any
 
 from mavsec.config.address import Address, join_host
 from mavsec.endpoints import limits
-from mavsec.endpoints.base import Attach, Listener, Transport
+from mavsec.endpoints.backlog import Backlog
+from mavsec.endpoints.base import Attach, Transport
 
 _LARGEST = 65_535
 _RECEIVE_BUFFER = 1 << 20
@@ -23,7 +25,7 @@ class UdpPeer:
         self.name = join_host(*place[:2])
         self.place = place
         self.socket = sock
-        self.heard = -limits.PEER_LIFETIME
+        self.heard = self.arrived = -limits.PEER_LIFETIME
         self.error: OSError | None = None
         """Why the last datagram could not be sent."""
         self._transport = transport
@@ -45,18 +47,18 @@ class UdpTransport(Transport):
         self._slicing: set[socket.socket] = set()
 
     @abstractmethod
-    def _listener_for(self, sock: socket.socket, place: Any, size: int, now: float) -> Listener | None:
-        """Who gets a datagram from `place`."""
+    def _peer_for(self, sock: socket.socket, place: Any, size: int, now: float) -> UdpPeer | None:
+        """Whose a datagram from `place` is."""
 
-    def _watch(self, stack: ExitStack, sock: socket.socket) -> None:
+    def _watch(self, stack: ExitStack, sock: socket.socket, arrived: float = math.inf) -> None:
         sock.setblocking(False)
         sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER)
-        self._loop.add_reader(sock, self._read, sock)
+        self._loop.add_reader(sock, self._read, sock, stack.enter_context(closing(Backlog(sock.fileno(), arrived))))
         stack.callback(self._loop.remove_reader, sock)
 
-    def _read(self, sock: socket.socket) -> None:
-        now, budget = self._loop.time(), limits.TURN_BYTES
-        fed: set[Listener] = set()
+    def _read(self, sock: socket.socket, backlog: Backlog) -> None:
+        budget = limits.TURN_BYTES
+        fed: set[UdpPeer] = set()
         for _ in range(limits.TURN_DATAGRAMS):
             try:
                 data, place = sock.recvfrom(_LARGEST)
@@ -64,31 +66,34 @@ class UdpTransport(Transport):
                 continue
             except OSError:
                 break
-            listener = self._listener_for(sock, place, len(data), now)
-            if listener is None:
+            now = self._loop.time()
+            peer = self._peer_for(sock, place, len(data), now)
+            if peer is None:
                 self.refused += 1
                 continue
+            peer.arrived = backlog.arrived(now)
             if len(data) > limits.TURN_BYTES:
                 self._loop.remove_reader(sock)
-                self._read_slowly(sock, listener, data)
+                self._read_slowly(sock, backlog, peer, data)
                 break
-            listener.received(data)
-            fed.add(listener)
+            peer.listener.received(data)
+            fed.add(peer)
             budget -= len(data)
             if budget <= 0:
                 break
-        for listener in fed:
-            listener.drained()
+        backlog.look()
+        for peer in fed:
+            peer.listener.drained()
 
-    def _read_slowly(self, sock: socket.socket, listener: Listener, data: bytes) -> None:
+    def _read_slowly(self, sock: socket.socket, backlog: Backlog, peer: UdpPeer, data: bytes) -> None:
         """Hands a large datagram over in turns, since 64 kB of noise takes long to search."""
         self._slicing.discard(sock)
         if sock.fileno() < 0:
             return
         if rest := data[_SLICE:]:
             self._slicing.add(sock)
-            self._loop.call_soon(self._read_slowly, sock, listener, rest)
+            self._loop.call_soon(self._read_slowly, sock, backlog, peer, rest)
         else:
-            self._loop.add_reader(sock, self._read, sock)
-        listener.received(data[:_SLICE])
-        listener.drained()
+            self._loop.add_reader(sock, self._read, sock, backlog)
+        peer.listener.received(data[:_SLICE])
+        peer.listener.drained()

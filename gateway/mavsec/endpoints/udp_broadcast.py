@@ -4,7 +4,7 @@ import socket
 from typing import Any
 
 from mavsec.endpoints import limits
-from mavsec.endpoints.base import Listener
+from mavsec.endpoints.udp import UdpPeer
 from mavsec.endpoints.udp_client import UdpClient
 
 
@@ -16,9 +16,9 @@ class UdpBroadcast(UdpClient):
         if now - self._peer.heard > limits.PEER_ACTIVE:
             self._peer.place = destination
 
-    def _listener_for(self, sock: socket.socket, place: Any, size: int, now: float) -> Listener | None:
+    def _peer_for(self, sock: socket.socket, place: Any, size: int, now: float) -> UdpPeer | None:
         peer = self._peer
         if place != peer.place and now - peer.heard <= limits.PEER_ACTIVE:
             return None
         peer.place, peer.heard = place, now
-        return peer.listener
+        return peer

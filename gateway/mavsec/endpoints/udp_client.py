@@ -7,7 +7,6 @@ from contextlib import ExitStack
 from typing import Any, NoReturn
 
 from mavsec.endpoints import limits
-from mavsec.endpoints.base import Listener
 from mavsec.endpoints.udp import UdpPeer, UdpTransport
 
 _LOOK_UP_AGAIN = 30.0
@@ -60,8 +59,8 @@ class UdpClient(UdpTransport):
                     continue
         raise self._peer.error
 
-    def _listener_for(self, sock: socket.socket, place: Any, size: int, now: float) -> Listener | None:
+    def _peer_for(self, sock: socket.socket, place: Any, size: int, now: float) -> UdpPeer | None:
         if place[0] != self._peer.place[0]:  # some programs answer from another port, so that is not compared
             return None
         self._peer.heard = now
-        return self._peer.listener
+        return self._peer

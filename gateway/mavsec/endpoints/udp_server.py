@@ -11,9 +11,9 @@ from contextlib import ExitStack, suppress
 from typing import Any, NoReturn
 
 from mavsec.endpoints import limits
-from mavsec.endpoints.base import Listener
-from mavsec.endpoints.sockets import bind_all, has_input
+from mavsec.endpoints.sockets import bind_all
 from mavsec.endpoints.udp import UdpPeer, UdpTransport
+from mavsec.system.loop import has_input
 from mavsec.system.sockets import split_off
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class UdpServer(UdpTransport):
                 for peer in list(self._peers.values()):
                     self._forget(peer)
 
-    def _listener_for(self, sock: socket.socket, place: Any, size: int, now: float) -> Listener | None:
+    def _peer_for(self, sock: socket.socket, place: Any, size: int, now: float) -> UdpPeer | None:
         peer = self._peers.get(place)
         if peer is None:
             if len(self._peers) >= limits.MAX_PEERS and not self._make_room(now):
@@ -54,17 +54,19 @@ class UdpServer(UdpTransport):
             peer.own = ExitStack()
             with suppress(OSError):  # then it goes on sharing
                 own = peer.own.enter_context(split_off(sock, place))
-                self._loop.call_soon(self._read_own, peer, own, now + limits.PEER_ACTIVE)
-        return peer.listener
+                self._loop.call_soon(self._read_own, peer, own, now)
+        return peer
 
-    def _read_own(self, peer: _Caller, own: socket.socket, deadline: float) -> None:
+    def _read_own(self, peer: _Caller, own: socket.socket, opened: float) -> None:
         """Begins once the shared socket has none of the peer's older datagrams, so that none is overtaken."""
         if peer.own is None or own.fileno() < 0:
             return
-        if self._loop.time() < deadline and (peer.socket in self._slicing or has_input(peer.socket)):
-            self._loop.call_soon(self._read_own, peer, own, deadline)
+        if self._loop.time() < opened + limits.PEER_ACTIVE and (
+            peer.socket in self._slicing or has_input(peer.socket.fileno())
+        ):
+            self._loop.call_soon(self._read_own, peer, own, opened)
         else:
-            self._watch(peer.own, own)
+            self._watch(peer.own, own, opened)
 
     def _make_room(self, now: float) -> bool:
         quietest = min(self._peers.values(), key=lambda peer: peer.heard)

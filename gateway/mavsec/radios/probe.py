@@ -34,20 +34,39 @@ def probe_once(state: Path, device: str, model: str, baud: int | None = None) ->
     No answer is stored too, since a gateway that restarts in flight must not keep its link waiting.
     Raises OSError if the port cannot be opened, and then stores nothing.
     """
+    return _probe(state, device, model, (baud or MODELS[model].baud, *_USUAL_BAUDS)) or {}
+
+
+def probe_quickly(state: Path, device: str, model: str, baud: int | None, idle: bool) -> dict[str, int] | None:
+    """As `probe_once`, but at the expected baud alone, which takes 2 s if the radio is `idle`, as `setup.show` has it.
+
+    If there is no answer, it gives None and stores nothing. Follow that with `probe_once` or `keep`.
+    """
+    return _probe(state, device, model, (baud or MODELS[model].baud,), idle, final=False)
+
+
+def keep(state: Path, device: str, model: str, found: dict[str, int]) -> None:
+    try:
+        _save(state, device, model, found)
+    except MavsecError as error:
+        log.warning("%s. The radio will be probed at every start", error)
+
+
+def _probe(
+    state: Path, device: str, model: str, bauds: tuple[int, ...], idle: bool = False, final: bool = True
+) -> dict[str, int] | None:
     known = _load(state)
     if (device, model) in known or model not in setup.MODELS:
         return known.get((device, model), {})
     with setup.SerialPort(device) as port:
         try:
-            report = setup.show(port, bauds=(baud or MODELS[model].baud, *_USUAL_BAUDS))
-            found = _checked(model, report)
+            found = _checked(model, setup.show(port, bauds, idle=idle))
         except MavsecError as error:
+            if isinstance(error, setup.NoAnswer) and not final:
+                return None
             log.warning("%s. Going on without a probe; `mavsec radio show` tries again", error)
             found = {}
-    try:
-        _save(state, device, model, found)
-    except MavsecError as error:
-        log.warning("%s. The radio will be probed at every start", error)
+    keep(state, device, model, found)
     return found
 
 

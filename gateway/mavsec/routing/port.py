@@ -67,6 +67,8 @@ class Port:
         self.deliver = deliver
         self.flush = flush
         self.counts = counts or Counts()
+        self.waited = 0.0
+        """Seconds that the frames which now come from it have spent in this machine's buffers."""
         self.routes = Routes()
         self.numbering = Numbering()
         self.apply(rules)

@@ -13,6 +13,9 @@ from mavsec.routing.renumber import Losses
 RADIO_WINDOW = 2.5
 """Two radios to one vehicle both carry each command, and a link delivers none that is older than 2 s."""
 
+TOO_LATE = 2.0
+"""What has waited this long, as it does while the gateway is suspended, goes to no autopilot. A link judges its own."""
+
 OWN_SYSTEMS, OWN_COMPONENTS = range(51, 250), range(69, 100)
 """SiK radios speak as 51/68, and the components up to 99 are for private use."""
 
@@ -89,7 +92,8 @@ class Router:
             to = port.rules
             if port is source or (to.radio and off_the_air) or (to.group is not None and to.group == rules.group):
                 continue
-            if port.outgoing and not port.outgoing.passes(frame, now):
+            late = source.waited > TOO_LATE and not to.radio and port.routes.find("autopilot")
+            if late or (port.outgoing and not port.outgoing.passes(frame, now)):
                 port.counts.filtered_out += 1
                 continue
             raw = frame.raw

@@ -36,6 +36,16 @@ class _Loop(asyncio.SelectorEventLoop):
         self._clock_resolution = 1e-6  # a timer may fire this early, and asyncio took it from the other clock
 
 
+def has_input(descriptor: int) -> bool:
+    """Whether a socket or a `ports.Wire` can be read without waiting."""
+    if sys.platform == "linux":
+        poll = select.poll()  # select takes no descriptor above 1023
+        poll.register(descriptor, select.POLLIN)
+        return bool(poll.poll(0))
+    else:
+        return bool(select.select([descriptor], [], [], 0)[0])
+
+
 def new_loop() -> asyncio.AbstractEventLoop:
     """On Windows its timers are as exact as `process.keep_time` has made them."""
     return _Loop()

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from mavsec.radios import MODELS, probe_once, setup, stored
+from mavsec.radios import MODELS, probe, probe_once, setup, stored
 from rfbench.sim import PtyRadios, RadioPair, VirtualPort
 
 SETTINGS = {"baud": 115_200, "packet_size": 48, "packet_timeout_ms": 16, "air_rate": 250_000}
@@ -76,3 +76,19 @@ def test_a_damaged_file_is_ignored_with_a_warning(tmp_path, caplog, text):
 def test_a_probe_through_a_real_serial_port(tmp_path):
     with PtyRadios(RadioPair("srf", MODELS["srf"].profile(**SETTINGS))) as ptys:
         assert probe_once(tmp_path, str(ptys.air), "srf", baud=115_200) == SETTINGS
+
+
+@pytest.mark.parametrize("model", ["srf", "sik"])
+def test_a_quick_probe_of_an_idle_radio_takes_two_seconds(tmp_path, plug, model):
+    port = VirtualPort(plug(model))
+    port.read(1.0)
+    start = port.now()
+    assert probe.probe_quickly(tmp_path, "air-radio", model, None, idle=True)["baud"] == MODELS[model].baud
+    assert port.now() - start < 2.2
+    assert probe.was_asked(tmp_path, "air-radio", model)
+
+
+def test_a_quick_probe_at_the_wrong_baud_leaves_the_search_for_later(tmp_path, plug):
+    plug("srf", **SETTINGS)
+    assert probe.probe_quickly(tmp_path, "air-radio", "srf", None, idle=True) is None
+    assert probe_once(tmp_path, "air-radio", "srf") == SETTINGS

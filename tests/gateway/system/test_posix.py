@@ -32,7 +32,8 @@ def test_a_real_port_shuts_out_programs_that_take_no_lock_until_it_is_closed(wor
     assert not is_exclusive(device.slave)
 
 
-def test_a_pty_is_only_locked_so_that_a_killed_gateway_can_return(world):
+def test_a_pty_is_only_locked_so_that_a_killed_gateway_can_return(world, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
     device = world.serial()
     with ports.open_exclusive(str(device.path), 9600):
         assert not is_exclusive(device.slave)

@@ -35,10 +35,13 @@ class _Found:
     version: str
 
 
-def show(port: Port, bauds: Iterable[int] = BAUDS, listener: Listener | None = None) -> Report:
-    """Reads a radio's settings, and leaves it carrying data."""
+def show(port: Port, bauds: Iterable[int] = BAUDS, listener: Listener | None = None, *, idle: bool = False) -> Report:
+    """Reads a radio's settings, and leaves it carrying data.
+
+    `idle` says that nothing was written to it for a second, which saves that wait, and leaves nothing to listen to.
+    """
     console = Console(port)
-    with _command_mode(console, bauds, listener) as found:
+    with _command_mode(console, bauds, listener, idle) as found:
         return found.dialect.read(console, found.version)
 
 
@@ -123,8 +126,10 @@ def _restore(console: Console, old: Mapping[str, int], bauds: tuple[int, int], c
 
 
 @contextlib.contextmanager
-def _command_mode(console: Console, bauds: Iterable[int], listener: Listener | None) -> Iterator[_Found]:
-    found = _find(console, bauds, listener)
+def _command_mode(
+    console: Console, bauds: Iterable[int], listener: Listener | None, idle: bool = False
+) -> Iterator[_Found]:
+    found = _find(console, bauds, listener, idle)
     try:
         yield found
     finally:
@@ -143,14 +148,14 @@ def _leave(console: Console, dialects: Iterable[Dialect], after: float = 0.0) ->
         raise
 
 
-def _find(console: Console, bauds: Iterable[int], listener: Listener | None = None) -> _Found:
+def _find(console: Console, bauds: Iterable[int], listener: Listener | None = None, idle: bool = False) -> _Found:
     """Leaves the radio in command mode."""
-    tried = []
+    tried: list[int] = []
     for baud in dict.fromkeys(bauds):
         if not _switch(console, baud):
             continue
+        heard = console.listen(0 if idle and not tried else GUARD)
         tried.append(baud)
-        heard = console.listen(GUARD)
         if listener:
             listener(baud, heard)
         try:

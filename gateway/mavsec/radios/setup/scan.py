@@ -1,5 +1,6 @@
 """Finding out what is on this machine's serial ports."""
 
+import errno
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,8 @@ class Sighting:
     radio: Report | None
     note: str = ""
     """What is there instead, or why the port could not be tried."""
+    error: int | None = None
+    """The errno of a port that could not be tried."""
 
 
 class Armed(MavsecError):
@@ -72,7 +75,7 @@ def look(device: str, bauds: Sequence[int], force: bool, stop: threading.Event) 
         with SerialPort(device) as port:
             return Sighting(device, show(port, bauds, listener))
     except OSError as error:
-        return Sighting(device, None, explain(device, error))
+        return Sighting(device, None, explain(device, error), error.errno or errno.EIO)
     except MavsecError as error:
         plain = f"plain MAVLink at {mavlink_at[0]} baud: an autopilot, or another kind of radio" if mavlink_at else ""
         return Sighting(device, None, plain or str(error))

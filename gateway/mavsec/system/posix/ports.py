@@ -22,6 +22,7 @@ WHERE_LISTED = "/dev/serial/by-id" if sys.platform == "linux" else "/dev, where 
 _STABLE_NAMES = Path("/dev/serial/by-id")
 _PORT = re.compile(r"/dev/(tty\D|pts/|rfcomm|cu\.).+")
 _PSEUDO = re.compile(r"/dev/(pts/|ttys)\d+")
+_PTY_MASTERS = {"/dev/ptmx", "/dev/pts/ptmx"}
 _USB_CDC = re.compile(r"ttyACM\d+|(cu|tty)\.usbmodem.*")
 
 
@@ -30,8 +31,8 @@ class _Exclusive(serial.Serial):
 
     def open(self) -> None:
         super().open()
-        # A pty keeps the flag while its master lives, so a killed gateway could never open it again.
-        if not _PSEUDO.fullmatch(identity(self.portstr or "")):
+        # A pty keeps the flag while its master lives, so a killed gateway could open it again only as root.
+        if os.geteuid() == 0 or not _PSEUDO.fullmatch(identity(self.portstr or "")):
             with suppress(OSError):
                 fcntl.ioctl(self.fileno(), termios.TIOCEXCL)
 
@@ -131,7 +132,8 @@ def _holders(path: str) -> Iterator[tuple[int, str]]:
     if sys.platform == "linux":
         for process in filter(str.isdigit, os.listdir("/proc")):
             with suppress(OSError):
-                if path in _open_files(process):
+                opened = set(_open_files(process))
+                if path in opened and not (_PSEUDO.fullmatch(path) and opened & _PTY_MASTERS):  # that is the device
                     yield int(process), Path("/proc", process, "comm").read_text(errors="replace")
     else:
         with suppress(OSError, subprocess.TimeoutExpired):
