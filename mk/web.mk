@@ -4,13 +4,18 @@ BENCHES += bench-web
 TYPED += bench/web.py tools/dashboard_picture.py
 LINTS += $(WEB_TOOLS)
 
-.PHONY: web-tools bench-web dashboard-picture
+.PHONY: web-tools test-browsers bench-web dashboard-picture
 $(WEB_TOOLS): tests/gateway/web/requirements.txt $(SETUP)
 	$(BIN)/pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@
 
 web-tools: $(WEB_TOOLS)
 	@$(NEED) chromium fonts-dejavu-core openssl
+
+test-browsers: web-tools ## Run all the page's browser tests, in Chromium and in Firefox, the second over HTTPS
+	@$(NEED) firefox-esr
+	MAVSEC_BROWSER=chromium $(BIN)/pytest tests/gateway/web/browser
+	MAVSEC_BROWSER=firefox MAVSEC_HTTPS=1 $(BIN)/pytest tests/gateway/web/browser
 
 bench-web: web-tools ## Measure the web page's size and memory, and what its load does to the link
 	$(BIN)/python bench/web.py

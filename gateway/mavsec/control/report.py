@@ -143,6 +143,7 @@ class VehicleReport(TypedDict):
     volts: float | None
     amps: float | None
     battery_percent: int | None
+    battery_age: float | None
 
 
 class TlogReport(TypedDict):

@@ -135,4 +135,5 @@ def _vehicle(system: int, component: int, vehicle: Vehicle, now: float) -> types
         volts=vehicle.volts,
         amps=vehicle.amps,
         battery_percent=vehicle.battery_percent,
+        battery_age=vehicle.battery_age(now),
     )

@@ -2,6 +2,7 @@
 
 from mavsec.doctor.examine import examine
 from mavsec.doctor.finding import Finding
-from mavsec.doctor.preflight import Margin, Verdict, preflight
+from mavsec.doctor.margins import Margin
+from mavsec.doctor.preflight import Verdict, preflight
 
 __all__ = ["Finding", "Margin", "Verdict", "examine", "preflight"]

@@ -1,28 +1,48 @@
-"""Runs every check that applies."""
+"""Runs every check that applies. The doctor, preflight and the dashboard all get their findings here."""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from mavsec.config import Config
 from mavsec.control import Report
-from mavsec.doctor import consoles, links, settings, traffic
+from mavsec.doctor import consoles, health, links, settings, traffic, vehicles
 from mavsec.doctor.finding import Finding
+from mavsec.doctor.margins import history
+
+_PROC = Path("/proc")
 
 
-def examine(
-    config: Config, status: Report | None, ask_radios: bool = False, proc: Path = Path("/proc")
-) -> list[Finding]:
+def examine(config: Config, status: Report | None, ask_radios: bool = False, proc: Path = _PROC) -> list[Finding]:
     """What is wrong, faults first. `status` is the running gateway's, or None if none runs.
 
     Only without a gateway are devices opened. Then `ask_radios` also asks each radio with `probe = true` for its
     settings, which takes 3 s, or 30 s if it does not answer.
     """
+    return examine_period(config, [status] if status else [], ask_radios, proc)
+
+
+def examine_period(
+    config: Config, statuses: Sequence[Report], ask_radios: bool = False, proc: Path = _PROC
+) -> list[Finding]:
+    """The same over several statuses, oldest first."""
     findings = [*consoles.check(config, proc), *settings.check(config)]
-    if status is None:
+    if not statuses:
         from mavsec.doctor import stopped  # loads MAVLink's definitions, 8 MB that the web page can do without
 
         findings += stopped.check(config, ask_radios)
     else:
-        for radio in status["radios"]:
-            findings += links.check(radio)
-        findings += traffic.check(status)
+        for radio in statuses[-1]["radios"]:
+            down = links.why_down(radio)
+            findings += [down] if down else health.check(radio, history(radio["name"], statuses))
+        findings += [*vehicles.check(statuses[-1]), *traffic.check(statuses)]
+    # Nothing settles beside a fault. Without one, the first cause of settling is the reason for the others.
+    needless = [finding for finding in findings if finding.code == "settling"][0 if has_fault(findings) else 1 :]
+    return ordered(finding for finding in findings if finding not in needless)
+
+
+def ordered(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(dict.fromkeys(findings), key=lambda finding: finding.level != "fault")
+
+
+def has_fault(findings: Iterable[Finding]) -> bool:
+    return any(finding.level == "fault" for finding in findings)

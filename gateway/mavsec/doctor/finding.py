@@ -6,6 +6,8 @@ from typing import Literal
 Level = Literal["fault", "warning"]
 Code = Literal[
     "not_running",
+    "not_answering",
+    "bad_settings",
     "bad_keys",
     "expiring_key",
     "coprocessor",
@@ -30,11 +32,18 @@ Code = Literal[
     "revoked_peer",
     "no_handshake",
     "stalled",
+    "settling",
+    "unsteady",
     "lossy",
+    "slow",
+    "backlog",
     "overload",
     "duty_cycle",
     "no_autopilot",
     "no_ground_station",
+    "lost_vehicle",
+    "low_battery",
+    "old_battery",
     "open_endpoint",
     "log_failing",
 ]
@@ -56,6 +65,12 @@ class Finding:
         """From one of mavsec's messages, which read `cause; cure` or `cause: cure`."""
         cause, _, cure = line.rpartition("; " if "; " in line else ": ")
         return cls(code, subject, cause, cure, level) if cause else cls(code, subject, line, "see the log", level)
+
+
+def settling(subject: str, cause: str) -> Finding:
+    """All is well now, and was not a moment ago. It keeps a link unfit only until the margins hold again."""
+    cure = "wait some seconds while it settles; if this keeps coming back, check the antennas and the range"
+    return Finding("settling", subject, cause, cure, "warning")
 
 
 def of_port(subject: str, cause: str, line: str, level: Level = "fault") -> Finding:

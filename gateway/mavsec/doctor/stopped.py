@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from mavsec import keys
 from mavsec.config import Config, RadioConfig
+from mavsec.doctor import gateway
 from mavsec.doctor.finding import Code, Finding, of_port
 from mavsec.doctor.settings import serial_entries
 from mavsec.endpoints import faults
@@ -17,11 +17,6 @@ from mavsec.radios.setup.scan import Armed, refuse_if_armed
 
 def check(config: Config, ask_radios: bool) -> Iterator[Finding]:
     state = config.node.state
-    if state:
-        try:
-            keys.load_node(state)
-        except MavsecError as error:
-            yield Finding.from_line("bad_keys", "keys", str(error))
     for entry in serial_entries(config):
         address = entry.address()
         try:
@@ -30,8 +25,7 @@ def check(config: Config, ask_radios: bool) -> Iterator[Finding]:
                 yield from _ask(entry, state)
         except OSError as error:
             yield of_port(entry.label, *faults.explain(error, address))
-    cure = "start it with `mavsec run` or `sudo systemctl start mavsec`, and ask again"
-    yield Finding("not_running", "gateway", "no gateway is running with this configuration", cure)
+    yield from gateway.stopped(config)
 
 
 def _ask(radio: RadioConfig, state: Path) -> Iterator[Finding]:

@@ -1,26 +1,17 @@
 """A running gateway's other side: its endpoints, who is heard on them, its keys and its log."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from mavsec.control import Report
-from mavsec.doctor.finding import Finding, of_port
-from mavsec.doctor.links import RECENT
+from mavsec.doctor.finding import Finding, of_port, settling
+from mavsec.doctor.margins import autopilot_age, is_silent, silences, station_age
+from mavsec.doctor.vehicles import is_lost
 
 _ENOUGH_NOISE = 64
 
 
-def autopilot_age(status: Report) -> float | None:
-    """Seconds since any autopilot's heartbeat."""
-    return min((vehicle["age"] for vehicle in status["vehicles"]), default=None)
-
-
-def station_age(status: Report) -> float | None:
-    """Seconds since any ground station was heard."""
-    ports = (*status["radios"], *status["endpoints"])
-    return min((seen["age"] for port in ports for seen in port["seen"] if seen["kind"] == "station"), default=None)
-
-
-def check(status: Report) -> Iterator[Finding]:
+def check(statuses: Sequence[Report]) -> Iterator[Finding]:
+    status = statuses[-1]
     for endpoint in status["endpoints"]:
         if problem := endpoint["problem"]:
             passing = problem["cause"] in ("unreachable", "closed")  # a server may come and go, and is retried
@@ -29,6 +20,10 @@ def check(status: Report) -> Iterator[Finding]:
             cure = "match the url's baud to the autopilot's port, and set that port's protocol to MAVLink 2"
             yield Finding("wrong_baud", endpoint["name"], "bytes arrive, but none of them is MAVLink", cure)
     yield from _absentees(status)
+    for period, present in zip(silences(statuses), silences([status]), strict=True):
+        if present.ok and not period.ok:
+            gap = f"was missing for {period.measured:.0f} s, and is back" if period.measured else "has only just begun"
+            yield settling(period.subject, f"its heartbeat {gap}")
     if (chip := status["coprocessor"]) and chip != "ready":
         yield Finding.from_line("coprocessor", "coprocessor", chip)
     if (accelerator := status["accelerator"]) and accelerator["problem"]:
@@ -46,18 +41,15 @@ def _absentees(status: Report) -> Iterator[Finding]:
     linked = any(radio["link"]["state"] == "up" for radio in status["radios"])
     urls = ", ".join(endpoint["url"] for endpoint in status["endpoints"])
     here = f"at {urls}" if urls else "once the configuration has an [[endpoint]] for it"
-    if _missing(age := autopilot_age(status)) and (role != "ground" or linked):
+    named = any(map(is_lost, status["vehicles"]))
+    if is_silent(age := autopilot_age(status)) and (role != "ground" or linked) and not named:
         cure = (
             f"power it, and have it send MAVLink {here}" if role != "ground" else "run `mavsec doctor` on the vehicle"
         )
         yield Finding("no_autopilot", "autopilot", f"no autopilot's heartbeat {_since(age)}", cure)
-    if _missing(age := station_age(status)) and (role != "air" or linked):
+    if is_silent(age := station_age(status)) and (role != "air" or linked):
         cure = f"start one, and connect it {here}" if role != "air" else "connect one to the ground gateway"
         yield Finding("no_ground_station", "ground station", f"no ground station's heartbeat {_since(age)}", cure)
-
-
-def _missing(age: float | None) -> bool:
-    return age is None or age > RECENT
 
 
 def _since(age: float | None) -> str:

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from mavsec.control import Client
-from mavsec.web.daemon import require_disarmed
+from mavsec.operations.running import require_disarmed
 from mavsec.web.refusals import Refusal, invalid
 
 FileName = Literal["results.csv", "results.json", "report.html"]
@@ -21,7 +21,8 @@ _FILES: tuple[FileName, ...] = ("report.html", "results.csv", "results.json")
 
 class BenchState(BaseModel):
     running: bool = False
-    error: str | None = None
+    stopped: bool = Field(default=False, description="It was stopped before its end.")
+    error: str | None = Field(default=None, description="Why it ended early. Unless it was `stopped`, it is invalid.")
     results: dict[str, Any] | None = Field(default=None, description="As rf-bench's results.json, so far.")
     files: list[str] = []
 
@@ -33,6 +34,7 @@ class Bench:
         self._config = config
         self._lock = threading.Lock()
         self._run: tuple[subprocess.Popen[bytes], tempfile.TemporaryDirectory[str]] | None = None
+        self._stopped = False
 
     def start(self, radio: str | None, seconds: int, force: bool) -> None:
         with self._lock:
@@ -52,11 +54,12 @@ class Bench:
             command += [f"--{key}={value}" for key, value in options.items()] + ["--force"] * force
             with open(Path(folder.name, "errors"), "wb") as errors:
                 process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=errors)
-            self._run = process, folder
+            self._run, self._stopped = (process, folder), False
 
     def stop(self) -> None:
         """The results so far are kept."""
         if self._run:
+            self._stopped |= self._run[0].poll() is None
             self._run[0].terminate()
 
     def close(self) -> None:
@@ -72,7 +75,10 @@ class Bench:
             with suppress(OSError, ValueError):
                 state.results = json.loads((folder / "out" / "results.json").read_bytes())
             if process.returncode:
-                state.error = ["it was stopped", *(folder / "errors").read_text(errors="replace").splitlines()][-1]
+                lines = (folder / "errors").read_text(errors="replace").splitlines()
+                causes = [line.removeprefix("rf-bench: ") for line in lines if line.startswith("rf-bench: ")]
+                state.stopped = self._stopped and not causes
+                state.error = "it was stopped" if state.stopped else ["it ended for no known reason", *causes][-1]
             if not state.running:
                 state.files = [name for name in _FILES if (folder / "out" / name).exists()]
             return state

@@ -15,10 +15,12 @@ class Device:
         self._asking = threading.Lock()
         self._asked = -math.inf
         self._state: system.State | None = None
+        self.wifi_kept = False
+        """How the last trial of Wi-Fi settings ended, which the helper does not say."""
 
     def state(self, fresh: bool = False) -> system.State | None:
-        """None if this is no appliance. A slow helper holds up one caller, and the others get its last answer."""
-        if (fresh or time.monotonic() - self._asked >= PERIOD) and self._asking.acquire(blocking=False):
+        """None if this is no appliance. While the helper is slow, only those who need it `fresh` wait."""
+        if (fresh or time.monotonic() - self._asked >= PERIOD) and self._asking.acquire(blocking=fresh):
             try:
                 with suppress(MavsecError):
                     self._state = system.state() if system.available() else None

@@ -4,6 +4,7 @@ import hmac
 import ipaddress
 import re
 import socket
+from urllib.parse import urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
@@ -16,6 +17,8 @@ from mavsec.web.refusals import Refusal
 from mavsec.web.site import Site
 
 OPEN = frozenset({"/login", "/healthz", "/static/style.css", "/static/icon.svg"})
+PAGES = frozenset({"/setup", "/settings", "/keys", "/tools", "/system"})
+"""Those that a login returns to."""
 FOR_READ_TOKENS = frozenset({"/api/status", "/api/doctor", "/api/preflight", "/api/openapi.json", "/metrics"})
 NOT_FOR_TOKENS = ("/api/tokens", "/api/session", "/api/password")
 
@@ -67,7 +70,8 @@ class Guard:
         except MavsecError as error:
             refusal = Refusal.of(error)
             if refusal.code == "login" and not _for_programs(path):
-                return RedirectResponse("/login", 303)
+                place = f"{path}?{request.url.query}".removesuffix("?")
+                return RedirectResponse(f"/login?{urlencode({'next': place})}" if path in PAGES else "/login", 303)
             return refusal.response()
         return None
 

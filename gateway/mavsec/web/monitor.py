@@ -2,17 +2,19 @@
 
 import time
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from mavsec import doctor
 from mavsec.control import Client, ControlError, NotRunningError, Report
-from mavsec.control.report import LinkReport
-from mavsec.doctor import Verdict
-from mavsec.web.config_file import ConfigFile
+from mavsec.control.client import NotAnsweringError
+from mavsec.control.report import LinkReport, RadioReport
+from mavsec.doctor import Finding, Verdict, gateway, margins
+from mavsec.doctor.examine import ordered
+from mavsec.operations.config_file import ConfigFile
 
 PERIOD = 1.0
 CHART_SECONDS = 120
-VERDICT_SAMPLES = 10
+VERDICT_SAMPLES = round(margins.WINDOW / PERIOD)
 FEWEST_SAMPLES = 5
 _PATIENCE = 2.0
 
@@ -50,16 +52,18 @@ class Point:
 class Snapshot:
     time: float
     status: Report | None = None
-    trouble: str | None = None
-    """Why there is no status, if a gateway runs and refuses."""
-    verdict: Verdict | None = None
+    verdict: Verdict = field(default_factory=lambda: Verdict(False, [], []))
     measuring: bool = False
     """Too few samples for the verdict to vouch for the link."""
     history: dict[str, list[Point]] = field(default_factory=dict)
 
     @property
     def fit(self) -> bool:
-        return self.verdict is not None and self.verdict.fit and not self.measuring
+        return self.verdict.fit and not self.measuring
+
+    @property
+    def radios(self) -> list[RadioReport]:
+        return self.status["radios"] if self.status else []
 
 
 class Monitor:
@@ -69,21 +73,38 @@ class Monitor:
         self._file = file
         self._statuses: deque[Report] = deque(maxlen=VERDICT_SAMPLES)
         self._history: dict[str, deque[Point]] = {}
-        self.snapshot = Snapshot(time.monotonic())
+        self._snapshot = Snapshot(time.monotonic())
+
+    @property
+    def snapshot(self) -> Snapshot:
+        """If sampling has hung or failed, the last good figures do not stay up as if they were new."""
+        snapshot, now = self._snapshot, time.monotonic()
+        return snapshot if now - snapshot.time <= margins.WINDOW else Snapshot(now)
 
     def sample(self) -> None:
+        snapshot = None
         try:
-            with Client(self._file.path, _PATIENCE) as gateway:
-                status = gateway.status()
-            self.snapshot = self._take(status, time.monotonic())
-        except BaseException as error:
-            # Whatever went wrong, the last good figures must not stay up as if they were new.
-            self._statuses.clear()
-            self.snapshot = Snapshot(
-                time.monotonic(), trouble=None if isinstance(error, NotRunningError) else str(error)
-            )
-            if not isinstance(error, ControlError):
-                raise
+            with Client(self._file.path, _PATIENCE) as client:
+                snapshot = self._take(client.status(), time.monotonic())
+        except ControlError as error:
+            snapshot = Snapshot(time.monotonic(), verdict=self._with_file(Verdict(False, [], self._why_none(error))))
+        finally:
+            self._snapshot = snapshot or Snapshot(time.monotonic())
+            if self._snapshot.status is None:
+                self._statuses.clear()
+
+    def _why_none(self, error: ControlError) -> list[Finding]:
+        """No device is opened here, where it could be taken from a gateway that is starting."""
+        if isinstance(error, NotAnsweringError):
+            return [gateway.NOT_ANSWERING]
+        if isinstance(error, NotRunningError):
+            return list(gateway.stopped(self._file.read().config))
+        return [Finding.from_line("not_answering", "gateway", str(error))]
+
+    def _with_file(self, verdict: Verdict) -> Verdict:
+        if error := self._file.read().error:
+            return replace(verdict, fit=False, findings=ordered([*gateway.bad_settings(error), *verdict.findings]))
+        return verdict
 
     def _take(self, status: Report, now: float) -> Snapshot:
         if self._statuses and self._statuses[-1]["pid"] != status["pid"]:
@@ -96,7 +117,7 @@ class Monitor:
         return Snapshot(
             now,
             status,
-            verdict=doctor.preflight(self._file.read().config, self._statuses),
+            verdict=self._with_file(doctor.preflight(self._file.read().config, self._statuses)),
             measuring=len(self._statuses) < FEWEST_SAMPLES,
             history={name: list(points) for name, points in self._history.items()},
         )

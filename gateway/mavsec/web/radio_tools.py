@@ -7,12 +7,12 @@ from contextlib import ExitStack, contextmanager
 
 from mavsec.config import RadioConfig
 from mavsec.errors import MavsecError
+from mavsec.operations.config_file import ConfigFile
+from mavsec.operations.running import connected, require_disarmed
 from mavsec.radios import probe, setup, stored
 from mavsec.radios.setup import scan as scanning
 from mavsec.radios.setup.scan import Sighting
 from mavsec.system import ports
-from mavsec.web.config_file import ConfigFile
-from mavsec.web.daemon import connected, require_disarmed
 from mavsec.web.refusals import Refusal, invalid
 
 _DANGER = "a radio in command mode carries nothing"
@@ -60,6 +60,9 @@ class RadioTools:
                 raise Refusal("armed", str(error).partition("; ")[0]) from error
             except OSError as error:
                 raise invalid("device", setup.explain(device, error)) from error
+            except MavsecError as error:
+                key = str(error).partition(" ")[0]
+                raise invalid(f"changes.{key}" if key in changes else "device", str(error)) from error
             notes = self._remember(radio, report) if radio else []
         notes += [
             f"The radio took {key} = {report.settings.get(key)} in place of {value}."

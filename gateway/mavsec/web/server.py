@@ -13,7 +13,8 @@ import uvicorn
 
 from mavsec.config.address import host_and_port
 from mavsec.errors import MavsecError
-from mavsec.web import access, tls
+from mavsec.operations import access
+from mavsec.web import tls
 from mavsec.web.app import create_app
 from mavsec.web.connections import Connection
 from mavsec.web.monitor import PERIOD
@@ -45,7 +46,7 @@ class Server:
         with ExitStack() as stack:
             stack.callback(self._site.bench.close)
             stack.callback(self._stopping.set)
-            for work in (self._watch_gateway, self._watch_settings):
+            for work in (self._watch_gateway, self._watch_settings, self._watch_rollouts, self._site.sessions.age):
                 threading.Thread(target=self._repeat, args=(work,), daemon=True).start()
             asyncio.run(self._serve())
 
@@ -111,6 +112,9 @@ class Server:
         self._site.monitor.sample()
         if status := self._site.monitor.snapshot.status:
             self._site.journal.follow(status)
+
+    def _watch_rollouts(self) -> None:
+        self._site.rollouts.follow(self._site.node, self._site.monitor.snapshot.status)
 
     def _watch_settings(self) -> None:
         self._site.settings.expire()

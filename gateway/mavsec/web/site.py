@@ -7,15 +7,16 @@ from pathlib import Path
 
 from mavsec import keys
 from mavsec.config.address import host_and_port, is_loopback
+from mavsec.operations import access
 from mavsec.operations.config_file import ConfigFile
 from mavsec.operations.node_keys import NodeKeys
 from mavsec.operations.settings import Settings
-from mavsec.web import access
 from mavsec.web.bench import Bench
 from mavsec.web.device import Device
 from mavsec.web.journal import Journal
 from mavsec.web.monitor import Monitor
 from mavsec.web.radio_tools import RadioTools
+from mavsec.web.rollouts import Rollouts
 from mavsec.web.sessions import Sessions
 from mavsec.web.tokens import Tokens
 
@@ -39,6 +40,7 @@ class Site:
         self.cookie_name = "mavsec-" + hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:8]
         self.sessions = Sessions(self.folder)
         self.tokens = Tokens(self.folder)
+        self.rollouts = Rollouts(self.folder)
         self.settings = Settings(self.file, self.folder, supervised, fixed_listen=listen is not None)
         self.monitor = Monitor(self.file)
         self.device = Device()

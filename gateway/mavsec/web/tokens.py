@@ -9,8 +9,8 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from mavsec.errors import MavsecError
-from mavsec.web import store
-from mavsec.web.access import TOKENS_FILE
+from mavsec.operations import store
+from mavsec.operations.access import TOKENS_FILE
 from mavsec.web.refusals import Refusal, invalid
 
 MAX_TOKENS = 32

@@ -6,7 +6,7 @@ import random
 import time
 
 from mavsec.control import Client
-from mavsec.control.report import RadioReport
+from mavsec.control.report import FlowReport, RadioReport
 from mavsec.errors import MavsecError
 from rfbench.experiments.throughput import milliseconds
 from rfbench.frames import Talker, decode, mavlink
@@ -19,6 +19,8 @@ PROBE_TYPE = 0xB5EC
 NUMBER_SIZE, NOISE_SIZE = 4, 28
 PROBE_SIZE = 17 + NUMBER_SIZE + NOISE_SIZE
 MOST_PROBES_A_SECOND = 500
+USABLE_TRIP_MS, USABLE_LOSS = 1000, 5
+"""A load counts as carried if 95% of its round trips are this short, and at most this percentage is lost."""
 
 
 def find_radio(client: Client, name: str | None) -> RadioReport:
@@ -31,8 +33,9 @@ def find_radio(client: Client, name: str | None) -> RadioReport:
 
 
 class Prober:
-    def __init__(self, client: Client, patience: float) -> None:
-        self._client, self._patience = client, patience
+    def __init__(self, client: Client, radio: RadioReport) -> None:
+        self._client, self._radio, self._patience = client, radio, 3 + 600 / radio["line_capacity"]
+        self._check_due = 0.0
         self._talker, self._numbers = Talker(253, mavlink.MAV_COMP_ID_TUNNEL_NODE), itertools.count()
         self._waiting: dict[bytes, float] = {}
         self._echoes: list[tuple[float, float]] = []
@@ -46,6 +49,7 @@ class Prober:
         self._listen(start + seconds)
         while self._waiting and self._take(self._patience):
             pass
+        self._check_link()
         trips = [trip for _, trip in self._echoes]
         # The first probe's round trip is the path's own delay; any further wait is a queue that the load built.
         span = max(seconds, self._echoes[-1][0] - self._echoes[0][0] + seconds / count) if trips else seconds
@@ -67,7 +71,21 @@ class Prober:
         while self._take(max(until - time.monotonic(), 0)):
             pass
 
+    def _check_link(self) -> None:
+        """Figures from a link that was away tell of the outage, and nothing of what the link carries."""
+        self._check_due = time.monotonic() + 1
+        links = [each["link"] for each in self._client.status()["radios"] if each["name"] == self._radio["name"]]
+        if not any(
+            link["state"] == "up"
+            and link["handshakes"] == self._radio["link"]["handshakes"]
+            and (link["silence"] or 0) < self._patience
+            for link in links
+        ):
+            raise MavsecError("the link dropped during the run; run it again once the link is steady")
+
     def _take(self, timeout: float) -> bool:
+        if time.monotonic() >= self._check_due:
+            self._check_link()
         event = self._client.event(timeout)
         if event and (echo := decode(bytes.fromhex(event))):
             sent = self._waiting.pop(bytes(echo.payload[: echo.payload_length]), None)
@@ -95,14 +113,46 @@ def run(client: Client, radio: RadioReport, record: Recorder, repeats: int, seco
         plots=[Plot(title="Echoes against offered load.", x="load", y=["goodput", "lost", "trip_p95"])],
     )
     record.table(table)
-    prober = Prober(client, patience=3 + 600 / radio["line_capacity"])
+    telemetry = _telemetry(client, radio)
+    try:
+        _measure(Prober(client, radio), radio["line_capacity"], table, record, repeats, seconds)
+    except MavsecError as error:
+        record.say(f"This run is invalid: {error}.")
+        raise
+    trip, best = mean(table, "trip_p50", load=LOADS[0]), max(mean(table, "goodput", load=load) or 0 for load in LOADS)
+    record.say(f"A round trip takes {trip:,.0f} ms under light load. At most {best:,.0f} B/s of probes came back.")
+    record.say(meaning(table, telemetry))
+
+
+def meaning(table: Table, telemetry: FlowReport) -> str:
+    """A floor: only the probes' random bytes count, and the telemetry may have been slowed to make room for them."""
+    rate = telemetry["frame_rate"]
+    if rate < PROBE_SIZE:
+        return "No vehicle was sending telemetry, so the run does not say how much of it fits."
+    carried = [
+        mean(table, "goodput", load=load) or 0
+        for load in LOADS
+        if (mean(table, "trip_p95", load=load) or math.inf) <= USABLE_TRIP_MS
+        and (mean(table, "lost", load=load) or 0) <= USABLE_LOSS
+    ]
+    times = max(carried, default=0) * NOISE_SIZE / PROBE_SIZE / (rate * (telemetry["compression"] or 1))
+    if times < 1.2:
+        return f"The run found no sure room beyond this vehicle's {rate:,.0f} B/s of telemetry: do not raise its rates."
+    return f"This vehicle's {rate:,.0f} B/s of telemetry fits, and by estimate so would {times:.1f} times as much."
+
+
+def _telemetry(client: Client, radio: RadioReport) -> FlowReport:
+    """The flow from the vehicle, before any probe."""
+    node = client.status()["node"]
+    return radio["link"]["sent"] if node and node["role"] == "air" else radio["link"]["received"]
+
+
+def _measure(prober: Prober, capacity: float, table: Table, record: Recorder, repeats: int, seconds: float) -> None:
     for repeat in range(repeats):
         for load in record.steps(LOADS, (repeat + 1) / repeats):
-            figures = prober.measure(load * radio["line_capacity"], seconds / repeats / len(LOADS))
+            figures = prober.measure(load * capacity, seconds / repeats / len(LOADS))
             table.add(load=load, repeat=repeat, **figures)
             if float(figures["trip_p95"] or math.inf) > 2000:
                 break
-    if (trip := mean(table, "trip_p50", load=LOADS[0])) is None:
+    if mean(table, "trip_p50", load=LOADS[0]) is None:
         raise MavsecError("no probe came back; check that the link is still up")
-    best = max(mean(table, "goodput", load=load) or 0 for load in LOADS)
-    record.say(f"A round trip takes {trip:,.0f} ms under light load. At most {best:,.0f} B/s of probes came back.")

@@ -11,7 +11,7 @@ from mavsec.appliance.layout import Layout
 from mavsec.appliance.settings import Settings
 from mavsec.config import load_config
 from mavsec.errors import MavsecError
-from mavsec.web import access
+from mavsec.operations import access
 
 REPOSITORY = Path(__file__).resolve().parents[3]
 BOARD, OLD = "mavsec-raspberrypi3-64", "0.9.0+20261229000000"

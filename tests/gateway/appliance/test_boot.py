@@ -11,7 +11,7 @@ import pytest
 from mavsec import keys
 from mavsec.appliance import boot_files
 from mavsec.appliance.boot import Boot
-from mavsec.web import access
+from mavsec.operations import access
 from tests.gateway.appliance.support import SETUP, SSH_KEY, WEB_PASSWORD, WIFI_PASSWORD, Appliance, contents
 
 # IEEE 802.11's own example for this name and password.

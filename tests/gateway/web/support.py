@@ -1,6 +1,7 @@
 """A page served on loopback from a thread of the test, with a client that has logged in."""
 
 import base64
+import os
 import socket
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from mavsec.web.site import Site
 from rfbench.demo import free_port
 
 PASSWORD = "correct horse battery"
-PATIENCE = 120
+PATIENCE = float(os.environ.get("MAVSEC_PATIENCE", 120))
 HOSTILE = "<img src=x onerror=alert(1)>\"'\\{{7*7}}"
 
 

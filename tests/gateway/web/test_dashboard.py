@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from mavsec.doctor import Verdict
-from mavsec.web.config_file import ConfigFile
+from mavsec.operations.config_file import ConfigFile
 from mavsec.web.monitor import Monitor, Point, Snapshot
 from mavsec.web.views.chain import chain
 from mavsec.web.views.charts import charts
@@ -35,7 +35,7 @@ def status(recorded):
 
 def drawn(status, **more):
     history = {radio["name"]: [Point.of(radio["link"], 0)] for radio in status["radios"]}
-    return render_parts(replace(Snapshot(0, status, verdict=Verdict(True, [], []), history=history), **more))
+    return "".join(render_parts(replace(Snapshot(0, status, verdict=Verdict(True, [], []), history=history), **more)))
 
 
 def no_autopilot(status):
@@ -48,7 +48,7 @@ def no_station(status):
 
 
 def no_link(status):
-    status["radios"][0]["link"].update(state="searching", peer=None)
+    status["radios"][0]["link"].update(state="searching", peer=None, silence=60)
 
 
 def no_device(status):
@@ -60,9 +60,9 @@ def no_device(status):
     [
         ("ground", no_autopilot, "broken ok ok ok ok"),
         ("ground", no_station, "ok ok ok ok broken"),
-        ("ground", no_link, "unknown unknown broken ok ok"),
+        ("ground", no_link, "unknown broken unknown ok ok"),
         ("ground", no_device, "unknown unknown broken ok ok"),
-        ("air", no_link, "ok ok broken unknown unknown"),
+        ("air", no_link, "ok ok unknown broken unknown"),
         ("air", no_autopilot, "broken ok ok ok ok"),
     ],
 )
@@ -72,8 +72,8 @@ def test_the_diagram_shows_where_the_chain_is_broken(recorded, end, fault, state
 
 
 def test_too_few_samples_do_not_vouch_for_a_link(status):
-    assert "Fit to fly" in drawn(status)
-    assert "Fit to fly" not in drawn(status, measuring=True)
+    assert "Link fit to fly" in drawn(status)
+    assert "Link fit to fly" not in drawn(status, measuring=True)
 
 
 def test_it_says_what_does_the_cryptography(status):

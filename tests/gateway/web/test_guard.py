@@ -36,7 +36,8 @@ def test_no_route_answers_a_stranger(config, tmp_path, password):
                 if path.startswith(("/api", "/metrics")):
                     assert response.status_code == 401, (method, path)
                 else:
-                    assert (response.status_code, response.headers["location"]) == (303, "/login"), (method, path)
+                    place = response.headers["location"].partition("?next=")[0]
+                    assert (response.status_code, place) == (303, "/login"), (method, path)
         assert {stranger.get(path).status_code for path in OPEN} == {200}
         assert set(re.findall(r'(?:href|src)="([^"]+)"', stranger.get("/login").text)) <= OPEN
         assert stranger.get("/healthz").text == "ok\n"

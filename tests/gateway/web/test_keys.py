@@ -99,7 +99,9 @@ def test_a_fleet_is_run_from_an_uploaded_master_key_that_is_never_stored(page, t
     do("passphrase", new_passphrase=PASSPHRASE)
     locked = page.refused("POST", "/api/fleet/open", master=upload(files["fleet.key"]))
     assert locked["problems"][0]["field"] == "passphrase"
-    assert contents(tmp_path) == before
+    assert [path.name for path, data in contents(tmp_path).items() if before.get(path) != data] == ["rollouts.json"]
+    (rollout,) = page.ok("GET", "/api/rollouts")
+    assert ground.updated(base64.b64decode(rollout["update"])).epoch == 3
 
 
 def test_a_revocation_reaches_the_running_gateway_but_not_unforced_in_flight(armed, rig, fleet):

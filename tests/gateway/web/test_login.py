@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from mavsec.errors import MavsecError
+from mavsec.operations.access import password_hash
 from mavsec.web import access, site, tls
 from mavsec.web.refusals import Refusal
 from mavsec.web.sessions import LIFETIME, Sessions
@@ -72,6 +73,25 @@ def test_a_login_expires_on_the_server(tmp_path):
     assert not sessions.find(cookie)
 
 
+def test_a_login_outlives_a_restart_and_gains_no_time_by_it(tmp_path):
+    access.set_password(tmp_path, PASSWORD)
+    now = [0.0]
+    first = Sessions(tmp_path, lambda: now[0])
+    kept, closed = (asyncio.run(first.log_in("a", PASSWORD)) for _ in range(2))
+    first.close(closed)
+    now[0] = LIFETIME - 1000
+    first.age()
+    now[0] = 0
+    second = Sessions(tmp_path, lambda: now[0])
+    assert second.find(kept).csrf == first.find(kept).csrf and not second.find(closed)
+    assert kept not in (tmp_path / "logins.json").read_text()
+    now[0] = 1000
+    assert not second.find(kept)
+    now[0] = 0
+    access.set_password(tmp_path, PASSWORD)
+    assert not Sessions(tmp_path, lambda: now[0]).find(kept)
+
+
 def test_changing_the_password_ends_the_other_logins(page):
     with Visitor(page.url) as other:
         other.log_in()
@@ -82,7 +102,7 @@ def test_changing_the_password_ends_the_other_logins(page):
         page.ok("PUT", "/api/password", password=PASSWORD, new="caf\u00e9 au lait")
         assert (page.get("/api/status").status_code, other.get("/api/status").status_code) == (200, 401)
         other.log_in("cafe\u0301 au lait ")
-    assert access.password_hash(page.site.folder).startswith("$argon2id$v=19$m=7168,t=5,p=1$")
+    assert password_hash(page.site.folder).startswith("$argon2id$v=19$m=7168,t=5,p=1$")
 
 
 def test_guessing_is_throttled_even_with_the_right_password(page):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mavsec.config import load_config
-from mavsec.web import access, config_file
+from mavsec.web import access
 from rfbench.demo import Host, free_port
 from rfbench.vehicle import Vehicle
 from tests.gateway.web.support import PASSWORD, Visitor, answers, free_address, gateway, process, served, until, upload
@@ -72,7 +72,7 @@ def test_a_full_disk_loses_nothing(page, config, monkeypatch):
         raise OSError(28, "No space left on device")
 
     config.write_text(TEXT)
-    monkeypatch.setattr(config_file.files.os, "fsync", full)
+    monkeypatch.setattr("os.fsync", full)
     assert "no space" in page.change(lambda settings: settings.clear(), "refused")["message"]
     assert config.read_text() == TEXT
 

@@ -80,7 +80,7 @@ BAD_BACKUPS = {
 
 
 def test_a_bad_backup_is_refused_with_its_cause_and_changes_nothing(page, config, tmp_path):
-    config.write_text("# mine\n")
+    config.write_text('# mine\n[node]\nstate = "mavsec.keys"\n')
     page.ok("POST", "/api/node/pair", role="air")
     before = contents(tmp_path)
     for cause, archive in BAD_BACKUPS.items():
@@ -99,7 +99,7 @@ def test_only_the_gateways_own_logs_can_be_downloaded(page, config, tmp_path):
     folder = tmp_path / "mavsec.keys"
     (folder / LOG).write_bytes(flight := random.randbytes(200_000))
     (folder / LOG.replace("1-", "2-", 1)).symlink_to(folder / "node.key")
-    assert page.ok("GET", "/api/tlogs") == [{"name": LOG, "size": 200_000}]
+    assert page.ok("GET", "/api/tlogs") == [{"name": LOG, "size": 200_000, "recording": False}]
     assert page.get(f"/api/tlogs/{LOG}").content == flight
     for name in ("node.key", LOG.replace("1-", "2-", 1), "..%2Fmavsec.toml", "%00"):
         assert page.get(f"/api/tlogs/{name}").status_code == 404

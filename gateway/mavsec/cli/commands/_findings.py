@@ -7,20 +7,29 @@ from pathlib import Path
 import typer
 
 from mavsec.control import Client, NotRunningError, Report
+from mavsec.control.client import NotAnsweringError
 from mavsec.doctor import Finding
 
 _PERIOD = 0.25
+_PATIENCE = 5.0
 
 
-def watch(config: Path, seconds: float, enough: Callable[[Report], bool] = lambda status: False) -> list[Report]:
-    """The gateway's status, four times a second. Empty if it is not running, or stops meanwhile."""
+def watch(
+    config: Path, seconds: float, enough: Callable[[list[Report]], bool] = lambda statuses: False
+) -> list[Report]:
+    """The gateway's status, four times a second. Empty if it is not running, or stops meanwhile.
+
+    Raises NotAnsweringError if it hangs.
+    """
     end = time.monotonic() + seconds
     try:
-        with Client(config) as client:
+        with Client(config, _PATIENCE) as client:
             statuses = [client.status()]
-            while time.monotonic() < end and not enough(statuses[-1]):
+            while time.monotonic() < end and not enough(statuses):
                 time.sleep(_PERIOD)
                 statuses.append(client.status())
+    except NotAnsweringError:
+        raise
     except NotRunningError:
         return []
     return statuses

@@ -9,9 +9,15 @@ import typer
 from mavsec.cli.commands._findings import print_findings, watch
 from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 from mavsec.config import load_config
-from mavsec.doctor import examine
+from mavsec.control import Report
+from mavsec.control.client import NotAnsweringError
+from mavsec.doctor.examine import examine_period, has_fault
+from mavsec.doctor.gateway import NOT_ANSWERING
 
 app = typer.Typer()
+
+_PERIOD = 5.0
+"""Seconds that are judged together. A single status can catch a bad link at a good moment."""
 
 
 @app.command()
@@ -22,12 +28,22 @@ def doctor(
 ) -> None:
     """Name what is wrong with this end of the link, and the cure. Exits 1 if it finds a fault."""
     loaded = load_config(config)
-    statuses = watch(config, wait, lambda status: all(each.level != "fault" for each in examine(loaded, status)))
-    findings = examine(loaded, statuses[-1] if statuses else None, ask_radios=True)
+
+    def sound(statuses: list[Report]) -> bool:
+        return len(latest := _latest(statuses)) < len(statuses) and not has_fault(examine_period(loaded, latest))
+
+    try:
+        findings = examine_period(loaded, _latest(watch(config, wait, sound)), ask_radios=True)
+    except NotAnsweringError:
+        findings = [NOT_ANSWERING]
     if as_json:
         typer.echo(json.dumps([dataclasses.asdict(finding) for finding in findings], indent=2))
     elif findings:
         print_findings(findings)
     else:
         typer.echo("Nothing is wrong at this end. `mavsec preflight` measures the link's margins.")
-    raise typer.Exit(int(any(finding.level == "fault" for finding in findings)))
+    raise typer.Exit(int(has_fault(findings)))
+
+
+def _latest(statuses: list[Report]) -> list[Report]:
+    return [status for status in statuses if statuses[-1]["uptime"] - status["uptime"] <= _PERIOD]

@@ -10,6 +10,9 @@ from mavsec import doctor
 from mavsec.cli.commands._findings import print_findings, watch
 from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 from mavsec.config import load_config
+from mavsec.control.client import NotAnsweringError
+from mavsec.doctor.gateway import NOT_ANSWERING
+from mavsec.doctor.margins import WINDOW
 
 app = typer.Typer()
 
@@ -17,11 +20,14 @@ app = typer.Typer()
 @app.command()
 def preflight(
     config: ConfigOption = DEFAULT_CONFIG,
-    seconds: Annotated[float, typer.Option(min=1, max=600, help="How long to measure.")] = 10.0,
+    seconds: Annotated[float, typer.Option(min=1, max=600, help="How long to measure.")] = WINDOW,
     as_json: JsonOption = False,
 ) -> None:
     """Measure the running link's margins. Exits 0 only if it is fit to fly."""
-    verdict = doctor.preflight(load_config(config), watch(config, seconds))
+    try:
+        verdict = doctor.preflight(load_config(config), watch(config, seconds))
+    except NotAnsweringError:
+        verdict = doctor.Verdict(False, [], [NOT_ANSWERING])
     if as_json:
         typer.echo(json.dumps(dataclasses.asdict(verdict), indent=2))
     else:
@@ -30,7 +36,7 @@ def preflight(
             measured, limit = _amount(margin.measured, margin.unit), _amount(margin.limit, margin.unit)
             typer.echo(f"{mark}  {margin.name:16} {measured:>8}  at most {limit:7} {margin.subject}")
         print_findings(verdict.findings)
-        typer.echo("The link is fit to fly." if verdict.fit else "The link is NOT fit to fly.")
+        typer.echo("The link is fit to fly." if verdict.fit else "It is NOT fit to fly.")
     raise typer.Exit(int(not verdict.fit))
 
 

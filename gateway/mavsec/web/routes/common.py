@@ -57,13 +57,15 @@ class Upload(Body):
 
 class Download(BaseModel):
     name: str
+    save_as: str = Field(description="A name that also tells it from other copies.")
     content: str = Field(description="In base64.")
     about: str
     secret: bool = Field(description="It is stored nowhere, and cannot be had again.")
 
     @classmethod
-    def of(cls, name: str, data: bytes, about: str, secret: bool = False) -> Self:
-        return cls(name=name, content=base64.b64encode(data).decode(), about=about, secret=secret)
+    def of(cls, name: str, data: bytes, about: str, secret: bool = False, save_as: str | None = None) -> Self:
+        content = base64.b64encode(data).decode()
+        return cls(name=name, save_as=save_as or name, content=content, about=about, secret=secret)
 
 
 class Outcome(BaseModel):

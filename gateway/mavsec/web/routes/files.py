@@ -46,6 +46,8 @@ async def verify_file(
     key: Annotated[str | None, Header(alias="Mavsec-Key", description="fleet.pub. Default: this node's fleet.")] = None,
     name: Name = "the file",
 ) -> Outcome:
+    if key == "":
+        raise invalid("key", "this file is empty; choose the fleet's fleet.pub")
     if key:
         fleet = Upload(name="the fleet's key", content=key).read("key", PublicFleet.from_bytes)
     elif site.node():
@@ -54,7 +56,8 @@ async def verify_file(
         raise invalid("key", "this gateway is in no fleet, so choose a fleet.pub")
     proof = Upload(content=signature).read("signature", lambda data, _: data)
     async with _received(request) as file:
-        signer = await run_in_threadpool(sealing.verify, file, proof, fleet, purpose, source=name)
+        with beside("signature"):
+            signer = await run_in_threadpool(sealing.verify, file, proof, fleet, purpose, source=name)
     return Outcome(
         message=f"Good: {name} is a {purpose} signed by {signer.name or 'a key'} ({signer.certificate.fingerprint}).",
         notes=[f"Checked against fleet {fleet.fingerprint} as of its change {fleet.serial}."],

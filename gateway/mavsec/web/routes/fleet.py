@@ -7,6 +7,7 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from mavsec.errors import MavsecError
 from mavsec.keys import Fleet, PassphraseError, Recipient, Request, Role
 from mavsec.keys.certificate import same_fingerprint
 from mavsec.keys.fleet import MAX_DAYS
@@ -33,6 +34,7 @@ class FleetOutcome(Outcome):
 
     fingerprint: str
     epoch: int
+    locked: bool = Field(description="The master key has a passphrase.")
     members: list[Member]
 
 
@@ -89,15 +91,18 @@ def create_fleet(body: Creation, site: SiteOf) -> FleetOutcome:
 @router.post("/open")
 def open_fleet(body: Opening, site: SiteOf) -> FleetOutcome:
     """Lists the fleet's keys, and writes its public files again."""
-    with _opened(site, body, "master") as fleet:
+    with _opened(site, body, "master", revoking=True) as fleet:
         sealing = [each for each in fleet.roster if each.certificate.use == "seal" and not each.revoked]
         public = [_recipient(Recipient(each.name, each.certificate, fleet.fleet_key)) for each in sealing]
-        return _outcome(fleet, f"Opened fleet {fleet.fingerprint}.", public)
+        outcome = _outcome(fleet, f"Opened fleet {fleet.fingerprint}.", public, body.master.read("master", _is_locked))
+        outcome.notes = _require_current(site, fleet, body, revoking=True)
+        return outcome
 
 
 @router.post("/issue")
 def issue_node(body: NewNode, site: SiteOf) -> FleetOutcome:
     with _opened(site, body, "name") as fleet:
+        _check_peers(fleet, body.role, body.peers)
         node = fleet.issue(body.name, body.role, body.peers, body.days)
         about = f"Upload it on that gateway. Its fingerprint is {node.certificate.fingerprint}."
         bundle = Download.of(f"{node.name}.bundle", node.to_bytes(), about, secret=True)
@@ -111,6 +116,7 @@ def answer_request(body: Answering, site: SiteOf) -> FleetOutcome:
     if not same_fingerprint(body.fingerprint, request.fingerprint):
         raise invalid("fingerprint", f"{body.request.name} has another fingerprint; check both, and copy it again")
     with _opened(site, body, "request") as fleet:
+        _check_peers(fleet, request.role, body.peers)
         about = f"Upload it on that gateway, with this fleet's fingerprint: {fleet.fingerprint}."
         answer = Download.of(f"{request.name}.answer", fleet.answer(request, body.peers, body.days), about)
         return _changed(fleet, body.passphrase, f"Certified {request.name}. Apply the update on its peers.", answer)
@@ -128,7 +134,9 @@ def issue_key(body: NewKey, site: SiteOf) -> FleetOutcome:
 
 @router.post("/peer")
 def set_peers(body: Peering, site: SiteOf) -> FleetOutcome:
-    with _opened(site, body, "air") as fleet:
+    with _opened(site, body, "ground") as fleet:
+        with beside("air"):
+            fleet.roster.find_node(body.air)
         fleet.set_peers(body.air, body.ground, allowed=not body.remove)
         return _changed(fleet, body.passphrase, "Done. Apply the update on both nodes.")
 
@@ -136,9 +144,14 @@ def set_peers(body: Peering, site: SiteOf) -> FleetOutcome:
 @router.post("/revoke")
 def revoke_key(body: Revocation, site: SiteOf) -> FleetOutcome:
     """Shuts a key out for good. Revoking a node also begins a new epoch."""
-    with _opened(site, body, "name") as fleet:
-        member = fleets.revoke(fleet, body.name, body.keep_epoch).member
-        return _changed(fleet, body.passphrase, f"Revoked {member.name}. Apply the update on every node.")
+    with _opened(site, body, "name", revoking=True) as fleet:
+        revoked = fleets.revoke(fleet, body.name, body.keep_epoch)
+        name = revoked.member.name
+        outcome = _changed(fleet, body.passphrase, f"Revoked {name}. Apply the update on every node.")
+        outcome.notes = [*_require_current(site, fleet, body, revoking=True), *revoked.advice]
+        outcome.notes += [*filter(None, [site.node_keys.shut_out(revoked.member)])]
+        outcome.notes += _remind(site, fleet, f"{name} is revoked")
+        return outcome
 
 
 @router.post("/epoch")
@@ -146,7 +159,9 @@ def begin_epoch(body: Opening, site: SiteOf) -> FleetOutcome:
     """Replaces the pre-shared key. Two nodes link only if they are in the same epoch."""
     with _opened(site, body, "master") as fleet:
         fleet.new_epoch()
-        return _changed(fleet, body.passphrase, f"This is epoch {fleet.epoch}. Apply the update on every node.")
+        outcome = _changed(fleet, body.passphrase, f"This is epoch {fleet.epoch}. Apply the update on every node.")
+        outcome.notes = _remind(site, fleet, "the pre-shared key is replaced")
+        return outcome
 
 
 @router.post("/passphrase")
@@ -157,8 +172,8 @@ def change_passphrase(body: Relocking, site: SiteOf) -> FleetOutcome:
 
 
 @contextmanager
-def _opened(site: Site, body: Opening, field: str) -> Iterator[Fleet]:
-    """Errors in the block go beside `field`."""
+def _opened(site: Site, body: Opening, field: str, revoking: bool = False) -> Iterator[Fleet]:
+    """Errors in the block go beside `field`. With `revoking`, a copy that lacks only a revocation is let through."""
 
     def unlock(data: bytes, name: str) -> Fleet:
         try:
@@ -168,8 +183,38 @@ def _opened(site: Site, body: Opening, field: str) -> Iterator[Fleet]:
 
     with site.key_work:
         fleet = body.master.read("master", unlock)
+        _require_current(site, fleet, body, revoking)
         with beside(field):
             yield fleet
+
+
+def _require_current(site: Site, fleet: Fleet, body: Opening, revoking: bool) -> list[str]:
+    node = site.node()
+    with beside("master"):
+        return fleets.require_current(fleet, body.master.name, {"this gateway": node} if node else {}, revoking)
+
+
+def _is_locked(master: bytes, name: str) -> bool:
+    try:
+        Fleet.from_bytes(master, name)
+    except PassphraseError:
+        return True
+    return False
+
+
+def _check_peers(fleet: Fleet, role: Role, peers: list[str]) -> None:
+    with beside("peers"):
+        for peer in peers:
+            fleet.roster.peer_for(role, peer)
+
+
+def _remind(site: Site, fleet: Fleet, reason: str) -> list[str]:
+    """A failure is only a note, since the answer holds the one copy of the changed master key."""
+    try:
+        site.rollouts.begin(fleet, reason)
+    except MavsecError as error:
+        return [f"the page cannot keep track of which nodes have the update: {error}"]
+    return []
 
 
 def _recipient(recipient: Recipient) -> Download:
@@ -179,13 +224,16 @@ def _recipient(recipient: Recipient) -> Download:
 
 
 def _changed(fleet: Fleet, passphrase: str | None, message: str, *files: Download) -> FleetOutcome:
-    return _outcome(fleet, message, [master_download(fleet.to_bytes(passphrase or None)), *files])
+    return _outcome(fleet, message, [master_download(fleet, passphrase), *files], bool(passphrase))
 
 
-def _outcome(fleet: Fleet, message: str, files: list[Download]) -> FleetOutcome:
+def _outcome(fleet: Fleet, message: str, files: list[Download], locked: bool) -> FleetOutcome:
     published = [
-        Download.of("fleet.update", fleet.update(), "Brings a node's peers, revocations and epoch up to date."),
-        Download.of("fleet.pub", fleet.public(), "Verifies signatures. It is not secret."),
+        Download.of(f"fleet{ending}", content, about, save_as=fleets.file_name(fleet, ending))
+        for ending, content, about in (
+            (".update", fleet.update(), "Brings a node's peers, revocations and epoch up to date."),
+            (".pub", fleet.public(), "Verifies signatures. It is not secret."),
+        )
     ]
     members = [
         Member(
@@ -199,5 +247,10 @@ def _outcome(fleet: Fleet, message: str, files: list[Download]) -> FleetOutcome:
         for member in fleet.roster
     ]
     return FleetOutcome(
-        message=message, files=files + published, fingerprint=fleet.fingerprint, epoch=fleet.epoch, members=members
+        message=message,
+        files=files + published,
+        fingerprint=fleet.fingerprint,
+        epoch=fleet.epoch,
+        locked=locked,
+        members=members,
     )

@@ -6,7 +6,8 @@ from urllib.parse import parse_qsl
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from mavsec.web import access
+from mavsec.operations import access
+from mavsec.web.guard import PAGES
 from mavsec.web.refusals import Refusal, invalid
 from mavsec.web.routes.common import SiteOf, address_of
 from mavsec.web.sessions import LIFETIME
@@ -39,15 +40,20 @@ async def log_in(request: Request, site: SiteOf) -> Response:
         if refusal.code == "throttled":
             await asyncio.sleep(_REFUSAL_DELAY)
         return _form(site, refusal, fields.get("code", ""))
-    response = RedirectResponse(
-        "/" if site.file.read().config.radio or site.file.read().config.endpoint else "/setup", 303
-    )
+    response = RedirectResponse(_destination(request, site), 303)
     set_cookie(response, site, cookie)
     return response
 
 
 def set_cookie(response: Response, site: Site, cookie: str) -> None:
     response.set_cookie(site.cookie_name, cookie, LIFETIME, secure=site.secure, httponly=True, samesite="strict")
+
+
+def _destination(request: Request, site: Site) -> str:
+    wanted, config = request.query_params.get("next", ""), site.file.read().config
+    if wanted.partition("?")[0] in PAGES:
+        return wanted
+    return "/" if config.radio or config.endpoint else "/setup"
 
 
 def _form(site: Site, refusal: Refusal | None = None, code: str = "") -> Response:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from mavsec import keys
 from mavsec.errors import MavsecError
-from mavsec.keys import Node, Pending, Role, store
+from mavsec.keys import Fleet, Node, Pending, Role, store
 from mavsec.keys.certificate import same_fingerprint
 from mavsec.keys.names import clean_name
 from mavsec.operations import fleet as fleets
@@ -90,12 +90,12 @@ def pair(body: Pairing, site: SiteOf) -> Outcome:
     with beside("peer_name"):
         fleet, own, peer = fleets.pair(body.role, name, body.peer_name)
     with site.key_work, beside("passphrase"):
-        master = fleet.to_bytes(body.passphrase or None)
+        master = master_download(fleet, body.passphrase)
     outcome = install(site, own, body)
     about = (
         f"For the {peer.certificate.role} gateway: upload it there. Its fingerprint is {peer.certificate.fingerprint}."
     )
-    outcome.files = [master_download(master), Download.of(f"{peer.name}.bundle", peer.to_bytes(), about, secret=True)]
+    outcome.files = [master, Download.of(f"{peer.name}.bundle", peer.to_bytes(), about, secret=True)]
     return outcome
 
 
@@ -109,7 +109,7 @@ def install_bundle(body: Bundle, site: SiteOf) -> Outcome:
 def apply_update(body: Update, site: SiteOf) -> Outcome:
     """Takes the fleet's newest peers, revocations and epoch."""
     with site.key_work:
-        return _announce(
+        return announce(
             body.update.read("update", lambda data, name: site.node_keys.update(data, name, force=body.force))
         )
 
@@ -127,9 +127,11 @@ def accept_answer(body: Answer, site: SiteOf) -> Outcome:
     return install(site, body.answer.read("answer", keys.load_pending(site.file.keys_folder()).accept), body)
 
 
-def master_download(master: bytes) -> Download:
+def master_download(fleet: Fleet, passphrase: str | None) -> Download:
     about = "The fleet's master key. Keep it safe, and on no gateway. You need it to add or revoke a node."
-    return Download.of("fleet.key", master, about, secret=True)
+    about += " It has your passphrase." if passphrase else " It has no passphrase."
+    master = fleet.to_bytes(passphrase or None)
+    return Download.of("fleet.key", master, about, secret=True, save_as=fleets.file_name(fleet, ".key"))
 
 
 def require_no_request(site: Site, replace: bool) -> None:
@@ -154,10 +156,10 @@ def check_answer(site: Site, body: Answer) -> None:
 def install(site: Site, node: Node, body: Replacing, enrol: Callable[[], str] | None = None) -> Outcome:
     """`enrol` finishes the key on a coprocessor, once nothing else stands in the way, and returns its device."""
     with site.key_work:
-        return _announce(site.node_keys.install(node, replace=body.replace, force=body.force, enrol=enrol))
+        return announce(site.node_keys.install(node, replace=body.replace, force=body.force, enrol=enrol))
 
 
-def _announce(changed: Changed) -> Outcome:
+def announce(changed: Changed) -> Outcome:
     node, notes = changed.node, [*changed.notes, *filter(None, [changed.reload_failure])]
     peers = ", ".join(sorted(node.peer_names.values())) or "nobody yet"
     return Outcome(

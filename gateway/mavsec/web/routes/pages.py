@@ -1,20 +1,22 @@
 """The pages, and the parts of them that are fetched again each second."""
 
+import time
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
-from mavsec import doctor
 from mavsec.errors import MavsecError
+from mavsec.operations.config_file import Saved
 from mavsec.radios import MODELS
 from mavsec.radios.setup.operations import DIALECTS
 from mavsec.web import tls
 from mavsec.web.routes import node, tools
 from mavsec.web.routes.common import SiteOf
 from mavsec.web.site import Site
-from mavsec.web.views import dashboard, fields
+from mavsec.web.tokens import digest
+from mavsec.web.views import bench, dashboard, fields
 from mavsec.web.views.rendering import render
 
 router = APIRouter(include_in_schema=False)
@@ -24,14 +26,14 @@ Context = dict[str, Any]
 
 @router.get("/")
 def dashboard_page(request: Request, site: SiteOf) -> Response:
-    return _page(request, site, "dashboard", live=dashboard.render_parts(site.monitor.snapshot))
+    return _page(request, site, "dashboard", live=dashboard.render_parts(site.monitor.snapshot, site.appliance))
 
 
 @router.get("/setup")
 def setup_page(request: Request, site: SiteOf) -> Response:
     config = site.file.read().config
     context = {"models": MODELS, "ports": site.radios.ports(), "config": config, "keys": node.read_keys(site)}
-    return _page(request, site, "setup", **context, **dashboard.summary(site.monitor.snapshot))
+    return _page(request, site, "setup", **context, log_folder=_log_folder(site), **_link_test(site))
 
 
 @router.get("/settings")
@@ -43,7 +45,7 @@ def settings_page(request: Request, site: SiteOf) -> Response:
 
 @router.get("/keys")
 def keys_page(request: Request, site: SiteOf) -> Response:
-    return _page(request, site, "keys", keys=node.read_keys(site), ports=site.radios.ports())
+    return _page(request, site, "keys", keys=node.read_keys(site), ports=site.radios.ports(), own=_own(site))
 
 
 @router.get("/tools")
@@ -54,13 +56,10 @@ def tools_page(request: Request, site: SiteOf) -> Response:
         site,
         "tools",
         config=config,
-        findings=doctor.examine(config, site.monitor.snapshot.status),
         ports=site.radios.ports(),
         report=report,
         allowed=DIALECTS[report.model].allowed if report else {},
-        tlogs=_or_error(lambda: tools.list_tlogs(site)),
-        log=site.journal.lines()[-40:],
-        bench=site.bench.state(),
+        **_live_tools(site),
     )
 
 
@@ -78,17 +77,17 @@ def system_page(request: Request, site: SiteOf) -> Response:
 
 
 @router.get("/live")
-def live_parts(
-    request: Request, site: SiteOf, page: Literal["dashboard", "setup", "tools", "other"] = "other"
-) -> Response:
-    snapshot = site.monitor.snapshot
-    parts = render("live/frame.html", **_frame(request, site))
+def live_parts(request: Request, site: SiteOf, page: str = "") -> Response:
+    frame = _frame(request, site)
+    parts = render("live/frame.html", **frame)
     if page == "dashboard":
-        parts += dashboard.render_parts(snapshot)
+        parts += "".join(dashboard.render_parts(frame["snapshot"], site.appliance))
+    elif page == "keys":
+        parts += render("live/keys.html", rollouts=frame["rollouts"], own=_own(site))
     elif page == "setup":
-        parts += render("live/link_test.html", **dashboard.summary(snapshot))
+        parts += render("live/link_test.html", **_link_test(site))
     elif page == "tools":
-        parts += render("live/bench.html", bench=site.bench.state())
+        parts += render("live/tools.html", **_live_tools(site))
     return HTMLResponse(parts)
 
 
@@ -98,14 +97,56 @@ def _page(request: Request, site: Site, name: str, **context: Any) -> Response:
 
 def _frame(request: Request, site: Site) -> Context:
     """What every page shows."""
+    snapshot, device = site.monitor.snapshot, site.device.state()
+    saved, trial = _with_trial(site)
+    identity = snapshot.status and snapshot.status["node"]
     return {
         "csrf": request.state.session.csrf,
-        "snapshot": site.monitor.snapshot,
-        "link": dashboard.link_state(site.monitor.snapshot),
-        "saved": site.file.read(),
-        "trial": site.settings.seconds_left,
+        "snapshot": snapshot,
+        "link": dashboard.link_state(snapshot),
+        "saved": saved,
+        "trial": trial,
         "undone": site.settings.undone,
-        "device": site.device.state(),
+        "device": device,
+        "wifi_kept": site.device.wifi_kept,
+        "rollouts": _or_error(site.rollouts.all),
+        "stored": digest(repr((saved.revision, identity, device and {**device, "trial": None})))[:16],
+    }
+
+
+def _with_trial(site: Site) -> tuple[Saved, float | None]:
+    """Of one moment, since the page takes a trial that ends with its revision unchanged for kept."""
+    while True:
+        saved, trial = site.file.read(), site.settings.seconds_left
+        if site.file.read().revision == saved.revision:
+            return saved, trial
+
+
+def _own(site: Site) -> str:
+    return own.certificate.fingerprint if (own := site.node()) else ""
+
+
+def _log_folder(site: Site) -> str:
+    """Beside the settings. Two gateways may share that folder."""
+    return "logs" if site.appliance else site.file.path.name.removesuffix(".toml") + ".logs"
+
+
+def _link_test(site: Site) -> Context:
+    snapshot = site.monitor.snapshot
+    return dashboard.summary(snapshot) | {"headline": dashboard.link_test(snapshot), "appliance": site.appliance}
+
+
+def _live_tools(site: Site) -> Context:
+    snapshot, run = site.monitor.snapshot, site.bench.state()
+    return {
+        "appliance": site.appliance,
+        "examined": snapshot,
+        "age": time.monotonic() - snapshot.time,
+        "keeps_tlogs": site.file.read().config.tlog.folder is not None,
+        "tlogs": _or_error(lambda: tools.list_tlogs(site)),
+        "log": site.journal.lines()[-40:],
+        "run": run,
+        "results": bench.results(run.results),
     }
 
 

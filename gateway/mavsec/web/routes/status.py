@@ -28,19 +28,19 @@ async def read_status(site: SiteOf) -> dict[str, Any]:
 
 @router.get("/api/doctor")
 def run_doctor(site: SiteOf) -> list[Finding]:
-    """What is wrong at this end, and the cure."""
-    saved = site.file.read()
+    """What is wrong at this end, and the cure. With the gateway stopped, it also tries the devices."""
+    saved, snapshot = site.file.read(), site.monitor.snapshot
     if saved.error:
         raise saved.error
-    return doctor.examine(saved.config, site.monitor.snapshot.status)
+    if snapshot.status or any(finding.code == "not_answering" for finding in snapshot.verdict.findings):
+        return [finding for finding in snapshot.verdict.findings if finding.code != "no_radio"]
+    return doctor.examine(saved.config, None)
 
 
 @router.get("/api/preflight")
 async def run_preflight(site: SiteOf) -> Verdict:
     """The margins over the last 10 s."""
     snapshot = site.monitor.snapshot
-    if snapshot.verdict is None:
-        return Verdict(False, [], [Finding("not_running", "gateway", "it does not answer", "start it")])
     return Verdict(snapshot.fit, snapshot.verdict.margins, snapshot.verdict.findings)
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from mavsec.appliance import system
 from mavsec.errors import MavsecError
-from mavsec.web.daemon import connected, require_disarmed
+from mavsec.operations.running import connected, require_disarmed
 from mavsec.web.refusals import Refusal, invalid
 from mavsec.web.routes.common import Body, Forceable, Outcome, Short, SiteOf
 from mavsec.web.site import Site
@@ -51,14 +51,17 @@ def set_wifi(body: Wifi, site: SiteOf) -> Outcome:
     _require_disarmed(site, _WIFI_DANGER, body)
     with _helper(body):
         system.set_wifi(body.mode, body.ssid, body.password or None, body.country)
+    site.device.wifi_kept = False
+    site.device.state(fresh=True)
     where = " The access point's page is at https://10.42.0.1." if body.mode == "ap" else ""
     return Outcome(message=f"Wi-Fi is changing. Open this page again and keep the change, or it is undone.{where}")
 
 
 @router.post("/wifi/confirm")
-def confirm_wifi() -> Outcome:
+def confirm_wifi(site: SiteOf) -> Outcome:
     with _helper():
         system.confirm()
+    site.device.wifi_kept = True
     return Outcome(message="The Wi-Fi settings are kept.")
 
 
@@ -75,7 +78,7 @@ def power(action: Literal["restart-gateway", "reboot", "shutdown"], body: Forcea
     _require_disarmed(site, "this cuts its link", body)
     call, message = {
         "restart-gateway": (system.restart_gateway, "The gateway is restarting."),
-        "reboot": (system.reboot, "Rebooting. Log in again when the page is back."),
+        "reboot": (system.reboot, "Rebooting. The page comes back by itself."),
         "shutdown": (system.shutdown, "Shutting down. Wait until the green light stays off before you cut the power."),
     }[action]
     with _helper():

@@ -23,6 +23,7 @@ router = APIRouter(prefix="/api", tags=["tools"])
 class Tlog(BaseModel):
     name: str
     size: int
+    recording: bool = Field(description="The gateway is still writing it.")
 
 
 class Sealing(Body):
@@ -43,10 +44,11 @@ def download_log(site: SiteOf) -> Response:
 @router.get("/tlogs")
 def list_tlogs(site: SiteOf) -> list[Tlog]:
     """Newest first."""
-    found = []
+    found, status = [], site.monitor.snapshot.status
+    current = Path(status["tlog"]["file"] or "").name if status and status["tlog"] else None
     for path in reversed(_tlogs(site)):
         with suppress(FileNotFoundError):
-            found.append(Tlog(name=path.name, size=path.stat().st_size))
+            found.append(Tlog(name=path.name, size=path.stat().st_size, recording=path.name == current))
     return found
 
 

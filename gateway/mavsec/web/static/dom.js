@@ -9,11 +9,6 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
-export function sentence(text) {
-  const start = /^\p{L}+( |$)/u.test(text) ? text[0].toUpperCase() + text.slice(1) : text;
-  return /[.?]$/.test(start) ? start : `${start}.`;
-}
-
 // Changes only what differs, so that focus, a selection and a half-made click survive.
 export function morph(old, fresh) {
   if (old.isEqualNode(fresh)) return;
@@ -26,9 +21,10 @@ export function morph(old, fresh) {
   before.slice(after.length).forEach((node) => node.remove());
 }
 
+// `question` is a text, or a list of texts and nodes.
 export function ask(question, yes) {
   const dialog = one("#question");
-  one("p", dialog).textContent = question;
+  one("p", dialog).replaceChildren(...[question].flat());
   one("[value=yes]", dialog).textContent = yes;
   dialog.returnValue = "";
   dialog.showModal();

@@ -1,5 +1,6 @@
 // Results, errors beside their fields, and files to download.
-import { all, make, one, sentence } from "./dom.js";
+import { all, make, one } from "./dom.js";
+import { sentence } from "./wording.js";
 
 let errorCount = 0;
 
@@ -7,17 +8,19 @@ function place(kind, root) {
   return one(`:scope > .${kind}`, root) ?? root.appendChild(make("div", { className: kind }));
 }
 
-// In the form if it has a place for that, and otherwise at the end of its section.
+// In the form if it has a place for that, else at the end of its section, else at the top of the page.
 export function resultOf(form) {
-  const box = one(".result", form) ?? place("result", form.closest("section") ?? one("main"));
+  const section = form.closest("section");
+  const box = one(".result", form) ?? (section ? place("result", section) : one("#outcome"));
   box.setAttribute("role", "status");
   return box;
 }
 
+export const list = (lines) => make("ul", {}, ...lines.map((line) => make("li", {}, ...sentence(line))));
+
 export function tell(box, state, message, notes = [], ...more) {
-  const list = notes.length ? [make("ul", {}, ...notes.map((note) => make("li", {}, sentence(note))))] : [];
-  const text = make("p", {}, make("strong", {}, sentence(message)));
-  box.replaceChildren(make("div", { className: `notice ${state}` }, text, ...list, ...more));
+  const text = make("p", {}, make("strong", {}, ...sentence(message)));
+  box.replaceChildren(make("div", { className: `notice ${state}` }, text, notes.length ? list(notes) : "", ...more));
   box.scrollIntoView({ block: "nearest" });
 }
 
@@ -33,48 +36,51 @@ export function reveal(element) {
   for (let fold = element; (fold = fold.parentElement.closest("details")); ) fold.open = true;
 }
 
-// `find` gives the input for a problem's field, if there is one.
+export function markField(input, message) {
+  const note = make("p", { className: "error", id: `error-${++errorCount}` }, ...sentence(message));
+  (all(".error", input.closest(".field")).at(-1) ?? input.closest("label")).after(note);
+  input.setAttribute("aria-invalid", "true");
+  input.setAttribute("aria-describedby", `${input.getAttribute("aria-describedby") ?? ""} ${note.id}`.trim());
+  reveal(input);
+}
+
+function selectLine(area, line) {
+  const lines = area.value.split("\n");
+  const start = lines.slice(0, line - 1).reduce((sum, each) => sum + each.length + 1, 0);
+  area.setSelectionRange(start, start + (lines[line - 1] ?? "").length);
+  area.scrollTop = (area.scrollHeight * (line - 3)) / lines.length;
+}
+
+// `find(field, message)` gives the input for a problem, if there is one.
 export function showRefusal(box, error, find) {
-  const problems = (error.problems ?? []).map((problem) => ({ ...problem, input: find(problem.field) }));
+  const problems = (error.problems ?? []).map((problem) => ({ ...problem, input: find(problem.field, problem.message) }));
   const placed = problems.filter(({ input }) => input?.closest(".field"));
-  for (const { input, message } of placed) {
-    const note = make("p", { className: "error", id: `error-${++errorCount}` }, sentence(message));
-    input.closest("label").after(note);
-    input.setAttribute("aria-invalid", "true");
-    input.setAttribute("aria-describedby", note.id);
-    reveal(input);
-  }
-  const others = problems
-    .filter((problem) => !placed.includes(problem))
-    .map(({ field, line, message }) => [line && `Line ${line}`, field, message].filter(Boolean).join(": "));
-  if (problems.length) tell(box, "broken", "Refused, and nothing was changed", others);
-  else tell(box, "broken", error.message, [], ...helpFor(error));
-  placed[0]?.input.focus();
+  const inFull = ({ field, line, message }) => [line && `Line ${line}`, field, message].filter(Boolean).join(": ");
+  for (const problem of placed) markField(problem.input, problem.input.matches("textarea") ? inFull(problem) : problem.message);
+  if (problems.length) tell(box, "broken", "Refused, and nothing was changed", problems.filter((each) => !placed.includes(each)).map(inFull));
+  else tell(box, "broken", error.message);
+  const [first] = placed;
+  first?.input.focus();
+  if (first?.line && first.input.matches("textarea")) selectLine(first.input, first.line);
+  first?.input.closest(".field").lastElementChild.scrollIntoView({ block: "nearest" });
 }
 
-function helpFor({ code }) {
-  const link = (href, text, target = "") => [make("p", {}, make("a", { href, target }, text))];
-  if (code === "login") return link("/login", "Log in again in a new tab", "_blank");
-  if (code === "conflict") return link(location.pathname, "Open the newer settings in a new tab", "_blank");
-  return [];
+export const nameOf = (file) => file.save_as ?? file.name;
+
+export function downloadLink(file) {
+  const data = file.blob ?? Uint8Array.from(atob(file.content), (char) => char.charCodeAt(0));
+  const href = URL.createObjectURL(new Blob([data], { type: "application/octet-stream" }));
+  return make("a", { className: file.secret ? "button primary" : "button", href, download: nameOf(file) }, `Download ${nameOf(file)}`);
 }
 
-// A secret file exists only here, so the page does not close unasked until it is saved.
+// Files that are no secret, or can be made again.
 export function offer(section, files) {
-  const list = place("downloads", section);
-  for (const { name, content, blob, about = "", secret } of files) {
-    const data = blob ?? new Blob([Uint8Array.from(atob(content), (char) => char.charCodeAt(0))]);
-    const href = URL.createObjectURL(new Blob([data], { type: "application/octet-stream" }));
-    const link = make("a", { className: secret ? "button primary" : "button", href, download: name }, `Download ${name}`);
-    const tag = secret ? [make("span", { className: "tag unsaved" }, "not saved yet, and offered only now")] : [];
-    link.addEventListener("click", () => tag[0]?.remove());
-    const row = make("div", { className: "download" }, link, ...tag, make("small", {}, about));
-    const old = all("a", list).find((each) => each.download === name);
-    if (old) old.parentElement.replaceWith(row);
-    else list.append(row);
+  const rows = place("downloads", section);
+  for (const file of files) {
+    const row = make("div", { className: "download" }, downloadLink(file), make("small", {}, file.about ?? ""));
+    row.dataset.name = file.name;
+    const old = [...rows.children].find((each) => each.dataset.name === file.name);
+    if (old) old.replaceWith(row);
+    else rows.append(row);
   }
 }
-
-addEventListener("beforeunload", (event) => {
-  if (one(".unsaved")) event.preventDefault();
-});

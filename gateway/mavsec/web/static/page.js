@@ -1,29 +1,31 @@
 // Keeps every part marked data-live up to date, and says so when it cannot.
 import { fetchDocument } from "./api.js";
 import { all, morph, one } from "./dom.js";
-import "./forms.js";
+import { reveal } from "./feedback.js";
+import { refresh } from "./forms.js";
+import "./leaving.js";
+import { askOnce, loggedIn } from "./login.js";
+import { reviewTrials } from "./trials.js";
 
 const PERIOD = 1000;
-const page = document.body.dataset.page;
-const source = `/live?page=${["dashboard", "setup", "tools"].includes(page) ? page : "other"}`;
+const source = `/live?page=${document.body.dataset.page}`;
 let asked = 0;
-
-function showContact(good) {
-  document.body.classList.toggle("offline", !good);
-  one("#offline").hidden = good;
-}
+let shown = one("#banners").dataset.stored;
 
 async function update() {
   const turn = ++asked;
   const fresh = await fetchDocument(source).catch(() => undefined);
   if (turn !== asked) return;
-  if (fresh === null && !one(".unsaved, .edited")) return location.assign("/login");
-  showContact(Boolean(fresh));
+  document.body.classList.toggle("offline", !fresh);
+  one("#offline").hidden = fresh !== undefined;
+  if (fresh === null && !one("[aria-busy=true]")) askOnce(); // a form that is at work may be changing the login
   if (!fresh) return;
-  for (const part of all("[data-live]")) morph(part, fresh.getElementById(part.id));
-  const { revision, csrf } = one("#banners").dataset;
-  one("meta[name=csrf-token]").content = csrf; // it changes when the user logs in again in another tab
-  document.dispatchEvent(new CustomEvent("revision", { detail: revision }));
+  for (const part of all("[data-live]")) morph(part, fresh.getElementById(part.id) ?? part);
+  const { revision, csrf, stored } = one("#banners").dataset;
+  loggedIn(csrf);
+  reviewTrials();
+  document.dispatchEvent(new CustomEvent("live", { detail: revision }));
+  if (stored !== shown && (await refresh())) shown = stored;
 }
 
 async function keepUpdating() {
@@ -34,10 +36,22 @@ async function keepUpdating() {
   }
 }
 
+// A cure links to a form, which may be folded away.
+function showTarget() {
+  const target = document.getElementById(location.hash.slice(1));
+  if (!target?.matches("details, section")) return;
+  reveal(target.firstElementChild);
+  one("details.whole", target)?.setAttribute("open", "");
+  target.scrollIntoView();
+}
+
 // A phone that wakes must not show the figures from before it slept.
 document.addEventListener("visibilitychange", () => {
   if (document.hidden) document.body.classList.add("offline");
   else update();
 });
 document.addEventListener("changed", update);
+addEventListener("hashchange", showTarget);
+showTarget();
+reviewTrials();
 setTimeout(keepUpdating, PERIOD);

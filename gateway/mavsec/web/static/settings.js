@@ -1,8 +1,9 @@
 // The settings form and the text editor. A field that the user leaves alone goes back exactly as the file has it.
 import { call, fetchDocument, invalid } from "./api.js";
-import { all, ask, one } from "./dom.js";
-import { resultOf, reveal, tell } from "./feedback.js";
-import { assign, attempt, extend, showPlan, split } from "./forms.js";
+import { all, make, one } from "./dom.js";
+import { editedForms, isChanged, markSent } from "./edits.js";
+import { list, resultOf, reveal, tell } from "./feedback.js";
+import { assign, attempt, confirm, extend, showPlan, split } from "./forms.js";
 
 // Whatever is no number goes as text, and the server says what is wrong with it.
 const number = (text) => (/^[+-]?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : text);
@@ -21,11 +22,6 @@ const READERS = {
       }),
     ),
 };
-
-function isChanged(input) {
-  if (input.type === "checkbox") return input.checked !== input.defaultChecked;
-  return input.options ? !input.selectedOptions[0].defaultSelected : input.value !== input.defaultValue;
-}
 
 function readEntry(entry, path, start = {}) {
   const values = structuredClone(start);
@@ -53,46 +49,76 @@ function readForm(form) {
   return tables;
 }
 
-// The nearest input: a problem may name one item of a list.
-function inputFor(field) {
-  return all("[data-field]").find(({ dataset }) => field === dataset.field || field.startsWith(`${dataset.field}.`));
+// A problem may name one item of a list, or a whole entry: then its message tells which field is meant.
+function inputFor(field, message) {
+  const inputs = all("[data-field]");
+  const named = inputs.find(({ dataset }) => `${field}.`.startsWith(`${dataset.field}.`));
+  const within = inputs.filter(({ dataset }) => dataset.field.startsWith(`${field}.`));
+  return named ?? within.find(({ name }) => message.includes(name)) ?? within.findLast(isChanged) ?? within[0];
 }
 
-async function reload() {
+const isEdited = () => editedForms(one("#editors")).length > 0;
+
+// `dropEdits` is for those that were just saved, or given up.
+async function reload(dropEdits) {
   const fresh = await fetchDocument(location.pathname).catch(() => null);
-  if (!fresh) return;
+  if (!fresh || (isEdited() && !dropEdits)) return;
   const [old, editors] = [one("#editors"), fresh.getElementById("editors")];
   const [open, focused] = [all("details", old).map((fold) => fold.open), document.activeElement.id];
   if (all("details", editors).length === open.length) all("details", editors).forEach((fold, index) => (fold.open ||= open[index]));
+  for (const notice of all("[data-on-trial]", old)) one(`#${notice.closest("form").id} .result`, editors)?.append(notice);
   old.replaceWith(editors);
   if (focused) document.getElementById(focused)?.focus();
 }
 
-async function send(form, box, checkOnly) {
-  const values = form.id === "text" ? { text: form.elements.text.value } : { settings: readForm(form) };
-  values.revision = one("#editors").dataset.revision;
-  if (checkOnly) return showPlan(await call("POST", "/api/config/check", values), box, false);
-  const other = all(".edited").some((each) => each !== form);
-  if (other && !(await ask("You have edited both the form and the text. Saving one drops the other's edits.", "Save"))) return;
+async function save(form, values) {
   const plan = await call("PUT", "/api/config", values);
-  form.classList.remove("edited");
-  one("#editors").dataset.revision = plan.revision;
-  if (!plan.cuts_page) await reload();
+  all("#editors form").forEach(markSent);
+  if (!plan.cuts_page) await reload(true);
   showPlan(plan, resultOf(document.getElementById(form.id) ?? one("#text")));
   document.dispatchEvent(new CustomEvent("changed"));
 }
 
+async function offerMerge(form, box, edits) {
+  const merged = await call("POST", "/api/config/merge", { ...edits, base: one("#text textarea").defaultValue });
+  const button = (label, className, work) => make("button", { type: "button", className, onclick: work }, label);
+  const apply = () => send(form, edits, (values) => save(form, values), { text: merged.text, revision: merged.revision });
+  const buttons = make("div", { className: "buttons" }, button("Save mine on top", "primary", apply), button("Discard mine", "", () => reload(true)));
+  const yours = [make("p", {}, merged.yours.length ? "Saving yours on top would change:" : "Yours would change no value."), list(merged.yours)];
+  tell(box, "warning of-values", "Not saved: the settings were changed elsewhere meanwhile", merged.theirs, ...yours, buttons);
+  box.tabIndex = 0;
+  box.focus();
+}
+
+function send(form, edits, work, values) {
+  const run = async (box) => {
+    const mine = edits ?? (form.id === "text" ? { text: form.elements.text.value } : { settings: readForm(form) });
+    try {
+      await work(values ?? { ...mine, revision: one("#editors").dataset.revision }, box);
+    } catch (error) {
+      if (error.code !== "conflict") throw error;
+      await offerMerge(form, box, mine);
+    }
+  };
+  // Merged entries may stand in other places than the form's.
+  return attempt(form, run, form.id === "text" ? () => form.elements.text : values ? () => null : inputFor);
+}
+
 document.addEventListener("submit", ({ target: form, submitter }) => {
   if (!form.closest("#editors")) return;
-  attempt(form, (box) => send(form, box, submitter?.value === "check"), form.id === "text" ? () => null : inputFor);
+  send(form, null, async (values, box) => {
+    if (submitter?.value === "check") return showPlan(await call("POST", "/api/config/check", values), box, false);
+    const both = editedForms(one("#editors")).some((each) => each !== form);
+    if (both) await confirm("You have edited both the form and the text. Saving one drops the other's edits.", "Save");
+    await save(form, values);
+  });
 });
-
-document.addEventListener("input", ({ target }) => target.closest("#editors form")?.classList.add("edited"));
 
 document.addEventListener("click", ({ target }) => {
   if (!target.matches("[data-add], [data-remove]")) return;
   const section = target.closest("section");
-  target.form.classList.add("edited");
+  target.form.classList.add("reshaped");
+  target.dispatchEvent(new Event("input", { bubbles: true }));
   if ("add" in target.dataset) {
     one(".entries", section).append(one("template", section).content.cloneNode(true));
     one(".entry:last-child input", section).focus();
@@ -103,8 +129,8 @@ document.addEventListener("click", ({ target }) => {
 });
 
 // After a rollback, or another tab's save, the editors follow the file unless they hold edits.
-document.addEventListener("revision", ({ detail }) => {
-  if (detail !== one("#editors").dataset.revision && !one(".edited, [aria-busy=true]")) reload();
+document.addEventListener("live", ({ detail: revision }) => {
+  if (revision !== one("#editors").dataset.revision && !isEdited() && !one("[aria-busy=true]")) reload(false);
 });
 
 extend("#import", {
@@ -115,8 +141,4 @@ extend("#import", {
     reveal(form);
     tell(box, "ok", "Converted, and added to the text above. Check it there, and save it", notes);
   },
-});
-
-addEventListener("beforeunload", (event) => {
-  if (one(".edited")) event.preventDefault();
 });

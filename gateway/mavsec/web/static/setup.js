@@ -1,107 +1,159 @@
 // The wizard. Keys are stored when they are made or uploaded, and all else in one save after the endpoints.
-import { Refusal, call } from "./api.js";
+import { Declined, Refusal, call, invalid } from "./api.js";
 import { all, one } from "./dom.js";
+import { isChanged, isTick } from "./edits.js";
 import { resultOf, tell } from "./feedback.js";
 import { attempt, extend, refresh, showPlan } from "./forms.js";
+import { recall, remember } from "./memory.js";
+import { discard, listed, mayDiscard, unsaved } from "./vault.js";
 
+const STEPS = ["radio", "role", "pair", "endpoints", "test"];
+const [RADIO, ROLE, PAIR, ENDPOINTS, TEST] = STEPS.keys();
 const steps = all(".step");
 const [radio, role, paired, endpoints] = ["#radio", "#role", "#paired", "#endpoints"].map((id) => one(id));
-let current = 0;
+let current = RADIO;
+let found = recall("found");
 
-function show(index, focus = true) {
-  current = index;
-  steps.forEach((step, each) => (step.hidden = each !== index));
-  all(".steps li").forEach((item, each) => {
-    if (each === index) item.setAttribute("aria-current", "step");
-    else item.removeAttribute("aria-current");
-  });
-  if (focus) one("h2", steps[index]).focus();
+// The draft: what was typed, but for passphrases, outlives a reload.
+const drafted = () => all("[data-draft] :is(input, select)").filter(({ type }) => !["password", "file", "hidden"].includes(type));
+const keyOf = (input) => [input.form.id, input.name, isTick(input) ? input.value : ""].join(" ");
+const stateOf = (input) => (isTick(input) ? "checked" : "value");
+
+function saveDraft() {
+  remember("draft", Object.fromEntries(drafted().filter(isChanged).map((input) => [keyOf(input), input[stateOf(input)]])));
+  remember("found", found);
+}
+
+function loadDraft() {
+  const draft = recall("draft") ?? {};
+  for (const input of drafted()) if (keyOf(input) in draft) input[stateOf(input)] = draft[keyOf(input)];
+}
+
+function keysProblem() {
+  const [has, wants] = [one("#identity").dataset.role, role.elements.role.value];
+  if (!has) return "make keys or upload a bundle first";
+  if (has !== wants) return `these keys are for the ${has} end; make or upload keys for the ${wants} end`;
+  return unsaved("pair").length ? `first save ${listed(unsaved("pair"))}, and choose the saved files above` : null;
+}
+
+// History and the address bar can ask for any step, and none is shown before those that it needs.
+function show(wanted, focus = true) {
+  const open = [!radio.elements.device.value.trim(), !role.elements.role.value, keysProblem()].findIndex(Boolean);
+  current = open < 0 ? wanted : Math.min(wanted, open);
+  if (current !== wanted) history.replaceState(null, "", `?step=${STEPS[current]}`);
+  const end = role.elements.role.value;
+  all("[type=hidden][name=role]").forEach((input) => (input.value = end));
+  all("[data-for]").forEach((part) => (part.hidden = part.disabled = part.dataset.for !== end));
+  steps.forEach((step, index) => (step.hidden = index !== current));
+  all(".steps li").forEach((item, index) => (item.ariaCurrent = index === current ? "step" : null));
+  if (focus) one("h2", steps[current]).focus();
+}
+
+const addressed = () => Math.max(STEPS.indexOf(new URLSearchParams(location.search).get("step")), RADIO);
+
+function go(step) {
+  if (step !== current) history.pushState({ from: current }, "", `?step=${STEPS[step]}`);
+  show(step);
+}
+
+function goBack() {
+  if (history.state?.from === current - 1) return history.back();
+  history.replaceState(null, "", `?step=${STEPS[current - 1]}`);
+  show(current - 1);
 }
 
 async function search(box) {
   const { device, model, baud } = radio.elements;
   const sightings = await call("POST", "/api/radios/scan", { devices: device.value.trim() ? [device.value.trim()] : [] });
   const lines = sightings.map((each) => `${each.device}: ${each.radio ? `${each.radio.model} at ${each.radio.baud} baud` : each.note}`);
-  const found = sightings.find((each) => each.radio);
-  if (!found) return tell(box, "warning", sightings.length ? "No radio answered. Choose its port and model" : "This machine has no serial port. Plug the radio in", lines);
-  [device.value, model.value, baud.value] = [found.device, found.radio.model, found.radio.baud];
-  radio.found = found.radio;
+  const first = sightings.find((each) => each.radio);
+  if (!first) return tell(box, "warning", sightings.length ? "No radio answered. Choose its port and model" : "This machine has no serial port. Plug the radio in", lines);
+  [device.value, model.value, baud.value] = [first.device, first.radio.model, first.radio.baud];
+  found = first.radio;
+  saveDraft();
   tell(box, "ok", "Found a radio", lines);
 }
 
-function chosenRadio(old = {}) {
+// A field that was left alone keeps what is stored now.
+function chosenRadio(old) {
   const { device, model, baud } = radio.elements;
-  const chosen = { ...old, device: device.value.trim(), model: model.value, baud: baud.value ? baud.valueAsNumber : null };
-  if (!model.selectedOptions[0].defaultSelected) {
+  const typed = { device: device.value.trim(), model: model.value, baud: baud.value ? baud.valueAsNumber : null };
+  const chosen = { ...old, ...Object.fromEntries(Object.entries(typed).filter(([key]) => !old || isChanged(radio.elements[key]))) };
+  if (isChanged(model)) {
     for (const key of ["packet_size", "packet_timeout_ms", "air_rate", "rate"]) delete chosen[key];
   }
   // What the search found spares the gateway a probe, and holds even if the settings forbid one.
-  const { found } = radio;
   return found?.device === chosen.device && found.model === chosen.model ? { ...chosen, ...found.profile_settings, baud: chosen.baud } : chosen;
 }
 
-// Each with the input that it came from.
+// Each with the input that it came from. A stored one goes only if its own tick was taken away.
 function chosenEndpoints(old = []) {
   const { autopilot, autopilot_baud, station, other } = endpoints.elements;
-  const kept = all("[name=keep]:checked");
+  const tick = (table) => all("[name=keep]").find((input) => input.value === table.url);
+  const kept = old.filter((table) => tick(table)?.checked !== false);
   const typed = (input, url) => (input.value.trim() && !input.matches(":disabled") ? [[input, url(input.value.trim())]] : []);
   const added = [
     ...all("[name=preset]:checked:enabled").map((input) => [input, input.value]),
     ...typed(autopilot, (port) => `serial:${port}:${autopilot_baud.value}`),
     ...typed(station, (host) => `udpout:${/:\d+$/.test(host) ? host : `${host}:14550`}`),
     ...typed(other, (url) => url),
-  ].filter(([, url]) => !kept.some((input) => input.dataset.url === url));
-  return [...kept.map((input) => [input, old[input.value]]), ...added.map(([input, url]) => [input, { url }])];
+  ].filter(([, url]) => !kept.some((table) => table.url === url));
+  return [...kept.map((table) => [tick(table), table]), ...added.map(([input, url]) => [input, { url }])];
 }
 
 function save() {
   let chosen = [];
-  const find = (field) => {
+  const find = (field, message) => {
     const [table, index, key] = field.split(".");
-    const input = table === "endpoint" ? chosen[index]?.[0] : table === "radio" && index === "0" ? radio.elements[key] : null;
-    if (input?.form === radio) show(0);
-    return input;
+    const { autopilot, autopilot_baud, logs } = endpoints.elements;
+    if (table === "radio" && index === "0") {
+      go(RADIO);
+      return radio.elements[key] ?? radio.elements.model;
+    }
+    const input = table === "endpoint" ? chosen[index]?.[0] : table === "tlog" ? logs : null;
+    return input === autopilot && /\bbaud\b/i.test(message) ? autopilot_baud : input;
   };
   const work = async () => {
-    const settings = (await call("GET", "/api/config")).settings ?? {};
+    const { settings, revision, trial } = await call("GET", "/api/config");
+    if (!settings) throw invalid("", "the settings file has mistakes; first mend it under `settings`");
+    if (trial !== null) throw new Refusal({ message: "the last change is still on trial; keep it or undo it first" });
     const [first, ...others] = settings.radio ?? [];
+    const tlog = { ...settings.tlog, folder: endpoints.elements.logs.checked ? (settings.tlog?.folder ?? endpoints.elements.logs.value) : null };
     chosen = chosenEndpoints(settings.endpoint);
-    const wanted = { ...settings, radio: [chosenRadio(first), ...others], endpoint: chosen.map(([, table]) => table) };
-    const plan = await call("PUT", "/api/config", { revision: one("#revision").value, settings: wanted });
-    endpoints.reset();
-    one("#revision").value = plan.revision;
-    await refresh();
-    show(4);
-    showPlan(plan, resultOf(steps[4]));
+    const wanted = { ...settings, tlog, radio: [chosenRadio(first), ...others], endpoint: chosen.map(([, table]) => table) };
+    const plan = await call("PUT", "/api/config", { revision, settings: wanted });
+    found = null;
+    if (await refresh()) [radio, endpoints].forEach((form) => form.reset());
+    saveDraft();
+    go(TEST);
+    showPlan(plan, resultOf(steps[TEST]));
+    document.dispatchEvent(new CustomEvent("changed"));
   };
   return attempt(endpoints, work, find);
 }
 
 function checkKeys() {
-  const [has, wants] = [one("#identity").dataset.role, role.elements.role.value];
-  if (!has) throw new Refusal({ message: "make keys or upload a bundle first" });
-  if (has !== wants) throw new Refusal({ message: `these keys are for the ${has} end; make or upload keys for the ${wants} end` });
-  if (one(".unsaved")) throw new Refusal({ message: "download both files first: they cannot be had again" });
-  show(3);
+  const message = keysProblem();
+  if (message) throw new Refusal({ message });
+  go(ENDPOINTS);
 }
 
-// New keys make the files of earlier ones worthless.
+// New keys leave the files of the last pairing without a use.
 extend("#pair, #bundle", {
-  after({ files }) {
-    const stale = all(".download a").filter((link) => !files.some(({ name }) => name === link.download));
-    stale.forEach((link) => link.parentElement.remove());
+  async before() {
+    if (!(await mayDiscard(unsaved("pair")))) throw new Declined();
   },
+  after: () => discard(({ origin }) => origin === "pair"),
 });
 
 one("#search").addEventListener("click", () => attempt(radio, search, () => radio.elements.device));
-radio.addEventListener("submit", () => attempt(radio, () => show(1)));
-role.addEventListener("submit", () => {
-  const chosen = role.elements.role.value;
-  all("[type=hidden][name=role]").forEach((input) => (input.value = chosen));
-  all("[data-for]").forEach((part) => (part.hidden = part.disabled = part.dataset.for !== chosen));
-  show(2);
-});
+radio.addEventListener("submit", () => attempt(radio, () => go(ROLE)));
+role.addEventListener("submit", () => go(PAIR));
 paired.addEventListener("submit", () => attempt(paired, checkKeys));
 endpoints.addEventListener("submit", save);
-all("[data-back]").forEach((button) => button.addEventListener("click", () => show(current - 1)));
-show(0, false);
+all("[data-back]").forEach((button) => button.addEventListener("click", goBack));
+one("#finish").addEventListener("click", () => remember("draft", null));
+document.addEventListener("input", saveDraft);
+addEventListener("popstate", () => show(addressed()));
+loadDraft();
+show(addressed(), false);

@@ -1,6 +1,7 @@
 // The tools whose answers are no plain message.
 import { Refusal, invalid, send, upload } from "./api.js";
-import { all } from "./dom.js";
+import { all, one } from "./dom.js";
+import { markSent } from "./edits.js";
 import { offer, tell } from "./feedback.js";
 import { attempt, extend, showPlan } from "./forms.js";
 
@@ -8,6 +9,7 @@ const LARGEST_FILE = 64 * 1024 * 1024;
 const LARGEST_KEY = 40 * 1024;
 
 async function workOnFile(form, box) {
+  markSent(form);
   const { file: chosen, key, signature, purpose, recover } = form.elements;
   const [file] = chosen.files;
   if (file.size > LARGEST_FILE) throw invalid("file", "the page takes up to 64 MiB; use the mavsec command for this file");
@@ -18,21 +20,39 @@ async function workOnFile(form, box) {
   if (key.value) headers["Mavsec-Key"] = (await upload(key, LARGEST_KEY)).content;
   if (signature) headers["Mavsec-Signature"] = (await upload(signature, LARGEST_KEY)).content;
   const response = await send("POST", `/api/files/${form.dataset.file}?${query}`, file, headers);
+  if (form.matches(".edited")) throw new Refusal({ message: "the form was changed meanwhile; send it again" });
   if (signature) {
     const { message, notes } = await response.json();
-    return tell(box, "ok", message, notes);
+    tell(box, "ok", message, notes);
+    return box.firstChild.classList.add("of-values");
   }
   const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
   offer(form.closest("section"), [{ name, blob: await response.blob() }]);
   const partial = recover?.checked && name.startsWith("recovered-");
   tell(box, partial ? "warning" : "ok", partial ? "Only a part could be recovered" : "Done");
+  box.firstChild.classList.add("of-values");
 }
 
-for (const form of all("[data-file]")) form.addEventListener("submit", () => attempt(form, (box) => workOnFile(form, box)));
+for (const form of all("[data-file]")) {
+  form.addEventListener("submit", () => attempt(form, (box) => workOnFile(form, box)));
+}
+
+// The server may not know the time of day, so it gives an age.
+function showTime() {
+  const time = one("#findings time");
+  time.textContent = new Date(Date.now() - 1000 * time.dataset.age).toLocaleTimeString();
+}
+document.addEventListener("live", showTime);
+showTime();
 
 extend("[data-api$='/api/bench']", { after: (outcome, box) => box.replaceChildren() });
 extend("#restore", { after: (plan, box) => showPlan(plan, box) });
-extend("[data-api$='/api/doctor']", { after: (findings, box) => tell(box, "", `Examined. Findings: ${findings.length}`) });
+extend("#devices", {
+  after(findings, box) {
+    const lines = findings.filter(({ code }) => code !== "not_running").map((each) => `${each.subject}: ${each.cause}; ${each.cure}`);
+    tell(box, lines.length ? "warning" : "", `At ${new Date().toLocaleTimeString()}, ${lines.length ? "this was in the way" : "every device could be opened"}`, lines);
+  },
+});
 extend("#radio-change", {
   before(values) {
     if (!values.changes) throw new Refusal({ message: "change a value first" });

@@ -1,15 +1,30 @@
 """The way from the autopilot to the ground stations, and where it is broken."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from mavsec.control import Report
 from mavsec.control.report import RadioReport
-from mavsec.doctor.links import RECENT
-from mavsec.doctor.traffic import autopilot_age, station_age
+from mavsec.doctor import Finding
+from mavsec.doctor.links import why_down
+from mavsec.doctor.margins import autopilot_age, is_silent, station_age
+from mavsec.doctor.vehicles import is_lost
 
-State = Literal["ok", "broken", "unknown"]
+State = Literal["ok", "warning", "broken", "unknown"]
 _BEYOND = "Beyond the break"
+_RADIO_FAULTS = {
+    "paused": "Paused while the radio is asked",
+    "wrong_baud": "It receives only noise",
+    "plain_mavlink": "It receives unencrypted MAVLink",
+}
+_POOR = {
+    "unsteady": "The link comes and goes",
+    "lossy": "Much is lost",
+    "overload": "Overloaded",
+    "slow": "Slow",
+    "backlog": "Messages wait",
+}
 
 
 @dataclass(frozen=True)
@@ -19,56 +34,68 @@ class Stage:
     detail: str
 
 
-def chain(status: Report | None) -> list[Stage]:
+def chain(status: Report | None, findings: Sequence[Finding] = ()) -> list[Stage]:
+    codes = [finding.code for finding in findings]
     if status is None:
         unknown = [Stage(title, "unknown", "Not known") for title in ("Autopilot", "Radio", "Ground stations")]
-        return [unknown[0], Stage("This gateway", "broken", "Not running"), *unknown[1:]]
+        own = Stage("This gateway", "broken", "Not running" if "not_running" in codes else "It does not answer")
+        return [unknown[0], own, *unknown[1:]]
     node, radios = status["node"], status["radios"]
     if not (node and radios):
         return [_autopilot(status, True), Stage("This gateway", "ok", "No radio"), _stations(status, True)]
-    peers = [peer for radio in radios if not radio_trouble(radio) and (peer := radio["link"]["peer"])]
     own = Stage(f"{node['role'].title()} gateway", "ok", "This one")
-    far_title = "Ground gateway" if node["role"] == "air" else "Air gateway"
-    names = ", ".join(peer["name"] or peer["fingerprint"] for peer in peers)
-    far = Stage(far_title, "ok", names) if peers else Stage(far_title, "unknown", _BEYOND)
+    radio, far = _across(radios, "ground" if node["role"] == "air" else "air")
+    if radio.state == "ok" and (poor := [_POOR[code] for code in codes if code in _POOR]):
+        radio = Stage(radio.title, "warning", poor[0])
     air, ground = (own, far) if node["role"] == "air" else (far, own)
-    autopilot, stations = _autopilot(status, air.state == "ok"), _stations(status, ground.state == "ok")
-    return [autopilot, air, _radios(radios), ground, stations]
+    return [_autopilot(status, air.state == "ok"), air, radio, ground, _stations(status, ground.state == "ok")]
 
 
-def radio_trouble(radio: RadioReport) -> str | None:
-    if radio["state"] in ("probing", "released"):
-        return "Paused while the radio is asked"
-    if radio["state"] != "open":
-        return "Cannot open the radio"
-    if radio["link"]["state"] == "up":
-        return None
-    if radio["link"]["problem"]:
-        return "The other end is refused"
-    return "The other end went silent" if radio["link"]["state"] == "stalled" else "No answer from the other end"
+def is_up(radio: RadioReport) -> bool:
+    return why_down(radio) is None
 
 
-def _radios(radios: list[RadioReport]) -> Stage:
-    troubles = [trouble for radio in radios if (trouble := radio_trouble(radio))]
+def _across(radios: list[RadioReport], far_role: str) -> tuple[Stage, Stage]:
+    """The radios and the far gateway."""
+    far = f"{far_role.title()} gateway"
+    peers = [peer for radio in radios if is_up(radio) and (peer := radio["link"]["peer"])]
+    names = ", ".join(peer["name"] or peer["fingerprint"] for peer in peers)
+    beyond = Stage(far, "ok", names) if peers else Stage(far, "unknown", _BEYOND)
     if len(radios) > 1:
-        return Stage("Radios", "broken" if troubles else "ok", f"{len(radios) - len(troubles)} of {len(radios)} up")
-    return Stage("Radio", "broken", troubles[0]) if troubles else Stage("Radio", "ok", "Encrypted link")
+        return Stage(
+            "Radios", "ok" if len(peers) == len(radios) else "broken", f"{len(peers)} of {len(radios)} up"
+        ), beyond
+    (radio,) = radios
+    if (finding := why_down(radio)) is None:
+        return Stage("Radio", "ok", "Encrypted link"), beyond
+    if radio["problem"] or finding.code in _RADIO_FAULTS:
+        return Stage("Radio", "broken", _RADIO_FAULTS.get(finding.code, "Cannot open the radio")), beyond
+    if radio["link"]["problem"]:
+        return Stage("Radio", "ok", "It hears the other end"), Stage(far, "broken", "Its keys or settings do not fit")
+    if finding.code == "no_handshake":
+        return Stage("Radio", "unknown", "It hears the other end"), Stage(far, "unknown", "Not linked yet")
+    silent = "It went silent" if finding.code == "stalled" else "No answer"
+    return Stage("Radio", "unknown", "Open, and hears nothing"), Stage(
+        f"The {far_role} gateway or its radio", "broken", silent
+    )
 
 
 def _autopilot(status: Report, reachable: bool) -> Stage:
-    heard = [vehicle for vehicle in status["vehicles"] if vehicle["age"] <= RECENT]
-    return _end("Autopilot", autopilot_age(status), reachable, {vehicle["system"] for vehicle in heard})
+    if reachable and (lost := sorted({each["system"] for each in status["vehicles"] if is_lost(each)})):
+        return Stage("Autopilot", "broken", f"Vehicle {', '.join(map(str, lost))} lost")
+    heard = {vehicle["system"] for vehicle in status["vehicles"] if not is_silent(vehicle["age"])}
+    return _end("Autopilot", autopilot_age(status), reachable, heard)
 
 
 def _stations(status: Report, reachable: bool) -> Stage:
     seen = [each for port in (*status["radios"], *status["endpoints"]) for each in port["seen"]]
-    systems = {each["system"] for each in seen if each["kind"] == "station" and each["age"] <= RECENT}
+    systems = {each["system"] for each in seen if each["kind"] == "station" and not is_silent(each["age"])}
     return _end("Ground stations", station_age(status), reachable, systems)
 
 
 def _end(title: str, age: float | None, reachable: bool, systems: set[int]) -> Stage:
     if not reachable:
         return Stage(title, "unknown", _BEYOND)
-    if age is not None and age <= RECENT:
+    if systems:
         return Stage(title, "ok", f"System {min(systems)}" if len(systems) == 1 else f"{len(systems)} systems")
     return Stage(title, "broken", "No heartbeat" if age is None else f"Silent for {age:.0f} s")

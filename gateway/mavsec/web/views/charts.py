@@ -30,7 +30,7 @@ def charts(points: Sequence[Point], now: float) -> list[Chart]:
 
     def chart(title: str, show: Callable[[float | None], str], least_top: float, **labels: str) -> Chart:
         series = {label: [(p.time - now, getattr(p, key)) for p in recent] for key, label in labels.items()}
-        top = _round_up(max([least_top, *(value or 0 for line in series.values() for _, value in line)]))
+        top = round_up(max([least_top, *(value or 0 for line in series.values() for _, value in line)]))
         lines = [Line(label, show(line[-1][1] if line else None), _path(line, top)) for label, line in series.items()]
         return Chart(title, show(top), lines)
 
@@ -42,7 +42,7 @@ def charts(points: Sequence[Point], now: float) -> list[Chart]:
     ]
 
 
-def _round_up(value: float) -> float:
+def round_up(value: float) -> float:
     power = 10.0 ** math.floor(math.log10(value))
     return next(step * power for step in (1, 2, 5, 10) if step * power >= value)
 

@@ -10,12 +10,12 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from mavsec.config import Config
+from mavsec.operations.config_file import Saved
 from mavsec.radios import MODELS
-from mavsec.web.config_file import Saved
 
 Kind = Literal["text", "number", "flag", "maybe", "choice", "list", "names", "rates"]
 
-_TITLES = {"node": "Keys and devices", "tlog": "Telemetry logs", "web": "This page"}
+_TITLES = {"node": "Keys and devices", "tlog": "Flight logs", "web": "This page"}
 _LABELS = {
     "url": "Address",
     "state": "Folder of the keys",

@@ -19,6 +19,7 @@ _environment.filters |= {
     each.__name__: each
     for each in (units.rate, units.size, units.duration, units.percent, wording.sentence, wording.in_the_page)
 }
+_environment.globals["wording"] = {"places": wording.PLACES, "phrases": list(wording.PHRASES.items())}
 
 
 def render(template: str, /, **context: Any) -> str:

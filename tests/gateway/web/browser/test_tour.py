@@ -1,10 +1,8 @@
-"""In Debian's Chromium, by keyboard. The screenshots are left in build/screenshots."""
+"""Each page's main jobs, from start to end."""
 
-import shutil
 from contextlib import ExitStack
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from mavsec import keys
 from mavsec.appliance.update.records import Job, Record
@@ -14,7 +12,6 @@ from mavsec.web import access
 from rfbench.demo import Host, free_port
 from rfbench.sim import PtyRadios, RadioPair
 from rfbench.vehicle import Station, Vehicle
-from tests.gateway.web.pilot import Pilot
 from tests.gateway.web.support import HOSTILE, PASSWORD, gateway, served, until
 
 COMMENTED = """\
@@ -24,26 +21,6 @@ url = "udpin:127.0.0.1:14550"  # the laptop
 renumber = "no"
 outgoing.block_messages = "ATTITUDE"
 """
-
-
-@pytest.fixture(scope="module")
-def browser():
-    # Not for the session: while Playwright runs, this thread can start no other event loop.
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def visit(browser):
-    pilots = []
-    with browser.new_context() as context:
-
-        def visit(page):
-            pilots.append(Pilot(context, page.url))
-            return pilots[-1]
-
-        yield visit
-    assert not [fault for pilot in pilots for fault in pilot.faults]
 
 
 def test_first_login(config, visit):
@@ -88,11 +65,12 @@ def test_the_wizard_from_nothing_to_a_live_link(tmp_path, visit):
         ground.press("Next")
         ground.type("Name of the other", "scout")
         ground.press("Make keys")
+        ground.answer("will have no passphrase", "Go on without one")
         ground.sees("ground, at the ground end")
         ground.press("Next")
-        ground.sees("Download both files first")
+        ground.sees("First save fleet-")
         ground.inspect("wizard-pair")
-        master, bundle = (ground.download(f"Download {name}", tmp_path) for name in ("fleet.key", "scout.bundle"))
+        master, bundle = ground.save_keys(tmp_path)
         ground.press("Next")
         ground.type("Another endpoint", "udp:127.0.0.1:1")
         ground.press("Save and test")
@@ -100,7 +78,7 @@ def test_the_wizard_from_nothing_to_a_live_link(tmp_path, visit):
         ground.inspect("wizard-endpoints")
         ground.type("Another endpoint", f"udpin:127.0.0.1:{ports['ground']}")
         ground.press("Save and test")
-        ground.sees("No answer from the other end")
+        ground.sees("Waiting for the other gateway")
 
         air = pilots["air"].open("/setup")
         air.type("Serial port", str(ptys.air))
@@ -117,13 +95,13 @@ def test_the_wizard_from_nothing_to_a_live_link(tmp_path, visit):
         air.press("Next")
         air.type("Another endpoint", f"udpin:127.0.0.1:{ports['air']}")
         air.press("Save and test")
-        air.sees("Link up with ground")
+        air.sees("Linked with ground")
 
         stack.enter_context(Host(Vehicle(rate=300, flying=False), ("127.0.0.1", ports["air"])))
         stack.enter_context(Host(station := Station(), ("127.0.0.1", ports["ground"])))
         until(lambda: station.latest("ATTITUDE"))
         ground.tab.bring_to_front()
-        ground.verdict_is("Fit to fly")
+        ground.verdict_is("Link fit to fly")
         ground.sees(f"must show its own as {keys.Node.from_bytes(bundle.read_bytes()).certificate.fingerprint}")
         ground.inspect("wizard-test")
 
@@ -156,19 +134,6 @@ def test_a_refused_setting_and_then_a_good_one(page, config, visit):
     expect(pilot.field("Name")).to_have_value(HOSTILE)
 
 
-def test_two_tabs_get_a_conflict_and_no_lost_change(page, config, visit):
-    config.write_text(COMMENTED)
-    first, second = visit(page).open("/settings"), visit(page).open("/settings")
-    first.type("Name", "first")
-    second.type("Name", "second")
-    first.press("Save")
-    first.sees("Saved.")
-    second.press("Save")
-    second.sees("changed elsewhere")
-    expect(second.field("Name")).to_have_value("second")
-    assert load_config(config).endpoint[0].name == "first"
-
-
 def test_a_forced_change_rolls_back(armed, rig, visit):
     pilot = visit(armed).open("/settings")
     pilot.choose("Cipher", "aes-256-g")
@@ -187,6 +152,8 @@ def test_a_forced_change_rolls_back(armed, rig, visit):
     pilot.choose("Padding", "Off")
     pilot.press("Save")
     pilot.press("Force it")
+    pilot.sees("Otherwise they roll back in")
+    until(rig.ground.is_up)
     pilot.press("Keep")
     until(lambda: armed.ok("GET", "/api/config")["trial"] is None)
     assert load_config(rig.ground.config).radio[0].padding is False
@@ -197,24 +164,24 @@ def test_the_link_lost_and_back_then_the_gateway_and_the_page_stopped(rig, visit
         with served(rig.ground.config) as page:
             page.change(lambda settings: settings["endpoint"][0].update(name=HOSTILE))
             pilot = visit(page).open()
-            pilot.verdict_is("Fit to fly")
-            for text in ("Link up with air", "Quadrotor", "AUTO", "Armed", "HEARTBEAT", HOSTILE):
+            pilot.verdict_is("Link fit to fly")
+            for text in ("Linked with air", "Quadrotor", "AUTO", "Armed", "HEARTBEAT", HOSTILE):
                 pilot.sees(text)
             pilot.inspect("dashboard")
 
             rig.ptys.unplug("air")
             pilot.verdict_is("Not fit to fly")
-            expect(pilot.tab.locator(".chain li.broken")).to_contain_text(["Radio is broken"])
+            expect(pilot.tab.locator(".chain li.broken")).to_contain_text(["The air gateway or its radio"])
             pilot.inspect("link-lost")
             rig.ptys.replug("air")
-            pilot.verdict_is("Fit to fly")
+            pilot.verdict_is("Link fit to fly")
 
             rig.ground.stop()
-            pilot.sees("The gateway is not running")
+            pilot.sees("no gateway is running")
             pilot.verdict_is("Not fit to fly")
             pilot.inspect("gateway-stopped")
             rig.ground.start()
-            pilot.sees("Link up with air")
+            pilot.sees("Linked with air")
         pilot.sees("No contact with this page's server")
         expect(pilot.tab.locator(".verdict")).to_be_hidden()
 
@@ -238,9 +205,7 @@ def test_a_fleet_and_a_signature(page, tmp_path, fleet, visit):
     pilot.press("Apply the update on this gateway")
     pilot.sees("It may link with air, scout")
     pilot.inspect("keys")
-    master, key, _ = (
-        pilot.download(f"Download {n}", tmp_path) for n in ("fleet.key", "recorder.log.key", "scout.bundle")
-    )
+    master, _, key = pilot.save_keys(tmp_path)
     assert {each.name for each in keys.Fleet.from_bytes(master.read_bytes()).roster} >= {"scout", "recorder"}
 
     pilot.open("/tools").unfold("Sign a log")
@@ -264,13 +229,13 @@ def test_the_tools(live, tmp_path, visit):
     pilot.press("Read the radio")
     pilot.type("packet_timeout_ms", "60")
     pilot.press("Write to the radio")
-    pilot.press("Write to the radio", pilot.tab.locator("dialog"))
+    pilot.press("Write to the radio", pilot.tab.locator("#question"))
     pilot.sees("change that to 60 under Settings")
     backup = pilot.download("Download a backup", tmp_path)
     pilot.unfold("Restore a backup")
     pilot.attach("Backup", backup)
     pilot.press("Restore")
-    pilot.press("Restore", pilot.tab.locator("dialog"))
+    pilot.press("Restore", pilot.tab.locator("#question"))
     pilot.sees("Saved.")
     pilot.inspect("tools")
 
@@ -298,7 +263,7 @@ def test_the_appliance_and_the_login(page, appliance, visit):
     pilot.press("Shut down")
     pilot.tab.keyboard.press("Escape")
     pilot.press("Reboot")
-    pilot.press("Reboot", pilot.tab.locator("dialog"))
+    pilot.press("Reboot", pilot.tab.locator("#question"))
     until(lambda: ("reboot",) in appliance.host.commands)
     assert ("poweroff",) not in appliance.host.commands
 

@@ -1,18 +1,24 @@
 """Someone at a browser who has no mouse, and a look at each state in all four ways of showing it."""
 
+import os
 from pathlib import Path
 
+import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from tests.gateway.web.support import PASSWORD, PATIENCE
 
-SCREENSHOTS = Path(__file__).resolve().parents[3] / "build" / "screenshots"
+BROWSER = os.environ.get("MAVSEC_BROWSER", "chromium")
+SCREENSHOTS = Path(__file__).resolve().parents[4] / "build" / "screenshots" / BROWSER
+SCHEMES = ("light",) if BROWSER == "firefox" else ("dark", "light")  # Debian's Firefox cannot be told to change
+SMALL_PHONE = {"width": 375, "height": 553}
 SCREENS = {"phone": {"width": 360, "height": 740}, "laptop": {"width": 1280, "height": 800}}
 MOST_TABS = 250
 # The enhanced rule asks for a contrast of 7 to 1, which is the margin for sunlight.
 AXE = "axe.run({resultTypes: ['violations'], preload: false, rules: {'color-contrast-enhanced': {enabled: true}}})"
 
+in_full = pytest.mark.skipif("MAVSEC_BROWSER" not in os.environ, reason="`make test-browsers` runs it")
 expect.set_options(timeout=PATIENCE * 1000)
 
 
@@ -21,6 +27,8 @@ class Pilot:
         self.url, self.tab, self.faults = url, context.new_page(), []
         self.tab.set_default_timeout(PATIENCE * 1000)
         self.tab.on("pageerror", lambda error: self.faults.append(str(error)))
+        self.prompts = []
+        self.tab.on("dialog", lambda prompt: (self.prompts.append(prompt.type), prompt.accept()))
         self.tab.on("console", self._heard)
         self.tab.on("request", lambda sent: sent.url.startswith((url, "blob:")) or self.faults.append(sent.url))
 
@@ -30,7 +38,7 @@ class Pilot:
 
     def open(self, path="/"):
         self.tab.goto(self.url + path)
-        if self.tab.url.endswith("/login"):
+        if self.tab.url.startswith(f"{self.url}/login"):
             self.type("Password", PASSWORD)
             self.press("Log in")
             self.tab.wait_for_selector("nav")
@@ -74,8 +82,31 @@ class Pilot:
         self.reach(self.field(label))
         self.tab.keyboard.type(start)
 
-    def tick(self, label):
-        self.reach(self.field(label))
+    def pick(self, label, text):
+        """With the arrow keys, where typing would add to an earlier choice."""
+        field = self.reach(self.field(label))
+        self.tab.keyboard.press("Home")
+        for _ in range(field.locator("option").all_inner_texts().index(text)):
+            self.tab.keyboard.press("ArrowDown")
+
+    def answer(self, question, button):
+        dialog = self.tab.locator("#question")
+        expect(dialog).to_contain_text(question)
+        self.press(button, dialog)
+
+    def back(self):
+        """The browser's own."""
+        before = self.tab.url
+        self.tab.evaluate("history.back()")
+        expect(self.tab).not_to_have_url(before)
+
+    def back_a_step(self):
+        before = self.tab.locator(".steps [aria-current]").inner_text()
+        self.press("Back")
+        expect(self.tab.locator(".steps [aria-current]")).not_to_have_text(before)
+
+    def tick(self, label, within=None):
+        self.reach(self.field(label, within))
         self.tab.keyboard.press("Space")
 
     def attach(self, label, path):
@@ -88,6 +119,17 @@ class Pilot:
         started.value.save_as(path)
         return path
 
+    def download_key(self, ending, folder):
+        return self.download(self.tab.locator(f"#vault a[download$='{ending}']").inner_text(), folder)
+
+    def save_keys(self, folder):
+        """Downloads all that is unsaved, and proves it. The master key comes first."""
+        self.sees("Save these keys")
+        paths = [self.download(name, folder) for name in self.tab.locator("#vault a").all_inner_texts()]
+        self.attach("The saved files", paths)
+        self.sees("These keys are saved")
+        return sorted(paths, key=lambda path: not path.name.startswith("fleet-"))
+
     def sees(self, text):
         expect(self.tab.get_by_text(text).filter(visible=True).first).to_be_visible()
 
@@ -97,14 +139,17 @@ class Pilot:
     def error_beside(self, label, within=None):
         field = self.field(label, within)
         expect(field).to_have_attribute("aria-invalid", "true")
-        return self.tab.locator(f"#{field.get_attribute('aria-describedby')}").inner_text()
+        return self.tab.locator(f"#{field.get_attribute('aria-describedby').split()[0]}").inner_text()
+
+    def picture(self, name, whole=False):
+        self.tab.screenshot(path=SCREENSHOTS / f"{name}.png", full_page=whole)
 
     def inspect(self, name, whole=True):
         for screen, size in SCREENS.items():
             self.tab.set_viewport_size(size)
-            for scheme in ("dark", "light"):
+            for scheme in SCHEMES:
                 self.tab.emulate_media(color_scheme=scheme)
-                self.tab.screenshot(path=SCREENSHOTS / f"{name}-{screen}-{scheme}.png", full_page=whole)
+                self.picture(f"{name}-{screen}-{scheme}", whole)
                 serious = self.serious_findings()
                 assert not serious, (name, screen, scheme, serious)
                 assert self.tab.evaluate("document.documentElement.scrollWidth") <= size["width"], (name, screen)

@@ -1,0 +1,38 @@
+"""A gateway that gives no status, or could not start again. Nothing here opens a device."""
+
+from collections.abc import Iterator
+
+from mavsec import keys
+from mavsec.config import Config, ConfigError
+from mavsec.doctor.finding import Finding
+from mavsec.errors import MavsecError
+
+NOT_RUNNING = Finding(
+    "not_running",
+    "gateway",
+    "no gateway is running with this configuration",
+    "start it with `mavsec run` or `sudo systemctl start mavsec`",
+)
+NOT_ANSWERING = Finding(
+    "not_answering",
+    "gateway",
+    "it does not answer, and probably forwards nothing",
+    "restart it with `sudo systemctl restart mavsec`, or the way it was started",
+)
+
+
+def stopped(config: Config) -> Iterator[Finding]:
+    if config.node.state:
+        try:
+            keys.load_node(config.node.state)
+        except MavsecError as error:
+            yield Finding.from_line("bad_keys", "keys", str(error))
+    yield NOT_RUNNING
+
+
+def bad_settings(error: ConfigError) -> Iterator[Finding]:
+    for problem in error.problems:
+        cause = ": ".join(filter(None, (f"line {problem.line}" if problem.line else "", problem.key, problem.message)))
+        yield Finding(
+            "bad_settings", "settings file", cause, "mend the settings file, or the gateway cannot start again"
+        )

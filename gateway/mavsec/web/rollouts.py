@@ -1,0 +1,107 @@
+"""Fleet updates that every node must get: those of a revocation, or of a new epoch. An update is no secret."""
+
+import base64
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import BaseModel, Field, ValidationError
+
+from mavsec.control import Report
+from mavsec.errors import MavsecError
+from mavsec.keys import Fleet, Node
+from mavsec.operations import fleet as fleets
+from mavsec.operations import store
+from mavsec.web.refusals import Refusal
+
+
+class Target(BaseModel):
+    name: str
+    fingerprint: str
+    updated: bool = False
+
+
+class Rollout(BaseModel):
+    fleet: str
+    reasons: list[str]
+    serial: int
+    epoch: int
+    revoked: list[int] = Field(description="The ids of all keys that the update revokes.")
+    nodes: list[Target]
+    file_name: str
+    update: str = Field(description="In base64.")
+
+    @property
+    def waiting(self) -> list[Target]:
+        return [node for node in self.nodes if not node.updated]
+
+    def is_held_by(self, node: Node) -> bool:
+        return node.serial >= self.serial and node.epoch >= self.epoch and node.revoked.issuperset(self.revoked)
+
+
+class Rollouts:
+    """One for each fleet, until its last node has the update."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / "rollouts.json"
+        self._lock = threading.Lock()
+
+    def all(self) -> list[Rollout]:
+        content = store.read(self._path, rollouts=list) or {"rollouts": []}
+        try:
+            return list(map(Rollout.model_validate, content["rollouts"]))
+        except ValidationError:
+            raise MavsecError(f"{self._path} is damaged; remove it") from None
+
+    def find(self, fleet: str) -> Rollout:
+        for rollout in self.all():
+            if rollout.fleet == fleet:
+                return rollout
+        raise Refusal("not_found", "no node of this fleet is waiting for an update")
+
+    def begin(self, fleet: Fleet, reason: str) -> None:
+        """Takes over from an earlier one of that fleet, whose changes the update also holds."""
+        nodes = [member for member in fleet.roster if member.certificate.use == "link" and not member.revoked]
+        with self._lock:
+            earlier = {each.fleet: each for each in self.all()}
+            reasons = earlier[fleet.fingerprint].reasons if fleet.fingerprint in earlier else []
+            earlier[fleet.fingerprint] = Rollout(
+                fleet=fleet.fingerprint,
+                reasons=list(dict.fromkeys([*reasons, reason])),
+                serial=fleet.serial,
+                epoch=fleet.epoch,
+                revoked=[member.node_id for member in fleet.roster if member.revoked],
+                nodes=[Target(name=node.name, fingerprint=node.certificate.fingerprint) for node in nodes],
+                file_name=fleets.file_name(fleet, ".update"),
+                update=base64.b64encode(fleet.update()).decode(),
+            )
+            self._save(list(earlier.values()))
+
+    def vouch(self, fleet: str, fingerprint: str) -> None:
+        """A person's word for a node that this gateway cannot see."""
+        self._mark(lambda rollout: {fingerprint} if rollout.fleet == fleet else set())
+
+    def follow(self, own: Callable[[], Node | None], status: Report | None) -> None:
+        """Notes the nodes that this gateway can see to have the update."""
+
+        def seen(rollout: Rollout) -> set[str]:
+            node = own()
+            if not (node and node.fleet_fingerprint == rollout.fleet and rollout.is_held_by(node)):
+                return set()
+            return {node.certificate.fingerprint}
+
+        self._mark(seen)
+
+    def _mark(self, updated: Callable[[Rollout], set[str]]) -> None:
+        with self._lock:
+            rollouts, changed = self.all(), False
+            for rollout in rollouts:
+                fingerprints = updated(rollout)
+                for node in rollout.waiting:
+                    if node.fingerprint in fingerprints:
+                        node.updated = changed = True
+            if changed:
+                self._save(rollouts)
+
+    def _save(self, rollouts: list[Rollout]) -> None:
+        store.write(self._path, {"rollouts": [each.model_dump() for each in rollouts if each.waiting]})
