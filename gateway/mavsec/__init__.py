@@ -1,1 +1,5 @@
 """An encrypted MAVLink gateway for serial radios."""
+
+from mavsec.errors import MavsecError
+
+__all__ = ["MavsecError"]

@@ -9,6 +9,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Protocol
 
+__all__ = ["ENTROPY_SIZE", "MESSAGE_SIZE", "Handshaker", "Initiation", "Secrets", "Terms"]
+
 MESSAGE_SIZE = 48
 ENTROPY_SIZE = 32
 

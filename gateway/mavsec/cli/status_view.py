@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from mavsec.control.report import EndpointReport, FlowReport, PortReport, RadioReport, Report, VehicleReport
+from mavsec.control.report import EndpointReport, FlowReport, LinkReport, PortReport, RadioReport, Report, VehicleReport
 
 COSTS_SHOWN = 5
 SILENT = 3.5
@@ -46,6 +46,7 @@ def _radio(radio: RadioReport) -> Iterator[Row]:
     link = radio["link"]
     for problem in (radio["problem"], link["problem"]):
         yield "problem", problem["text"] if problem else ""
+    yield from (("warning", text) for text in _warnings(radio))
     if radio["plain_age"] is not None:
         yield "warning", f"plain MAVLink was on the air {_duration(radio['plain_age'])} ago"
     yield "model", f"{radio['model']}, {radio['baud']} baud, {radio['line_capacity']:,.0f} B/s"
@@ -54,6 +55,7 @@ def _radio(radio: RadioReport) -> Iterator[Row]:
     yield "cipher", f"{link['cipher']}, handshakes {link['handshakes']}, rekeys {link['rekeys']}"
     if link["state"] != "up":
         yield "last heard", "never" if link["silence"] is None else f"{_duration(link['silence'])} ago"
+    yield "signal", _signal(link)
     yield "round trip", "" if link["round_trip"] is None else f"{link['round_trip'] * 1000:.0f} ms"
     yield "sent", _flow(link["sent"])
     yield "received", _flow(link["received"])
@@ -68,6 +70,29 @@ def _radio(radio: RadioReport) -> Iterator[Row]:
     for index, cost in enumerate(link["costs"][:COSTS_SHOWN] if total else []):
         each = f"{cost['coded_bytes'] / cost['frames']:.1f} of {cost['frame_bytes'] / cost['frames']:.0f} bytes a frame"
         yield "" if index else "dearest", f"{cost['coded_bytes'] / total:4.0%} {cost['name']:<24}{each}"
+
+
+def _warnings(radio: RadioReport) -> Iterator[str]:
+    """A gateway that still runs an earlier release reports none of these."""
+    link = radio["link"]
+    if warning := link.get("warning"):
+        yield warning["text"]
+    if link.get("slower"):
+        yield f"the radio carries about {link['capacity']:,.0f} B/s, far less than its settings promise"
+    if link.get("older_peer"):
+        yield "the peer runs an older mavsec, which is weaker at the edge of range: update it"
+    if link["state"] == "stalled" and link.get("hears_peer"):
+        yield "the peer is heard, but does not hear this end"
+
+
+def _signal(link: LinkReport) -> str:
+    parts = []
+    if (signal := link.get("signal")) and signal["dbm"] is not None:
+        there = "" if signal["remote_dbm"] is None else f", {signal['remote_dbm']:.0f} dBm there"
+        parts.append(f"{signal['dbm']:.0f} dBm here{there}, {signal['margin']:.0f} dB above the noise")
+    if link.get("quality") is not None:
+        parts.append(f"{link['quality']:.0%} of packets arrive here, {link['remote_quality']:.0%} there")
+    return "; ".join(parts)
 
 
 def _flow(flow: FlowReport) -> str:

@@ -152,7 +152,7 @@ class EndpointConfig(Section):
     )
     flow_control: bool = Field(default=False, description="Use RTS and CTS.")
     radio_status: bool | None = Field(
-        default=None, description="Send it RADIO_STATUS. Omitted: if an autopilot is there."
+        default=None, description="Send it RADIO_STATUS. Omitted: if an autopilot or a ground station is there."
     )
     status_text: bool = Field(default=True, description="Tell ground stations there when the link goes up or down.")
     incoming: FilterConfig = Field(default_factory=FilterConfig, description="A filter on what it sends us.")

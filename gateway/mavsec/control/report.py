@@ -56,6 +56,22 @@ class CostReport(TypedDict):
     coded_bytes: int
 
 
+class SignalReport(TypedDict):
+    """As `mavsec.link.Signal`."""
+
+    rssi: int
+    remote_rssi: int
+    noise: int
+    remote_noise: int
+    txbuf: int
+    errors: int
+    repaired: int
+    age: float
+    dbm: float | None
+    remote_dbm: float | None
+    margin: float | None
+
+
 class LinkReport(TypedDict):
     """As `mavsec.link.Status`."""
 
@@ -79,6 +95,15 @@ class LinkReport(TypedDict):
     refused: dict[str, int]
     dropped: dict[str, int]
     costs: list[CostReport]
+    wire_version: int | None
+    older_peer: bool
+    hears_peer: bool
+    capacity: float | None
+    slower: bool
+    quality: float | None
+    remote_quality: float | None
+    signal: SignalReport | None
+    warning: Problem | None
 
 
 class PortReport(TypedDict):

@@ -29,10 +29,10 @@ class Driver:
         self.link = make(self._wake)
         self.poll_soon()
 
-    def send(self, frame: bytes, now: float) -> None:
+    def send(self, frame: bytes, now: float, arrived: float | None = None) -> None:
         """Follow a run of these with `flush` or `poll_soon`."""
         try:
-            self._unpolled |= self.link.send(frame, now)
+            self._unpolled |= self.link.send(frame, now, arrived)
         except Exception:
             self._replace()
 

@@ -3,9 +3,9 @@
 import asyncio
 
 from mavsec.config import EndpointConfig
+from mavsec.daemon.radio_status import RadioStatus
 from mavsec.daemon.rates import Rates
 from mavsec.endpoints import Channel, make_transport
-from mavsec.link import Status
 from mavsec.mavlink import Frame, Parser
 from mavsec.mavlink.reports import Reporter
 from mavsec.routing import Port, Router, Rules
@@ -39,14 +39,15 @@ class Endpoint:
             peer.port.name = config.label
             peer.port.apply(Rules.of(config))
 
-    def send_radio_status(self, status: Status, sender: Ids, now: float) -> None:
-        """Only to autopilots unless the settings say otherwise: some stations take any frame as a sign of life."""
+    def send_radio_status(self, steering: RadioStatus | None, showing: RadioStatus | None, now: float) -> None:
+        """The first is for autopilots, and the second for ground stations."""
         wanted = self.config.radio_status
-        for peer in self.peers:
-            autopilot = peer.port.routes.find("autopilot")
-            if wanted or (wanted is None and autopilot):
-                errors, version = sum(status.refused.values()), autopilot.version if autopilot else 2
-                peer.say(peer.reporter(sender).radio_status(status.txbuf, errors, status.retransmissions, version), now)
+        for peer in self.peers if wanted is not False else ():
+            autopilot, station = peer.port.routes.find("autopilot"), peer.port.routes.find("station")
+            listener = autopilot or station
+            if report := steering if autopilot or wanted else showing if station else None:
+                figures = report.txbuf, report.errors, report.repaired, listener.version if listener else 2
+                peer.say(peer.reporter(report.sender).radio_status(*figures, report.levels), now)
 
     def knock(self, sender: Ids, now: float) -> None:
         """Lets a station that listens on UDP learn this address, if it has neither heard nor said anything of late.

@@ -8,6 +8,7 @@ from dataclasses import replace
 from mavsec.config import RadioConfig
 from mavsec.control.protocol import ControlError
 from mavsec.control.report import Reloaded
+from mavsec.daemon import radio_status
 from mavsec.daemon.changes import compare
 from mavsec.daemon.devices import Devices
 from mavsec.daemon.endpoint import Endpoint
@@ -52,17 +53,14 @@ class Gateway:
         self.router.expire(now)
         self._notices.tick(now)
         self._end_old_epochs(now)
-        statuses, sender = [], self.router.free_ids()
         for radio in self.radios.values():
             radio.rates.sample(now)
-            if radio.up:
-                statuses.append(radio.status(now))
+        reports = radio_status.choose({x.config.label: x.status(now) for x in self.radios.values()}, self.router, now)
         for endpoint in self.endpoints.values():
             endpoint.rates.sample(now)
-            if statuses:
-                endpoint.send_radio_status(min(statuses, key=lambda status: status.txbuf), sender, now)
-            if statuses or not self.radios:
-                endpoint.knock(sender, now)
+            endpoint.send_radio_status(*reports, now)
+            if reports[0] or not self.radios:
+                endpoint.knock(self.router.free_ids(), now)
 
     def require_disarmed(self, action: str, force: bool) -> None:
         if not force and (armed := self.router.vehicles.armed):

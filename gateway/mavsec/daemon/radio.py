@@ -156,7 +156,7 @@ class Radio:
             await asyncio.sleep(limits.RETRY)
 
     def _send(self, frame: bytes, source: object, now: float) -> None:
-        self._driver.send(frame, now)
+        self._driver.send(frame, now, now - source.waited if isinstance(source, Port) else now)
 
     def _send_probe(self, frame: bytes, source: object, now: float) -> None:
         self._driver.send(frame, now)
@@ -206,8 +206,7 @@ class Line:
         radio.lines.append(self)
 
     def received(self, data: bytes) -> None:
-        if data := self._strip(data):
-            self._radio.hear(data, self._plain, self._clock())
+        self._radio.hear(self._strip(data), self._plain, self._clock())
 
     def drained(self) -> None:
         """The link has had each piece at once."""

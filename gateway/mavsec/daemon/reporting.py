@@ -115,8 +115,12 @@ def _link(status: Status, node: Node) -> types.LinkReport:
     if status.peer is not None:
         peer = Certificate.from_bytes(status.peer)
         fields["peer"] = _identity(peer, node.peer_names.get(peer.node_id))
-    if status.problem is not None:
-        fields["problem"] = types.Problem(cause=status.problem.kind, text=status.problem.text)
+    for key in ("problem", "warning"):
+        if event := fields[key]:
+            fields[key] = types.Problem(cause=event.kind, text=event.text)
+    if signal := status.signal:
+        fields["signal"] = dataclasses.asdict(signal) | {"dbm": signal.dbm, "remote_dbm": signal.remote_dbm}
+        fields["signal"] |= {"margin": signal.margin}
     fields["sent"], fields["received"] = dataclasses.asdict(status.sent), dataclasses.asdict(status.received)
     fields["costs"] = [{**vars(cost), "name": message_name(cost.message_id)} for cost in status.costs[:MAX_COSTS]]
     return cast(types.LinkReport, fields)

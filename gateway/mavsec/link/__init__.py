@@ -1,8 +1,13 @@
-"""The radio link: frames and a time in, bytes and events out. It does no I/O and reads no clock."""
+"""The radio link: frames and a time in, bytes and events out. It does no I/O and reads no clock.
+
+    frames -> queue/ -> session/ (keys, order, age, codecs) -> path/ (counter, rate, loss) -> medium/ (turns, pacing)
+
+transmitter.py takes a frame down through those layers, and receiver.py takes it up again.
+"""
 
 from mavsec.link.link import Link, Output, check
 from mavsec.link.profile import Profile
 from mavsec.link.settings import Settings
-from mavsec.link.status import Event, Status
+from mavsec.link.status import Event, Flow, MessageCost, Signal, Status
 
-__all__ = ["Event", "Link", "Output", "Profile", "Settings", "Status", "check"]
+__all__ = ["Event", "Flow", "Link", "MessageCost", "Output", "Profile", "Settings", "Signal", "Status", "check"]

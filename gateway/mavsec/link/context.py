@@ -8,6 +8,7 @@ from mavsec.futures import Tasks
 from mavsec.handshake import Handshaker
 from mavsec.keys import Node
 from mavsec.link.counters import Counters
+from mavsec.link.path.record import Feature
 from mavsec.link.settings import Settings
 from mavsec.link.status import Event, EventKind
 
@@ -24,6 +25,7 @@ class Context:
     events: list[Event] = field(default_factory=list)
     heard_at: float | None = None
     greeted_at: float | None = None
+    features: Feature = Feature.CODEC | Feature.SHARDS
     now: float = 0.0
     """The caller's latest time. Work that resumes after a late answer reads it here."""
 

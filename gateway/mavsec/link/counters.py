@@ -3,8 +3,11 @@
 from collections import Counter, deque
 from dataclasses import dataclass, field, fields, replace
 
-from mavsec.link.constants import MAX_COSTED_IDS
+from mavsec.link.limits import MAX_COSTED_IDS
+from mavsec.link.queue.kinds import Kind
+from mavsec.link.queue.lanes import Entry
 
+_STEERED = (Kind.STATE, Kind.OTHER, Kind.HEARTBEAT)
 _STEP = 0.5
 _STEPS = 6
 
@@ -14,6 +17,9 @@ class Totals:
     time: float = 0.0
     offered_bytes: float = 0
     """Frames that an autopilot's stream rates govern: not transfers, and not stick input."""
+    offered_other_bytes: float = 0
+    steered_frame_bytes: int = 0
+    steered_coded_bytes: float = 0
     sent_frames: int = 0
     sent_frame_bytes: int = 0
     sent_coded_bytes: float = 0
@@ -43,11 +49,20 @@ class Counters:
     rekeys: int = 0
     _past: deque[Totals] = field(default_factory=lambda: deque(maxlen=_STEPS))
 
-    def sent(self, message: int, size: int, coded: float, waited: float) -> None:
-        totals = self.totals
+    def offered(self, entry: Entry) -> None:
+        if entry.kind in _STEERED:
+            self.totals.offered_bytes += len(entry.frame)
+        else:
+            self.totals.offered_other_bytes += len(entry.frame)
+
+    def sent(self, entry: Entry, coded: float, now: float) -> None:
+        totals, message, size = self.totals, entry.message, len(entry.frame)
+        if entry.kind in _STEERED:
+            totals.steered_frame_bytes += size
+            totals.steered_coded_bytes += coded
         totals.sent_frames += 1
         totals.sent_frame_bytes += size
-        totals.queue_time += waited
+        totals.queue_time += now - entry.at
         if cost := self.costs.get(message):
             cost[0] += 1
             cost[1] += size

@@ -1,40 +1,38 @@
-"""One end of a link.
-
-Sending:    send -> queue -> codec -> stream -> record -> framing and padding -> Output.data     (transmitter.py)
-Receiving:  receive -> framing -> length -> authenticate -> replay window -> stream -> codec -> age -> Output.frames
-
-Nothing changes state before the replay window has passed it, and a refused record gets a count and no reply.
-"""
+"""One end of a link: its public face, and the life of its sessions."""
 
 import os
-from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
 from mavsec import ciphers
-from mavsec.ciphers.base import TAG_SIZE, CipherFactory
-from mavsec.futures import Steps, Tasks
+from mavsec.ciphers.base import CipherFactory
+from mavsec.futures import Tasks
 from mavsec.handshake import Handshaker
 from mavsec.keys import Node
-from mavsec.link import admission, kinds, report
-from mavsec.link.cells import Collector
-from mavsec.link.channel import Channel, limits
-from mavsec.link.constants import MAX_OPENING, NEVER, SESSION_TIMEOUT, STALL, STREAM_WINDOW
+from mavsec.link import report
 from mavsec.link.context import Context
-from mavsec.link.framing import Arrival, Deframer
-from mavsec.link.kinds import Kind
-from mavsec.link.lanes import Entry
-from mavsec.link.negotiation import Negotiation
+from mavsec.link.handshake import admission
+from mavsec.link.handshake.negotiation import Negotiation
+from mavsec.link.limits import MAX_MANAGEMENT_MESSAGE, NEVER, STALL
+from mavsec.link.medium import shards
+from mavsec.link.medium.access import Contact
+from mavsec.link.medium.medium import Medium, limits
+from mavsec.link.medium.signal import Received
+from mavsec.link.path.record import Feature
+from mavsec.link.queue import kinds
+from mavsec.link.queue.kinds import Kind
+from mavsec.link.queue.lanes import Entry
+from mavsec.link.receiver import Receiver
 from mavsec.link.schedule import ENOUGH
-from mavsec.link.session import Session
+from mavsec.link.sender import Sender
+from mavsec.link.session.session import Session
 from mavsec.link.settings import Settings
 from mavsec.link.status import Event, State, Status
 from mavsec.link.transmitter import Transmitter
-from mavsec.link.wire import GREETING_SLOT, HEADER_SIZE, Body, Nonsense
 
 _HOUSEKEEPING = 0.5
 _ANSWERING = (Kind.ANSWER, Kind.WRITE, Kind.DIALOGUE, Kind.BULK)
-_STEERED = (Kind.STATE, Kind.OTHER, Kind.HEARTBEAT)
+_LINGERING = (Kind.STATE, Kind.OTHER)
 
 
 class Output(NamedTuple):
@@ -67,69 +65,91 @@ class Link:
         cipher = cipher or ciphers.software(settings.cipher)
         self._context = context = Context(settings, node, handshaker or node.handshaker(), cipher, random, Tasks(wake))
         self._own_handshaker = handshaker is None
-        self._channel = Channel(context)
-        self._negotiation = Negotiation(context, self._channel.timing)
-        self._transmitter = Transmitter(context, self._channel, self._negotiation)
-        self._deframer, self._cells = Deframer(), Collector()
-        self._arrivals: deque[Arrival] = deque()
-        self._opening = self._stalled = False
-        self._session: Session | None = None
-        self._frames: list[bytes] = []
+        self._medium = medium = Medium(context)
+        self._negotiation = Negotiation(context, medium)
+        self._transmitter = Transmitter(context, medium, self._negotiation)
+        self._receiver = Receiver(context, medium, self._negotiation, self._adopt, self._end)
+        self._sender: Sender | None = None
+        self._stalled = False
 
-    def send(self, frame: bytes, now: float) -> bool:
+    @property
+    def _session(self) -> Session | None:
+        return self._receiver.session
+
+    def send(self, frame: bytes, now: float, arrived: float | None = None) -> bool:
         """Takes one whole MAVLink frame. False if the last deadline still holds, so that no poll is needed.
 
+        `arrived` is when the frame reached this machine, if it has waited in a buffer since; its age counts from then.
         Without a session the frame is dropped: nothing waits for a link to come up.
         """
         if not kinds.is_frame(frame):
             raise ValueError("not one whole MAVLink frame")
-        counters = self._context.counters
-        if self._session is None:
-            counters.dropped["no_session"] += 1
+        context, sender = self._context, self._sender
+        if sender is None:
+            context.counters.dropped["no_session"] += 1
             return False
-        entry = Entry(frame, now)
-        if entry.kind in _STEERED:
-            counters.totals.offered_bytes += len(frame)
-        elif entry.kind in _ANSWERING:
-            self._transmitter.schedule.hold_until = -NEVER
-        queue = self._session.queue
+        entry = Entry(frame, now if arrived is None else min(arrived, now), context.initiates)
+        context.counters.offered(entry)
+        if entry.kind in _ANSWERING:
+            sender.schedule.hold(-NEVER)
+        queue = sender.session.queue
         before = queue.size
         queue.add(entry)
-        return entry.kind < Kind.STATE or not before or before < ENOUGH <= queue.size
+        return entry.kind not in _LINGERING or not before or before < ENOUGH <= queue.size
+
+    def manage(self, message: bytes) -> bool:
+        """Sends a message to the peer's gateway, whole and in order, with less priority than any frame.
+
+        False if there is no session, the peer is too old for such messages, or too many wait. Those that are under
+        way when a session ends are lost with it.
+        """
+        if not 0 < len(message) <= MAX_MANAGEMENT_MESSAGE:
+            raise ValueError(f"a management message has 1 to {MAX_MANAGEMENT_MESSAGE} bytes")
+        session = self._session
+        if not session or session.version == 1 or Feature.CODEC not in session.features:
+            return False
+        return session.management.send(message)
+
+    @property
+    def management_backlog(self) -> int:
+        """Bytes given to `manage` that have not begun to cross."""
+        return self._session.management.backlog if self._session else 0
+
+    def messages(self) -> list[bytes]:
+        """Those that the peer gave to `manage`, and that have arrived since the last call."""
+        return self._session.management.take() if self._session else []
 
     def receive(self, data: bytes, now: float) -> None:
-        """Takes bytes from the radio."""
-        context = self._context
-        context.now = context.heard_at = now
-        context.counters.totals.received_line_bytes += len(data)
-        if data.strip(b"\0"):
-            self._channel.access.heard(now)
-        for arrival in filter(None, map(self._cells.add, self._deframer.feed(data, now))):
-            if len(self._arrivals) >= MAX_OPENING:
-                context.counters.refused["overflow"] += 1
-                continue
-            self._arrivals.append(arrival)
-            if not self._opening:
-                context.tasks.start(self._open_arrivals())
+        """Takes bytes from the radio, as its model's `receive_filter` gives them."""
+        context, receiver = self._context, self._receiver
+        context.now = now
+        for signal in data.signals if isinstance(data, Received) else ():
+            blind = self._sender is not None and self._sender.outlook.contact is not Contact.TWO_WAY
+            self._medium.reported(signal, blind, now)
+        if data:
+            context.heard_at = now
+            receiver.receive(data)
+        if self._sender and receiver.asked_at == now:
+            self._sender.schedule.hold(now + self._medium.timing.answer_hold)
 
     def poll(self, now: float) -> Output:
-        context, transmitter = self._context, self._transmitter
+        context, receiver, medium = self._context, self._receiver, self._medium
         context.now = now
         if context.tasks.waiting:
             context.tasks.resume()
         context.counters.tick(now)
         if self._session:
             self._watch(self._session)
-        deadline = transmitter.run(self._session, self._stalled, self._opening)
-        output = Output(bytes(transmitter.written), self._frames, context.events, min(deadline, now + _HOUSEKEEPING))
-        transmitter.written.clear()
-        self._frames, context.events = [], []
+        deadline = self._transmitter.run(self._sender, receiver.opening)
+        data, more_at = medium.pacer.take(now)
+        output = Output(data, receiver.frames, context.events, min(deadline, more_at, now + _HOUSEKEEPING))
+        receiver.frames, context.events = [], []
         return output
 
     def status(self, now: float) -> Status:
         self._context.now = now
         state: State = "searching" if self._session is None else "stalled" if self._stalled else "up"
-        return report.status(self._context, self._channel, self._session, state, self._negotiation.problem(now))
+        return report.status(self._context, self._medium, self._session, state, self._negotiation.problems)
 
     def update_node(self, node: Node, now: float) -> None:
         """Takes new keys, peers or revocations. The session ends only if its peer or our identity is gone."""
@@ -141,114 +161,41 @@ class Link:
         if self._session and (renamed or admission.refuse_peer(node, self._session.peer)):
             self._end("the keys have changed")
         if renamed or (node.psk, node.peers, node.revoked) != (old.psk, old.peers, old.revoked):
-            self._negotiation.restart()
-
-    def _open_arrivals(self) -> Steps[None]:
-        self._opening = True
-        while self._arrivals:
-            if cause := (yield from self._open(self._arrivals.popleft())):
-                self._context.counters.refused[cause] += 1
-        self._opening = False
-
-    def _open(self, arrival: Arrival) -> Steps[str | None]:
-        """Why the record was refused, if it was."""
-        record = arrival.record
-        if record and record[0] >> 4 == GREETING_SLOT:
-            return None if self._negotiation.hear(record, self._session) else "unauthentic"
-        if not record or len(record) <= HEADER_SIZE + TAG_SIZE or record[0] >> 4:
-            return "malformed"
-        for session in self._candidates():
-            opened = yield from session.open(record)
-            if opened is None or session not in self._candidates():
-                continue
-            counter, cipher, plaintext = opened
-            missed = counter - session.window.highest - 1
-            if not session.window.accept(counter):
-                return "replayed"
-            if session is not self._session:
-                self._adopt(session)
-                missed = 0
-            session.keys.used(cipher)
-            session.writer.heard(counter, len(record), arrival.at)
-            try:
-                self._accept(session, Body.decode(plaintext), arrival, len(record), missed)
-            except Nonsense as error:
-                self._end(f"the peer broke the protocol: {error}")
-                return "nonsense"
-            return None
-        return "unauthentic"
-
-    def _candidates(self) -> list[Session]:
-        return ([self._session] if self._session else []) + self._negotiation.sessions
-
-    def _accept(self, session: Session, body: Body, arrival: Arrival, size: int, missed: int) -> None:
-        """`missed` counts the records lost before this one, and is negative if a later one came first."""
-        context, channel, totals = self._context, self._channel, self._context.counters.totals
-        totals.received_records += 1
-        if body.asks:
-            session.owed_since = min(session.owed_since, arrival.at)
-        if missed >= 0:
-            totals.missed_records += missed
-            channel.received(arrival, size, missed)
-            session.heard_at = context.greeted_at = arrival.at
-            self._negotiation.peer_is_alive(session)
-            channel.access.received(arrival, body.ends_turn, body.asks)
-            if channel.fixed and body.ends_turn:
-                channel.fixed.peer_finished(arrival.at)
-            self._acknowledge(session, body, arrival.at)
-        if body.data:
-            faults, before = session.reader.faults, len(self._frames)
-            session.reader.feed(session.incoming.add(body.offset, body.data), context.now, self._frames)
-            if session.reader.faults > faults:
-                context.report("codec_reset", "a block of frames failed its check and was dropped; the codec restarts")
-            if session.outgoing.outstanding > 2 * STREAM_WINDOW:
-                raise Nonsense("it asks for more than it acknowledges")
-            if any(_wants_answer(frame) for frame in self._frames[before:]):
-                self._transmitter.schedule.hold_until = context.now + channel.timing.answer_hold
-
-    def _acknowledge(self, session: Session, body: Body, at: float) -> None:
-        channel, totals, stream = self._channel, self._context.counters.totals, session.outgoing
-        before = stream.acknowledged
-        arrived, lost = stream.acknowledge(body.ack, channel.access.settled(at))
-        channel.acknowledged(arrived, lost, at)
-        totals.arrived_records += len(arrived)
-        totals.lost_records += len(lost)
-        session.unanswered, session.asked_at = 0, NEVER
-        if not stream.outstanding:
-            session.stuck_since = NEVER
-        elif stream.acknowledged > before:
-            session.stuck_since = at
+            self._negotiation.restart(self._session)
 
     def _adopt(self, session: Session) -> None:
-        """Whatever waited was meant for a peer that has since restarted, and goes with the old session."""
-        context = self._context
-        if self._session:
-            self._end("the peer has restarted")
-        self._session = session
-        self._negotiation.restart()
+        """Whatever waited was meant for a peer that has gone, and goes with the old session."""
+        context, channel = self._context, self._medium.channel
+        if old := self._session:
+            same = old.peer.node_id == session.peer.node_id
+            self._end("the peer has restarted" if same else f"{session.peer.fingerprint} takes the silent peer's place")
+        self._receiver.session, self._sender = session, Sender(context, self._medium, session)
+        self._negotiation.restart(session)
+        most_shards = shards.MAX_NARROW if session.version == 1 else shards.MAX_WIDE
+        channel.loss.allow(most_shards if Feature.SHARDS in session.features else 0)
+        channel.rate.restart(context.now)
         context.counters.handshakes += 1
-        context.report("up", f"link up with {session.peer.fingerprint}, under {context.settings.cipher}")
+        older = "; it runs an older mavsec, which is weaker at the edge of range" if session.version == 1 else ""
+        context.report("up", f"link up with {session.peer.fingerprint}, under {context.settings.cipher}{older}")
 
     def _watch(self, session: Session) -> None:
-        stuck, patience = self._context.now - session.stuck_since, 4 * self._channel.timing.cycle
-        stalled = stuck >= max(STALL, patience)
-        if stuck >= SESSION_TIMEOUT:
-            self._end(f"no answer for {SESSION_TIMEOUT:.0f} s")
-            return
+        context, path = self._context, session.path
+        stuck = context.now - path.unacknowledged_since
+        stalled = stuck >= max(STALL, 4 * self._medium.timing.cycle)
         if stalled and not self._stalled:
-            self._context.report("stalled", f"no answer from the peer for {stuck:.0f} s: check its power and the range")
+            heard = path.heard_at > context.now - STALL
+            cause = "the peer is heard, but does not hear this end" if heard else "no answer from the peer"
+            context.report("stalled", f"{cause} for {stuck:.0f} s: check its power and the range")
         elif self._stalled and not stalled:
-            self._context.report("up", f"link up again with {session.peer.fingerprint}")
+            context.report("up", f"link up again with {session.peer.fingerprint}")
         self._stalled = stalled
-        session.keys.poll()
+        session.poll()
 
     def _end(self, cause: str) -> None:
-        if self._session and self._session.queue.frames:
-            self._context.counters.dropped["restart"] += self._session.queue.frames
-        self._session, self._stalled = None, False
-        self._negotiation.restart()
-        self._context.report("down", f"link down: {cause}")
-
-
-def _wants_answer(frame: bytes) -> bool:
-    return kinds.kind_of(frame, kinds.message_id(frame)) in (Kind.COMMAND, Kind.WRITE, Kind.DIALOGUE)
+        if session := self._session:
+            if session.queue.frames:
+                self._context.counters.dropped["restart"] += session.queue.frames
+            self._context.report("down", f"link down: {cause}")
+        self._receiver.session, self._sender, self._stalled = None, None, False
+        self._medium.pacer.throttle = 1.0
+        self._negotiation.restart(None)

@@ -1,4 +1,4 @@
-"""What the link needs to know of a radio."""
+"""What the link is told of a radio. Rate and delay are a first guess: the link learns what they really are."""
 
 from dataclasses import dataclass
 
@@ -22,6 +22,12 @@ class Profile:
     """Bytes a second to plan on, where that is less than the line and the air allow."""
     latency: float = 0.0
     """The longest further delay one way, in seconds, such as the wait for a time slot."""
+    capped: bool = False
+    """The user set `rate_limit`, so the link never tries more."""
+    slotted: bool = False
+    """Each end owns half of the time and lends what it does not use, so it can count on half of `rate_limit`."""
+    reads_mavlink: bool = False
+    """The radio looks for MAVLink in what it sends, keeps frames whole, and answers a heartbeat with its status."""
 
     def line_time(self, size: int) -> float:
         return size * 10 / self.baud
@@ -41,3 +47,9 @@ class Profile:
     def rate(self) -> float:
         """Bytes a second in full packets."""
         return self.packet_size / self.send_time(self.packet_size)
+
+    @property
+    def assured_rate(self) -> float:
+        """Bytes a second with no help from the other end's radio."""
+        halved = self.slotted and self.rate_limit and not self.capped
+        return min(self.rate, (self.rate_limit or 0) / 2) if halved else self.rate

@@ -1,39 +1,46 @@
 """Turns the link's counts into its status, and its load into the figure that steers an autopilot."""
 
-from mavsec.link.channel import Channel
-from mavsec.link.constants import MAX_LANE_FRAMES
 from mavsec.link.context import Context
-from mavsec.link.session import Session
-from mavsec.link.status import Event, Flow, MessageCost, State, Status
+from mavsec.link.counters import Totals
+from mavsec.link.handshake.problems import Problems
+from mavsec.link.limits import KEEPALIVE, STALL, WIRE_VERSION
+from mavsec.link.medium.medium import Medium
+from mavsec.link.session.session import Session
+from mavsec.link.status import Flow, MessageCost, State, Status
 
-# ArduPilot holds its rates from 50 to 90, PX4 from 35 to 50; both pause parameters at 33.
-_TXBUF = ((1.15, 15), (0.85, 34), (0.7, 50), (0.5, 95), (-1.0, 100))
-_PAUSE_TRANSFERS = 30
-_TRANSFER_BACKLOG = 5.0  # seconds
-_SIGNED_BACKLOG = 0.6  # a signed heartbeat cannot overtake a transfer
-_TRANSFER_FRAME = 8  # coded bytes, roughly
+# ArduPilot slows down under 50 and speeds up above 90; PX4 does so under 35 and above 50. Under 35 both also pause
+# their parameters, so only true overload goes there.
+_TXBUF = ((1.05, 15), (0.85, 40), (0.7, 50), (0.5, 95), (-1.0, 100))
+_HOLD, _SLOWEST_WITH_PARAMETERS, _PAUSE_PARAMETERS = 50, 35, 33
+_SIGNED_BACKLOG = 0.3  # a signed heartbeat cannot overtake parameters, which would be dropped for it
 
 
 def _share(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
 
 
-def status(context: Context, channel: Channel, session: Session | None, state: State, problem: Event | None) -> Status:
-    counters = context.counters
-    totals, lately = counters.totals, counters.lately(context.now)
+def _txbuf(session: Session, lately: Totals, capacity: float, now: float) -> int:
+    compression = _share(lately.steered_coded_bytes, lately.steered_frame_bytes) or 1.0
+    load = lately.offered_bytes / lately.time * compression / capacity
+    txbuf = next(figure for above, figure in _TXBUF if load > above)
+    if session.queue.parameter_wait(now) > _SIGNED_BACKLOG:
+        return min(txbuf, _PAUSE_PARAMETERS)
+    return max(txbuf, _SLOWEST_WITH_PARAMETERS) if session.queue.transferring else txbuf
+
+
+def status(context: Context, medium: Medium, session: Session | None, state: State, problems: Problems) -> Status:
+    counters, channel, now = context.counters, medium.channel, context.now
+    totals, lately = counters.totals, counters.lately(now)
     compression = _share(lately.sent_coded_bytes, lately.sent_frame_bytes) or None
-    capacity = channel.capacity(lately.received_coded_bytes / lately.time)
-    utilisation = lately.offered_bytes / lately.time * (compression or 1.0) / capacity
-    txbuf = next(figure for above, figure in _TXBUF if utilisation > above)
-    backlog = min(capacity * _TRANSFER_BACKLOG / _TRANSFER_FRAME, MAX_LANE_FRAMES / 2)
-    if session and (session.queue.bulk_frames > backlog or session.queue.signed_wait(context.now) > _SIGNED_BACKLOG):
-        txbuf = min(txbuf, _PAUSE_TRANSFERS)
+    capacity = medium.throughput(lately.received_coded_bytes / lately.time)
+    offered = (lately.offered_bytes + lately.offered_other_bytes) / lately.time
+    hears = session is not None and session.path.heard_at > now - (STALL if state == "stalled" else 2 * KEEPALIVE)
     costs = [MessageCost(message, *(round(value) for value in cost)) for message, cost in counters.costs.items()]
     return Status(
         state=state,
         peer=bytes(session.peer) if session else None,
         cipher=context.settings.cipher,
-        problem=problem if state != "up" else None,
+        problem=problems.problem if state != "up" else None,
         silence=None if context.heard_at is None else context.now - context.heard_at,
         greeted=None if context.greeted_at is None else context.now - context.greeted_at,
         round_trip=channel.round_trip.mean if session else None,
@@ -58,8 +65,8 @@ def status(context: Context, channel: Channel, session: Session | None, state: S
             _share(lately.received_coded_bytes, lately.received_frame_bytes) or None,
         ),
         air_time=lately.air_time / lately.time,
-        utilisation=utilisation,
-        txbuf=txbuf if state == "up" else 50,
+        utilisation=offered * (compression or 1.0) / capacity,
+        txbuf=_txbuf(session, lately, capacity, now) if session and state == "up" else _HOLD,
         queue_delay=_share(lately.queue_time, lately.sent_frames),
         queued=session.queue.frames if session else 0,
         retransmissions=totals.retransmissions,
@@ -68,4 +75,13 @@ def status(context: Context, channel: Channel, session: Session | None, state: S
         refused=dict(counters.refused),
         dropped=dict(counters.dropped),
         costs=sorted(costs, key=lambda cost: -cost.coded_bytes),
+        wire_version=session.version if session else None,
+        older_peer=session is not None and session.version < WIRE_VERSION,
+        hears_peer=hears,
+        capacity=channel.rate.value if session else None,
+        slower=session is not None and channel.rate.slower,
+        quality=hears * (1 - channel.inbound_packet_loss) if session else None,
+        remote_quality=(state == "up") * (1 - channel.packet_loss) if session else None,
+        signal=medium.signal(now),
+        warning=problems.warning,
     )

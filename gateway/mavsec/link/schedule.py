@@ -1,75 +1,108 @@
-"""When a session next wants a turn, and what it may put in it."""
+"""When a session next wants a turn, and whether that turn must be answered."""
 
-from mavsec.link.channel import Channel
-from mavsec.link.constants import KEEPALIVE, NEVER, RECORD_OVERHEAD, STREAM_WINDOW
-from mavsec.link.duty import Duty
-from mavsec.link.queue import Need
-from mavsec.link.session import Session
+from mavsec.link.limits import NEVER, RECORD_OVERHEAD
+from mavsec.link.medium.duty import Duty
+from mavsec.link.medium.medium import Medium
+from mavsec.link.outlook import THRIFT, Outlook
+from mavsec.link.packer import Packer
+from mavsec.link.queue.queue import Need
+from mavsec.link.session.outbox import copies_for
+from mavsec.link.session.session import Session
 
-_LINGER = 0.05  # telemetry waits this long after a turn began, for company
-ENOUGH = 2048  # unless this many bytes of it wait
+ENOUGH = 2048
+"""Telemetry lingers for company, unless this many bytes of it wait."""
+
 _THRIFTY_LINGER = 0.6  # short of air time, heartbeats wait this long after a turn, to share a record
-_THRIFT = 1.25  # how long data that did not ask waits for its acknowledgement
-_STALLED_PACE = 0.05  # between records that get nowhere, so that the peer can still tell their counters
+_STALLED_PACE = 0.05  # in version 1, between records that get nowhere, so that the peer can still tell their counters
+_LEAST_REPEAT, _REPEAT_MISS = 0.2, 0.05
 
 
 class Schedule:
-    def __init__(self, channel: Channel) -> None:
-        self._channel, timing = channel, channel.timing
-        self._window = min(STREAM_WINDOW * 3 // 4, int(timing.radio.rate * (2 * timing.cycle + 0.2)))
-        self._began_at = self.hold_until = -NEVER
+    def __init__(self, medium: Medium, session: Session, packer: Packer) -> None:
+        self._medium, self._session, self._packer = medium, session, packer
+        self._began_at = self._hold_until = -NEVER
+        self._left_behind = False
 
-    def admits(self, session: Session) -> bool:
-        """Whether more frames may enter the stream, where nothing can overtake or replace them."""
-        return session.unanswered <= self._channel.loss.grace + 1 and session.outgoing.outstanding < self._window
+    def hold(self, until: float) -> None:
+        """An answer to the peer is about to come, and would else wait for a whole turn."""
+        self._hold_until = until
 
-    def asks(self, session: Session, now: float) -> bool:
-        """Whether data should be acknowledged at once. Short of air time, that rides on the peer's heartbeat."""
-        duty = self._channel.duty
-        return not duty or duty.plentiful(now) or session.outgoing.acknowledged < session.writer.awaited
-
-    def wanted(self, session: Session, now: float, stalled: bool) -> float:
-        channel = self._channel
-        need = session.queue.need if self.admits(session) else Need.NOTHING
-        frames = NEVER if need is Need.NOTHING else now
-        if need is Need.TELEMETRY and session.queue.size < ENOUGH:
-            frames = self._began_at + _LINGER
-        upkeep = now if session.outgoing.ready else self._upkeep_at(session)
-        if duty := channel.duty:
+    def wanted(self, outlook: Outlook, now: float) -> float:
+        session, medium = self._session, self._medium
+        linger = 0.0 if self._left_behind else medium.timing.linger
+        need, frames = session.queue.need, NEVER
+        if self._packer.has_frames(outlook, Need.TELEMETRY):
+            frames = now
+            if need is Need.TELEMETRY and session.queue.size < ENOUGH:
+                frames = self._began_at + linger
+            elif need is Need.CONTROL and medium.timing.stated.slotted:  # where it waits for a slot anyway
+                frames = self._began_at + linger / 2
+        upkeep = now if self._packer.has_old(outlook) else self._upkeep_at(outlook, now)
+        if duty := medium.duty:
             upkeep = max(upkeep, duty.time_of(duty.reserve / 2, now))
-            frames = max(frames, self._affordable_at(duty, session, need, now))
-        return max(min(upkeep, frames), self.hold_until, self._began_at + _STALLED_PACE * stalled)
+            frames = max(frames, self._affordable_at(duty, need, now))
+        if outlook.lossy and medium.timing.radio.duplex and need < Need.ESSENTIAL:
+            return max(min(upkeep, frames), self._began_at + linger)
+        pace = _STALLED_PACE if not outlook.datagrams and not outlook.streams else 0.0
+        return max(min(upkeep, frames), self._hold_until, self._began_at + pace)
 
-    def turn_size(self, session: Session, stalled: bool) -> int:
-        timing = self._channel.timing
-        if stalled:
-            return self._channel.loss.record_size
-        return max(timing.max_turn * 3 // 4, timing.brisk_record) if session.queue.pressure.swamped else timing.max_turn
+    def turn_size(self, outlook: Outlook) -> int:
+        medium = self._medium
+        size = medium.access.turn_size(outlook.contact)
+        if not outlook.datagrams and not outlook.streams:
+            return medium.channel.record_size
+        swamped = self._session.queue.pressure.swamped and size <= medium.timing.max_turn
+        return min(size, max(size * 3 // 4, medium.timing.brisk_record)) if swamped else size
 
-    def begin(self, session: Session, now: float) -> bool:
-        """A turn begins. True if it must ask for an answer, whatever it holds."""
-        self._began_at = now
-        if self._retry_at(session) > now:
-            return now >= session.heard_at + KEEPALIVE
-        session.unanswered += 1
-        session.outgoing.repeat(self._channel.loss.record_size - RECORD_OVERHEAD)
-        return True
+    def begin(self, outlook: Outlook, now: float) -> bool:
+        """A turn begins. True if it asks again for an acknowledgement."""
+        session, self._began_at = self._session, now
+        retry = self._retry_at(outlook) <= now
+        session.path.retries += retry
+        if self._repeat_at(outlook) <= now:
+            session.outgoing.repeat_from(session.outgoing.stalest()[0])
+        elif retry and (outlook.repairs or not self._packer.has_frames(outlook, Need.TELEMETRY)):
+            session.outgoing.repeat(self._medium.channel.record_size - RECORD_OVERHEAD)
+        return retry
 
-    def _upkeep_at(self, session: Session) -> float:
-        """When an acknowledgement, a retry or a keepalive is due."""
-        keepalive = session.heard_at + KEEPALIVE * (1 if self._channel.leads else 1.2)
-        answer = self._channel.access.answer_at(session.owed_since)
-        return min(answer, self._retry_at(session), keepalive if session.asked_at == NEVER else NEVER)
+    def ended(self, left_behind: bool) -> None:
+        """`left_behind` says that frames still wait, which have lingered enough."""
+        self._left_behind = left_behind
 
-    def _retry_at(self, session: Session) -> float:
-        flight = session.outgoing.flight
-        if flight and self._channel.duty and session.asked_at == NEVER:
-            return flight[0].left_at + _THRIFT
-        asked_at = flight[0].left_at if flight and not session.unanswered else session.asked_at
-        return self._channel.access.retry_at(asked_at, session.unanswered) if asked_at < NEVER else NEVER
+    def elicits(self, now: float) -> bool:
+        """Whether data should be acknowledged at once. Short of air time, that rides on the peer's heartbeat."""
+        duty, session = self._medium.duty, self._session
+        return not duty or duty.plentiful(now) or session.outgoing.acknowledged < session.awaited
 
-    def _affordable_at(self, duty: Duty, session: Session, need: Need, now: float) -> float:
+    def _upkeep_at(self, outlook: Outlook, now: float) -> float:
+        """When an acknowledgement, a retry, a keepalive or a copy is due."""
+        session, medium = self._session, self._medium
+        copy = session.outbox.due_at(outlook.weather, now) if outlook.datagrams else NEVER
+        return min(
+            medium.access.answer_at(session.path.owed_since),
+            self._retry_at(outlook),
+            self._repeat_at(outlook),
+            session.path.keepalive_at,
+            max(copy, self._began_at + medium.timing.linger / 2),
+        )
+
+    def _retry_at(self, outlook: Outlook) -> float:
+        path, flight = self._session.path, self._session.outgoing.flight
+        if flight and path.elicited_at == NEVER:
+            return flight[0].left_at + THRIFT
+        since = flight[0].left_at if flight and outlook.repairs and not path.retries else path.elicited_at
+        return self._medium.access.retry_at(since, path.retries) if since < NEVER else NEVER
+
+    def _repeat_at(self, outlook: Outlook) -> float:
+        """Under loss, the oldest data goes again before it is known to be lost, since all else waits for it."""
+        weather = outlook.weather
+        if not (outlook.lossy and weather.copious and outlook.repairs and self._medium.timing.radio.duplex):
+            return NEVER
+        interval = max(weather.timeout / copies_for(weather.loss, _REPEAT_MISS), _LEAST_REPEAT)
+        return self._session.outgoing.stalest()[1] + interval
+
+    def _affordable_at(self, duty: Duty, need: Need, now: float) -> float:
         if need is not Need.ESSENTIAL:
             return duty.time_of(duty.reserve + (duty.small if need is Need.CONTROL else duty.large), now)
-        patient = not session.queue.has_orders and not duty.plentiful(now)
+        patient = not self._session.queue.has_orders and not duty.plentiful(now)
         return max(duty.time_of(duty.small, now), self._began_at + _THRIFTY_LINGER * patient)

@@ -4,12 +4,23 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 State = Literal["searching", "up", "stalled"]
-"""No session; a session whose peer answers; a session whose peer has gone silent."""
+"""No session; a session whose peer answers; a session whose peer does not, in which this end still sends."""
 
 Cause = Literal[
-    "foreign_fleet", "same_role", "cipher_mismatch", "version_mismatch", "mode_mismatch", "unnamed_peer", "revoked_peer"
+    "foreign_fleet",
+    "same_role",
+    "cipher_mismatch",
+    "version_mismatch",
+    "mode_mismatch",
+    "unnamed_peer",
+    "revoked_peer",
+    "twin",
+    "place_held",
+    "copied_challenge",
 ]
 EventKind = Literal["up", "stalled", "down", "rekeyed", "codec_reset"] | Cause
+
+_STEPS_A_DECIBEL = 1.9  # of a SiK's signal register
 
 
 @dataclass(frozen=True)
@@ -47,6 +58,40 @@ class MessageCost:
 
 
 @dataclass(frozen=True)
+class Signal:
+    """What the radio says of itself, in the units of RADIO_STATUS. Anyone in range can forge it."""
+
+    rssi: int
+    remote_rssi: int
+    """As the far radio hears this one; 0 while the radios do not hear each other."""
+    noise: int
+    remote_noise: int
+    txbuf: int
+    """Percent free."""
+    errors: int
+    repaired: int
+    age: float = 0.0
+
+    @property
+    def dbm(self) -> float | None:
+        return _dbm(self.rssi)
+
+    @property
+    def remote_dbm(self) -> float | None:
+        return _dbm(self.remote_rssi)
+
+    @property
+    def margin(self) -> float | None:
+        """Decibels by which the weaker direction's signal stands above its noise. Six more double the range."""
+        ends = ((self.rssi, self.noise), (self.remote_rssi, self.remote_noise))
+        return min(((rssi - noise) / _STEPS_A_DECIBEL for rssi, noise in ends if rssi), default=None)
+
+
+def _dbm(rssi: int) -> float | None:
+    return rssi / _STEPS_A_DECIBEL - 127 if rssi else None
+
+
+@dataclass(frozen=True)
 class Status:
     state: State
     peer: bytes | None
@@ -75,6 +120,24 @@ class Status:
     refused: dict[str, int] = field(default_factory=dict)
     """Records refused, by cause: malformed, unauthentic, replayed, nonsense."""
     dropped: dict[str, int] = field(default_factory=dict)
-    """Frames dropped, by cause: no_session, replaced, merged, expired, overflow, stale, restart."""
+    """Frames, by cause: no_session, replaced, merged, expired, overflow, stale, restart, overtaken, cancelled."""
     costs: list[MessageCost] = field(default_factory=list)
     """What this end has sent, dearest first."""
+    wire_version: int | None = None
+    """Of the session."""
+    older_peer: bool = False
+    """The peer speaks an older version, so the link is only as good at the edge of range as that version is."""
+    hears_peer: bool = False
+    """While `stalled`, this says that only the direction away from this end is dead."""
+    capacity: float | None = None
+    """Bytes a second on the line that this direction was found to carry."""
+    slower: bool = False
+    """That is less than half of what the settings promise."""
+    quality: float | None = None
+    """Share of the peer's packets that arrive, 0 to 1; None without a session."""
+    remote_quality: float | None = None
+    """The same for this end's packets."""
+    signal: Signal | None = None
+    """None if the radio has reported none lately."""
+    warning: Event | None = None
+    """Someone else was heard lately who claims this link: a twin, another vehicle, or a copier of challenges."""

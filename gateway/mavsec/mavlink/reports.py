@@ -1,12 +1,20 @@
 """The frames that a gateway says itself."""
 
 import struct
+from typing import NamedTuple
 
 from mavsec.mavlink.checksum import checksum
 from mavsec.mavlink.definitions import DEFINITIONS, IDS, RADIO_STATUS, dialect
 from mavsec.mavlink.frame import V1, V2
 
-_UNKNOWN = 255  # signal strength and noise, which no radio tells us in transparent mode
+UNKNOWN = 255
+
+
+class Levels(NamedTuple):
+    rssi: int = UNKNOWN
+    remote_rssi: int = UNKNOWN
+    noise: int = UNKNOWN
+    remote_noise: int = UNKNOWN
 
 
 class Reporter:
@@ -16,11 +24,10 @@ class Reporter:
         self.sender = sender
         self._sequence = 0
 
-    def radio_status(self, txbuf: int, errors: int, repaired: int, version: int) -> bytes:
-        counts = errors & 0xFFFF, repaired & 0xFFFF
-        return self._frame(
-            RADIO_STATUS, struct.pack("<HH5B", *counts, _UNKNOWN, _UNKNOWN, txbuf, _UNKNOWN, _UNKNOWN), version
-        )
+    def radio_status(self, txbuf: int, errors: int, repaired: int, version: int, levels: Levels | None = None) -> bytes:
+        rssi, remote_rssi, *noise = levels or Levels()
+        payload = struct.pack("<HH5B", errors & 0xFFFF, repaired & 0xFFFF, rssi, remote_rssi, txbuf, *noise)
+        return self._frame(RADIO_STATUS, payload, version)
 
     def status_text(self, text: str, warning: bool, version: int) -> bytes:
         severity = dialect.MAV_SEVERITY_WARNING if warning else dialect.MAV_SEVERITY_NOTICE

@@ -23,6 +23,8 @@ class Model:
     air_overhead: ClassVar[int]
     buffer: ClassVar[int]
     duplex: ClassVar[bool] = False
+    slotted: ClassVar[bool] = False
+    reads_mavlink: ClassVar[bool] = False
 
     def profile(
         self,
@@ -57,6 +59,9 @@ class Model:
             duplex=self.duplex,
             rate_limit=rate or self._rate_limit(air_rate, packet_size),
             latency=self._latency(air_rate),
+            capped=rate is not None,
+            slotted=self.slotted,
+            reads_mavlink=self.reads_mavlink,
         )
 
     def receive_filter(self) -> Callable[[bytes], bytes]:

@@ -17,6 +17,10 @@ HELP = {
     "link_air_time_ratio": "Share of the time that this transmitter is on.",
     "link_load_ratio": "Traffic offered over what the link can carry.",
     "link_loss_ratio": "Share of records lost on the air, before retransmission.",
+    "link_quality_ratio": "Share of the radio's packets that arrive.",
+    "link_signal_dbm": "Signal strength, where the radio reports it.",
+    "link_signal_margin_db": "By how much the weaker direction's signal stands above its noise.",
+    "link_capacity_bytes_per_second": "What the radio was found to carry away from this end.",
     "link_frames_total": "MAVLink frames that crossed the link.",
     "link_frame_bytes_total": "MAVLink bytes that crossed the link.",
     "link_line_bytes_total": "Bytes on the radio's serial line.",
@@ -71,6 +75,14 @@ def _radio(radio: RadioReport) -> Iterator[Sample]:
     yield "link_load_ratio", labels, link["utilisation"]
     yield "link_retransmissions_total", labels, link["retransmissions"]
     yield "link_handshakes_total", labels, link["handshakes"]
+    yield "link_capacity_bytes_per_second", labels, link.get("capacity")
+    sent, received = labels | {"direction": "sent"}, labels | {"direction": "received"}
+    yield "link_quality_ratio", sent, link.get("remote_quality")
+    yield "link_quality_ratio", received, link.get("quality")
+    if signal := link.get("signal"):
+        yield "link_signal_dbm", sent, signal["remote_dbm"]
+        yield "link_signal_dbm", received, signal["dbm"]
+        yield "link_signal_margin_db", labels, signal["margin"]
     for direction, flow in (("sent", link["sent"]), ("received", link["received"])):
         way = labels | {"direction": direction}
         yield "link_loss_ratio", way, flow["loss"]

@@ -68,7 +68,7 @@ class CommandRadio(Radio, ABC):
 
     def _from_host(self, data: bytes) -> None:
         silent = self.clock.now - self._last_byte >= GUARD
-        self._last_byte = max(self._last_byte, self.clock.now) + self.profile.line_time(len(data))
+        self._last_byte = max(self._last_byte, self.clock.now) + len(data) * self._input.byte_time
         while self.in_command_mode and data:
             self._type(chr(data[0]))
             data = data[1:]

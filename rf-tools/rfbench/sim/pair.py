@@ -46,7 +46,7 @@ class SecurePair(Pair[Link]):
         drift: float = 0.0,
     ) -> None:
         entropy = random.Random(f"{radios.seed} links").randbytes
-        self.settings = settings or Settings(radios.profile, padding=radios.model.padding)
+        self.settings = settings or Settings(radios.told, padding=radios.model.padding)
         self.nodes = nodes or make_pair(entropy)
 
         def boot(settings: Settings, node: Node) -> Callable[[End[Link]], Link]:

@@ -13,7 +13,7 @@ from typing import ClassVar
 
 from mavsec.link.profile import Profile
 from rfbench.sim.clock import Clock, Timer
-from rfbench.sim.faults import Faults
+from rfbench.sim.faults import Fades, Faults
 from rfbench.sim.uart import Line, Output
 
 TTY_BUFFER = 4096
@@ -63,6 +63,7 @@ class Radio:
         self.profile = profile
         self.faults = faults
         """For the packets that this radio sends."""
+        self.fades = Fades(seed)
         self.counters = Counters()
         self.on_receive: Callable[[bytes], object] = lambda data: None
         self.host_baud: int | None = None
@@ -74,7 +75,7 @@ class Radio:
         self._timer = Timer(clock, self._send)
         self._on_air: Packet | None = None
         self._last_lost = False
-        self._outage_ends = -math.inf
+        self._outage_ends = self._delivered_at = -math.inf
         self._withheld: list[bytes] | None = None
 
     @property
@@ -146,19 +147,26 @@ class Radio:
     def _send(self) -> None:
         self._transmit(self._take(self.profile.packet_size))
 
-    def _take(self, limit: int) -> bytes:
-        """The next packet's bytes. The buffer empties only here, so here is where it is found to have overflowed."""
+    def _spill(self) -> int:
+        """The bytes in the buffer. It empties only into packets, so only then is it found to have overflowed."""
         arrived, capacity = self._input.arrived, max(self.profile.buffer, self.profile.packet_size)
         if arrived > capacity:
             del self._input.data[capacity:arrived]
             self.counters.overflow += arrived - capacity
-        data = self._input.take(min(arrived, limit))
+        return min(arrived, capacity)
+
+    def _take(self, limit: int) -> bytes:
+        """The next packet's bytes."""
+        data = self._input.take(min(self._spill(), limit))
         self.counters.timeouts += len(data) < self.profile.packet_size
         return data
 
+    def _air_time(self, size: int) -> float:
+        return (size + self.profile.air_overhead) * 8 / self.profile.air_rate
+
     def _transmit(self, data: bytes) -> None:
         now, counters = self.clock.now, self.counters
-        duration = (len(data) + self.profile.air_overhead) * 8 / self.profile.air_rate
+        duration = self._air_time(len(data))
         self._on_air = packet = Packet(self.name, now, now + duration, data)
         other = self.peer._on_air
         if other and other.end > now and self.faults.collisions and not self.full_duplex:
@@ -171,24 +179,32 @@ class Radio:
     def _land(self) -> None:
         packet, self._on_air = self._on_air, None
         assert packet
-        self._last_lost = faded = self._random.random() < self.faults.chance_of_loss(self._last_lost)
-        packet.lost = faded or packet.collided or packet.start < self._outage_ends or not self.peer._hears(packet)
+        packet.lost = self._lost(packet)
         self.counters.lost += packet.lost
         self.counters.collided += packet.collided
         for tap in self.taps:
             tap(packet)
         if packet.lost:
-            self._on_loss(packet, faded)
+            self._on_loss(packet)
         else:
             corrupt = self.faults.corruption and self._random.random() < self.faults.corruption
             self._deliver(self._corrupt(packet.data) if corrupt else packet.data)
         self._plan()
 
+    def _lost(self, packet: Packet) -> bool:
+        faults = self.faults
+        self._last_lost = struck = self._random.random() < faults.chance_of_loss(self._last_lost)
+        if faults.bit_errors:
+            bits = 8 * (len(packet.data) + self.profile.air_overhead)
+            struck |= self._random.random() > (1 - faults.bit_errors) ** bits
+        struck = (struck or self.fades.blocked(faults, self.clock.now)) and faults.only in (None, self.name)
+        return struck or packet.collided or packet.start < self._outage_ends or not self.peer._hears(packet)
+
     def _hears(self, packet: Packet) -> bool:
         """Whether this radio is set up to receive what the other sent."""
         return True
 
-    def _on_loss(self, packet: Packet, faded: bool) -> None:
+    def _on_loss(self, packet: Packet) -> None:
         """A damaged packet fails its checksum, and that is the end of it."""
 
     def _corrupt(self, data: bytes) -> bytes:
@@ -198,6 +214,14 @@ class Radio:
         return bytes(changed)
 
     def _deliver(self, data: bytes) -> None:
+        faults, now = self.faults, self.clock.now
+        if faults.delay or faults.jitter or self._delivered_at > now:
+            self._delivered_at = max(self._delivered_at, now + faults.delay + self._random.uniform(0, faults.jitter))
+            self.clock.at(self._delivered_at, lambda: self._hand_over(data))
+        else:
+            self._hand_over(data)
+
+    def _hand_over(self, data: bytes) -> None:
         if self._withheld is not None:
             self._withheld.append(data)
         else:

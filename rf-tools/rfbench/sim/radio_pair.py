@@ -11,7 +11,10 @@ from rfbench.sim.radio import Packet
 
 
 class RadioPair:
-    """`profile` is what the radios really are, by default the model's factory settings. A seed repeats a run."""
+    """`profile` is what the radios really are, by default the model's factory settings. A seed repeats a run.
+
+    `told` is what the gateways take them for, if that differs.
+    """
 
     def __init__(
         self,
@@ -20,16 +23,27 @@ class RadioPair:
         faults: Faults | None = None,
         seed: int = 0,
         clock: Clock | None = None,
+        told: Profile | None = None,
     ) -> None:
         self.model = MODELS[model]
         self.profile = profile or self.model.profile()
-        self.faults = faults or Faults()
-        """Shared by both directions, until a radio is given its own."""
+        self.told = told or self.profile
+        self._faults = faults or Faults()
         self.seed = seed
         self.clock = clock or Clock()
         self.air = SIMULATORS[model]("air", self.clock, self.profile, self.faults, seed)
         self.ground = SIMULATORS[model]("ground", self.clock, self.profile, self.faults, seed)
         self.air.peer, self.ground.peer = self.ground, self.air
+        self.ground.fades = self.air.fades
+
+    @property
+    def faults(self) -> Faults:
+        """Shared by both directions, until a radio is given its own. Assigning gives both the new ones."""
+        return self._faults
+
+    @faults.setter
+    def faults(self, faults: Faults) -> None:
+        self._faults = self.air.faults = self.ground.faults = faults
 
     def tap(self, listener: Callable[[Packet], object]) -> None:
         """Calls `listener` at the end of every transmission, lost ones included."""

@@ -20,7 +20,7 @@ class VirtualPort:
 
     def write(self, data: bytes) -> None:
         while data := data[self._radio.write(data) :]:
-            self._radio.clock.run(self._radio.profile.line_time(1))
+            self._radio.clock.run(10 / self._radio.profile.baud)
 
     def read(self, timeout: float) -> bytes:
         self._radio.clock.run_until(lambda: self._received, max(timeout, 1e-9))

@@ -69,7 +69,7 @@ def test_ends_that_disagree_on_the_cipher_say_so(link):
         until(lambda daemon=daemon, problem=problem: problem["text"] in daemon.log)
 
 
-def test_only_the_autopilot_gets_radio_status_and_at_most_once_a_second(link):
+def test_the_autopilot_gets_radio_status_in_its_own_version_and_at_most_once_a_second(link):
     pair = link()
     both_ways(pair.autopilot, pair.station)
     pair.autopilot.reach(pair.station, lambda: Voice().autopilot(v1=True))
@@ -77,7 +77,17 @@ def test_only_the_autopilot_gets_radio_status_and_at_most_once_a_second(link):
     reports = pair.autopilot.of("RADIO_STATUS")
     assert len(reports) <= pair.air.status()["uptime"] + 1
     assert decode(reports[-1]).txbuf == pair.air.radio()["link"]["txbuf"] > 90
-    assert pair.station.of("RADIO_STATUS") == []
+
+
+def test_a_station_gets_the_links_quality_only_while_a_vehicle_is_heard(link):
+    pair = link()
+    both_ways(pair.autopilot, pair.station)
+    until(lambda: pair.autopilot.send(Voice().autopilot()) or pair.station.of("RADIO_STATUS"))
+    assert decode(pair.station.of("RADIO_STATUS")[-1]).rssi > 80
+    until(lambda: pair.ground.status()["vehicles"][0]["age"] > 3)
+    before, beats = len(pair.station.of("RADIO_STATUS")), len(pair.autopilot.of("RADIO_STATUS"))
+    until(lambda: len(pair.autopilot.of("RADIO_STATUS")) >= beats + 2)
+    assert len(pair.station.of("RADIO_STATUS")) == before
 
 
 def test_stations_are_told_of_an_outage_and_nothing_makes_the_vehicle_look_alive(link):

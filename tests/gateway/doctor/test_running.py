@@ -10,7 +10,7 @@ import pytest
 from mavsec import keys
 from mavsec.control import Client
 from mavsec.doctor import examine
-from mavsec.link import admission
+from mavsec.link.handshake import admission
 from rfbench.frames import Talker
 
 

@@ -5,7 +5,8 @@ import struct
 from concurrent.futures import Future
 from dataclasses import replace
 
-from mavsec.link import Settings, framing
+from mavsec.link import Settings
+from mavsec.link.medium import framing
 from mavsec.radios import MODELS
 from rfbench.frames import Talker, decode
 from rfbench.sim import Faults, RadioPair, SecurePair
@@ -50,7 +51,7 @@ def record_air(pair):
 
 def records(data):
     """Each record in these bytes, with its delimiters."""
-    return [framing.frame(arrival.record) for arrival in framing.Deframer().feed(bytes(data), 0) if arrival.record]
+    return [framing.stuff(arrival.unit) for arrival in framing.Deframer().feed(bytes(data), 0) if arrival.unit]
 
 
 def late(clock, seconds, future):

@@ -4,9 +4,10 @@ import random
 
 import pytest
 
-from mavsec.link import framing
-from mavsec.link.content import RESET_REQUEST
-from mavsec.link.wire import Ack, Body, varint
+from mavsec.link.medium import framing
+from mavsec.link.path.record import Ack, Body
+from mavsec.link.session.blocks import Subject
+from mavsec.link.wire import item
 from rfbench.audit import Audit
 from rfbench.vehicle import traffic
 from tests.gateway.link.rig import Speaker, kinds, linked, record_air, status
@@ -17,13 +18,13 @@ def test_fuzzed_records_change_nothing():
     heard = record_air(pair)
     pair.ground.send(Speaker().command())
     pair.run(0.5)
-    [original] = [arrival.record for arrival in framing.Deframer().feed(bytes(heard["ground"]), 0)]
+    [original] = [arrival.unit for arrival in framing.Deframer().feed(bytes(heard["ground"]), 0)]
     for _ in range(20_000):
-        greeting, cell = b"\xf0" + rng.randbytes(32), bytes([0xE0, rng.randrange(128)]) + rng.randbytes(8)
-        record = bytearray(rng.choice([original, rng.randbytes(rng.randint(0, 600)), greeting, cell]))
+        fragment, shard = b"\xf0" + rng.randbytes(32), bytes([0xE0, rng.randrange(128)]) + rng.randbytes(8)
+        record = bytearray(rng.choice([original, rng.randbytes(rng.randint(0, 600)), fragment, shard]))
         at = rng.randint(0, len(record))
         record[at : at + rng.randint(0, 3)] = rng.randbytes(rng.randint(0, 3))
-        pair.air.link.receive(rng.choice([framing.frame(bytes(record))] * 3 + [bytes(record)]), pair.air.now)
+        pair.air.link.receive(rng.choice([framing.stuff(bytes(record))] * 3 + [bytes(record)]), pair.air.now)
     pair.ground.send(last := Speaker().command(2))
     pair.run(2)
     assert (pair.air.frames[1:], kinds(pair.air)) == ([last], ["up"])
@@ -31,22 +32,25 @@ def test_fuzzed_records_change_nothing():
 
 
 def forge(pair, plaintext):
-    head, rest = pair.ground.link._session.seal(plaintext, pair.ground.now)
-    pair.air.link.receive(framing.frame(head + rest.result()), pair.air.now)
+    head, rest = pair.ground.link._session.records.seal(1, plaintext, pair.ground.now)
+    pair.air.link.receive(framing.stuff(head + rest.result()), pair.air.now)
     pair.air.wake()
 
 
-@pytest.mark.parametrize("layer", ["record", "stream", "item"])
+@pytest.mark.parametrize("layer", ["record", "datagram", "stream", "item"])
 def test_authentic_nonsense_gives_no_frame_and_the_link_returns(layer):
     rng, pair = random.Random(2), linked()
     for _ in range(150):
         session, junk = pair.ground.link._session, rng.randbytes(rng.choice([0, 1, 3, 48, 200]))
         if session and layer == "record":
             forge(pair, junk)
+        elif session and layer == "datagram":
+            forge(pair, Body(datagram=junk).encode(2))
         elif session and layer == "stream":
             session.outgoing.write(junk)
         elif session:
-            session.writer.item(rng.randrange(8), junk)
+            session.outgoing.write(item(rng.randrange(8), junk))
+
         pair.ground.wake()
         pair.run(0.5)
     assert pair.air.frames == []
@@ -57,9 +61,9 @@ def test_authentic_nonsense_gives_no_frame_and_the_link_returns(layer):
 
 
 def test_a_peer_that_asks_and_never_acknowledges_cannot_grow_our_memory():
-    pair, requests = linked(), varint(RESET_REQUEST) * 400
-    for number in range(100):
-        forge(pair, Body(Ack(0, [], False), offset=400 * number, data=requests).encode())
+    pair, requests = linked(), item(0, bytes([Subject.RESET_REQUEST])) * 200
+    for number in range(200):
+        forge(pair, Body(Ack(0, [], False), offset=400 * number, data=requests).encode(2))
     pair.run(0.001)
     assert kinds(pair.air) == ["up", "down"]
 

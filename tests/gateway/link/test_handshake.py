@@ -4,15 +4,16 @@ from dataclasses import replace
 import pytest
 
 from mavsec.keys import Fleet, make_pair
-from mavsec.link import Link, admission, constants
+from mavsec.link import Link, limits
+from mavsec.link.handshake import admission
 from rfbench.audit import Audit
 from rfbench.vehicle import traffic
 from tests.gateway.link.rig import Speaker, kinds, late, linked, radios, record_air, records, status, unlinked
 
 
 def crosses(pair):
-    """Whether a frame sent now gets through, each way."""
-    up, down = Speaker().unknown(), Speaker(1, 1).unknown()
+    """Whether a frame that is harmless late gets through, each way."""
+    up, down = Speaker().mission_request(), Speaker(1, 1).mission_request()
     pair.air.arrivals.clear()
     pair.ground.arrivals.clear()
     pair.ground.send(up)
@@ -98,6 +99,7 @@ def recordings(pair, boots):
         (pair.air if boot % 2 else pair.ground).reboot()
         pair.run(0.01)
     assert pair.connect()
+    pair.run(0.1)
     return [bytes(data) for data in heard.values()]
 
 
@@ -125,7 +127,7 @@ def test_replayed_reflected_and_foreign_bytes_disturb_no_live_session():
 @pytest.mark.parametrize("side", ["air", "ground"])
 def test_replayed_hellos_do_not_lock_out_the_real_peer(side):
     rng, pair = random.Random(1), unlinked()
-    tapes = recordings(pair, 2 * constants.MAX_SUITORS + 4)
+    tapes = recordings(pair, 2 * limits.MAX_CANDIDATES + 4)
 
     def intrude():
         for radio, tape in zip((pair.radios.ground, pair.radios.air), tapes, strict=True):
@@ -215,20 +217,21 @@ def test_another_named_peer_takes_over_only_from_a_silent_one(fleet):
     pair.ground.boot = lambda end: Link(pair.settings, spare, random=random.Random(5).randbytes)
     assert crosses(pair)
     pair.ground.reboot()
-    pair.run(constants.HOLD_PEER - 1)
+    pair.run(limits.HOLD_PEER - 1)
     assert status(pair.air).peer == bytes(ground.certificate)
     pair.run(6)
     assert status(pair.air).peer == bytes(spare.certificate)
 
 
-def test_a_silent_peer_is_reported_and_then_forgotten():
+def test_a_silent_peer_is_reported_and_keeps_its_session():
     pair = linked()
     pair.radios.outage(100)
     pair.run(12)
     assert status(pair.air).state == status(pair.ground).state == "stalled"
     pair.run(70)
-    assert kinds(pair.air) == kinds(pair.ground) == ["up", "stalled", "down"]
-    assert pair.connect(25)
+    assert kinds(pair.air) == kinds(pair.ground) == ["up", "stalled"]
+    assert pair.connect(18 + 3)
+    assert status(pair.air).handshakes == 1
 
 
 class Chip:

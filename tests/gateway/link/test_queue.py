@@ -5,9 +5,11 @@ from collections import Counter
 
 import pytest
 
-from mavsec.link import constants, kinds
-from mavsec.link.lanes import Entry
-from mavsec.link.queue import Need, Queue
+from mavsec.link import limits
+from mavsec.link.queue import kinds
+from mavsec.link.queue.lanes import Entry
+from mavsec.link.queue.queue import Need, Queue
+from rfbench.frames import message_id
 from tests.gateway.link.rig import Speaker
 
 
@@ -18,7 +20,7 @@ class Line:
 
     def add(self, *frames, at=0.0):
         for frame in frames:
-            self.queue.add(Entry(frame, at))
+            self.queue.add(Entry(frame, at, uplink=False))
         return list(frames)
 
     def take(self, at=0.0, count=10**6, least=Need.TELEMETRY):
@@ -62,7 +64,7 @@ def test_commands_setpoints_and_sticks_keep_their_order(station):
             taken += line.take(count=rng.choice([0, 0, 1]))
         taken += line.take()
         assert taken == [frame for frame in sent if frame in taken]
-        assert all(frame in taken for frame in sent if kinds.message_id(frame) == 76)
+        assert all(frame in taken for frame in sent if message_id(frame) == 76)
 
 
 @pytest.mark.parametrize("write", [Speaker.write, Speaker.mission_item, lambda speaker: speaker.ftp(7)])
@@ -105,7 +107,7 @@ def test_one_senders_flood_of_commands_delays_no_other_senders_command_or_heartb
     line.add(*(station.command(number) for number in range(1000)))
     vital = line.add(Speaker(254).command(), station.heartbeat())
     assert set(vital) <= set(line.take(count=4))
-    assert line.dropped["overflow"] == 1000 - constants.MAX_SENDER_FRAMES
+    assert line.dropped["overflow"] == 1000 - limits.MAX_SENDER_FRAMES
 
 
 def test_the_reserve_passes_only_heartbeats_and_commands(line, station, vehicle):
@@ -124,7 +126,7 @@ def test_what_would_be_too_old_is_not_sent(line, station, make, lifetime):
     assert line.take(lifetime + 0.01) == []
 
 
-def test_signed_frames_keep_their_order_and_only_telemetry_is_dropped(line):
+def test_signed_frames_keep_their_order_and_only_telemetry_and_parameters_are_dropped(line):
     rng, vehicle = random.Random(2), Speaker(1, 1, signed=True)
     sent, taken = [], []
     for step in range(400):
@@ -134,7 +136,7 @@ def test_signed_frames_keep_their_order_and_only_telemetry_is_dropped(line):
     taken += line.take(20)
     arrived = set(taken)
     assert taken == [frame for frame in sent if frame in arrived]
-    assert {kinds.message_id(frame) for frame in sent if frame not in arrived} == {30, 241}
+    assert {message_id(frame) for frame in sent if frame not in arrived} == {22, 30, 241}
 
 
 def test_a_burst_waits_whole(line, vehicle):
@@ -158,14 +160,14 @@ def test_under_overload_the_newest_state_goes_and_none_goes_backwards(line, vehi
     streams = {}
     for frame, _ in taken:
         step = int.from_bytes(kinds.payload(frame)[: 4 if frame[7] == 30 else 8][-4:], "little")
-        streams.setdefault(Entry(frame, 0).stream, []).append(step)
+        streams.setdefault(Entry(frame, 0, uplink=False).stream, []).append(step)
     assert len(streams) == 12
     assert all(steps == sorted(set(steps)) and len(steps) > 10 for steps in streams.values())
 
 
 def test_a_message_of_unknown_meaning_is_never_replaced(line, vehicle):
     sent = line.add(*(vehicle.unknown() for _ in range(50)))
-    assert line.take(5) == sent
+    assert line.take(4.9) == sent
 
 
 def test_transfers_and_telemetry_share_equally(line, vehicle):
@@ -173,7 +175,7 @@ def test_transfers_and_telemetry_share_equally(line, vehicle):
     line.add(*(vehicle.vibration(time) for time in range(200)), at=0.1)
     sizes = Counter()
     for frame in line.take(0.2, count=200):
-        sizes[kinds.message_id(frame)] += len(frame)
+        sizes[message_id(frame)] += len(frame)
     assert sizes[22] == pytest.approx(sizes[241], rel=0.05)
 
 
@@ -183,6 +185,6 @@ def test_thousands_of_senders_and_ids_fill_no_more_than_the_limits(line):
         message = rng.choice([0, 22, 30, 69, 76, rng.randrange(1 << 24)]).to_bytes(3, "little")
         signed = rng.random() < 0.3
         line.add(bytes([0xFD, 4, signed, 0, 0]) + rng.randbytes(2) + message + rng.randbytes(6 + 13 * signed))
-    assert line.queue.frames <= constants.MAX_QUEUED_FRAMES
+    assert line.queue.frames <= limits.MAX_QUEUED_FRAMES
     assert len(line.take()) + line.dropped.total() == 60_000
     assert (line.queue.frames, line.queue.size, line.queue._streams, line.queue._vital) == (0, 0, {}, {})

@@ -12,7 +12,7 @@ import pytest
 from mavsec.ciphers import NAMES
 from mavsec.keys import Node
 from mavsec.link import Link, Settings
-from mavsec.link.constants import WIRE_VERSION
+from mavsec.link.limits import WIRE_VERSION
 from mavsec.radios import MODELS
 from rfbench.vehicle import traffic
 from tests.gateway.link.rig import Speaker, unlinked
@@ -43,7 +43,7 @@ def test_a_recorded_session_is_understood(name):
 
 
 def record(side, cipher):
-    """A handshake, frames of every kind, a rekey, and enough loss for retransmissions and cells."""
+    """A handshake, frames of every kind, a rekey, and enough loss for retransmissions and shards."""
     pair = unlinked()
     for end, node in zip((pair.air, pair.ground), pair.nodes, strict=True):
         end.boot = lambda end, node=node: make_link(node, cipher)

@@ -37,8 +37,8 @@ def test_a_siks_status_frames_cost_no_record_unless_the_filter_is_removed(filter
     assert (sum(pair.ground.link.status(pair.ground.now).refused.values()) == 0) == filtered
 
 
-def test_bytes_that_a_sik_with_ecc_damages_never_become_a_frame():
-    pair = SecurePair(RadioPair("sik", MODELS["sik"].profile(packet_size=118), Faults(loss=0.03)))
+def test_damaged_bytes_never_become_a_frame():
+    pair = SecurePair(RadioPair("sik", faults=Faults(corruption=0.03)))
     assert fly(pair).delivered > 0.99
     assert pair.radios.air.counters.corrupted > 5
 

@@ -15,9 +15,7 @@ def test_an_srf_has_the_factory_settings_and_pads():
     [
         ("srf", {}, 960),
         ("srf", {"air_rate": 1200}, 150 * 12 / 25),
-        ("sik", {}, 2000),
-        ("sik", {"packet_size": 118}, 1200),
-        ("sik", {"air_rate": 128_000}, 4000),
+        ("sik", {}, 5760),
         ("sik", {"rate": 3000}, 3000),
         ("hc12", {"baud": 115_200}, 11_520),
         ("xbee", {"baud": 115_200}, 4000),

@@ -31,24 +31,24 @@ def test_every_radio_carries_the_rate_that_its_model_plans_on(model):
 
     def write():
         for radio in (radios.air, radios.ground) if radios.profile.duplex else (radios.air,):
-            sent[radio] += (data := rng.randbytes(size))
+            sent[radio] += (data := rng.randbytes(size).translate(None, b"\xfd\xfe").ljust(size))  # no frame's start
             radio.write(data)
 
-    radios.clock.every(size / radios.profile.rate, write, until=20)
+    radios.clock.every(size / radios.profile.assured_rate, write, until=20)
     radios.clock.run(20 + 2 * radios.profile.send_time(size) + 2 * radios.profile.latency + 0.5)
     assert (down, up) == (sent[radios.air], sent[radios.ground])
-    assert len(down) >= 20 * radios.profile.rate - size
+    assert len(down) >= 20 * radios.profile.assured_rate - size
 
 
 @pytest.mark.parametrize("air_rate", [2000, 64_000, 250_000])
 @pytest.mark.parametrize("packet_size", [118, 250])
-def test_saturated_siks_never_collide_and_beat_the_planned_rate(air_rate, packet_size):
+def test_saturated_siks_never_collide_and_each_has_its_half(air_rate, packet_size):
     radios = RadioPair("sik", MODELS["sik"].profile(230_400, packet_size, air_rate=air_rate))
     down, up = received(radios.ground), received(radios.air)
     radios.clock.every(0.1, lambda: [radio.write(bytes(2000)) for radio in (radios.air, radios.ground)])
     radios.clock.run(30)
     assert radios.air.counters.collided == 0 < radios.air.counters.overflow
-    assert radios.profile.rate < min(len(down), len(up)) / 30 < radios.profile.air_rate / 8 / 2
+    assert 0.8 * radios.profile.assured_rate < min(len(down), len(up)) / 30 < radios.profile.air_rate / 8 / 2
 
 
 def test_a_sik_waits_for_its_window():
@@ -56,7 +56,7 @@ def test_a_sik_waits_for_its_window():
     radios.tap(heard.append)
     radios.clock.at(0.12, lambda: radios.air.write(b"late"))
     radios.clock.run(1)
-    assert [(packet.start, packet.data) for packet in heard] == [(pytest.approx(0.237), b"late")]
+    assert [(packet.start, packet.data) for packet in heard] == [(pytest.approx(0.233, abs=1e-3), b"late")]
 
 
 @pytest.mark.parametrize(("data", "reports"), [(HEARTBEAT, 1), (bytes(range(17)), 0)])
@@ -69,13 +69,13 @@ def test_a_sik_reports_its_status_only_after_a_plain_heartbeat(data, reports):
     assert [message.get_type() for message in messages] == ["RADIO_STATUS"] * reports
 
 
-@pytest.mark.parametrize(("packet_size", "bits"), [(118, 1), (250, None)])
-def test_only_a_sik_with_ecc_delivers_a_damaged_packet(packet_size, bits):
+@pytest.mark.parametrize("packet_size", [118, 250])
+def test_a_sik_delivers_nothing_of_a_lost_packet_with_ecc_or_without(packet_size):
     radios = RadioPair("sik", MODELS["sik"].profile(packet_size=packet_size), Faults(loss=1))
     down = received(radios.ground)
     radios.clock.at(0.12, lambda: radios.air.write(bytes(50)))
     radios.clock.run(1)
-    assert (int.from_bytes(down).bit_count() if down else None) == bits
+    assert (radios.air.counters.lost, down) == (1, b"")
 
 
 def test_an_xbee_repeats_a_lost_packet_three_times():

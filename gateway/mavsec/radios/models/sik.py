@@ -9,16 +9,18 @@ ECC_PACKET_SIZE = 118
 """With error correction on, each byte takes twice its air time and a packet holds no more than this."""
 
 _REFERENCE_RATE = 64_000
-_WINDOW = 0.114
-_CYCLE = 0.237
-_LONGEST_WINDOW = 0.131
+_TICK = 15.67e-6
+_PACKET = 250
+_LONGEST_WINDOW = 8122  # ticks
+_BOTH_WINDOWS = 1.8  # a busy end also gets most of an idle end's window
 
 
 def time_slots(air_rate: float) -> tuple[float, float]:
-    """Seconds of one end's window, and of the whole cycle. Scaled from the figures at 64 kbit/s."""
-    scale = _REFERENCE_RATE / air_rate
-    window = min(_WINDOW * scale, _LONGEST_WINDOW * max(1.0, scale / 8))
-    return window, 2 * window + (_CYCLE - 2 * _WINDOW) * scale
+    """Seconds of one end's window, and of the whole cycle, by the firmware's integer arithmetic."""
+    byte = (8 + 8000 // int(air_rate / 1000)) // 16 + 1
+    latency = 13 * byte + 13
+    window = min(3 * (latency + _PACKET * byte), max(_LONGEST_WINDOW, 4 * latency))
+    return window * _TICK, 2 * (window + 2 * latency) * _TICK
 
 
 class Sik(Model):
@@ -31,7 +33,7 @@ class Sik(Model):
     air_rates = range(2000, 750_001)
     air_overhead = 17
     buffer = 1850
-    duplex = True
+    duplex = slotted = reads_mavlink = True
 
     def receive_filter(self) -> Callable[[bytes], bytes]:
         return StatusFilter()
@@ -43,11 +45,9 @@ class Sik(Model):
         return air_rate / 2 if packet_size == ECC_PACKET_SIZE else air_rate
 
     def _rate_limit(self, air_rate: float, packet_size: int) -> float:
-        planned = (1200 if packet_size == ECC_PACKET_SIZE else 2000) * air_rate / _REFERENCE_RATE
-        # At the lowest rates a window holds less than one packet, and its header takes much of that.
         window, cycle = time_slots(air_rate)
-        in_window = window * self._real_air_rate(air_rate, packet_size) / 8 - self.air_overhead
-        return min(planned, 0.75 * in_window / cycle)
+        on_air = window * self._real_air_rate(air_rate, packet_size) / 8
+        return _BOTH_WINDOWS * on_air * packet_size / (packet_size + 3 * self.air_overhead) / cycle
 
     def _latency(self, air_rate: float) -> float:
         window, cycle = time_slots(air_rate)

@@ -1,64 +1,150 @@
-"""A SiK on the air: each end sends what it has during its own window, and reports its status to its host.
+"""A SiK on the air, by its firmware's rules: time slots, windows that are lent, MAVLink framing and a duty cycle.
 
-Not simulated: a window given up to the other end, the search for the other radio, and the waits of MAVLink framing.
+Not simulated: the search for the other radio, and frequency hopping. The two ends' windows never drift apart.
 """
 
 import math
-import re
+from typing import NamedTuple
 
 from pymavlink.dialects.v20 import common
 
-from mavsec.radios.models.sik import time_slots
+from mavsec.link.profile import Profile
+from rfbench.sim.clock import Clock
+from rfbench.sim.faults import Faults
+from rfbench.sim.models import sik_framing
 from rfbench.sim.models.sik_commands import SikCommands
 from rfbench.sim.radio import Packet
 
-_HEARTBEAT = re.compile(rb"\xfe\x09...\0|\xfd\x09.\0...\0\0\0", re.DOTALL)
-_STATUS_PERIOD = 1.0
+_TICK = 15.67e-6
+_LONGEST_WINDOW = 8122
+_LEAST_ROOM, _TRAILER = 18, 3
+_HOLD = 160e-6  # for each byte of a frame that has not all come, or does not fit
+_DUTY_MEMORY = 0.95
+_NOISE, _WEAKEST, _STRONGEST = 40, 45, 200  # in the radio's own units, of about half a decibel
+_LOCK = 2.0
+
+
+class Slots(NamedTuple):
+    """In ticks."""
+
+    byte: int
+    packet: int
+    """What a packet costs beside its bytes."""
+    window: int
+    silence: int
+
+    @classmethod
+    def of(cls, kilobits: int, ecc: bool) -> "Slots":
+        byte = (8 + 8000 // kilobits) // 16 + 1
+        base = 13 * byte + 13
+        window = min(3 * (base + 250 * byte), max(_LONGEST_WINDOW, 4 * base))
+        return cls(byte * (1 + ecc), base + 3 * byte, window, 2 * base)
+
+    @property
+    def cycle(self) -> float:
+        """Seconds."""
+        return 2 * (self.window + self.silence) * _TICK
 
 
 class SikRadio(SikCommands):
-    output_buffer = 645
-    _status_due = False
-    _status_sequence = 0
+    output_buffer = 644
+
+    def __init__(self, name: str, clock: Clock, profile: Profile, faults: Faults, seed: int) -> None:
+        super().__init__(name, clock, profile, faults, seed)
+        self._closes_at = -math.inf  # the window that this radio may send in
+        self._owner = self._resting = False
+        self._duty = self._busy = 0.0
+        self._held_since: float | None = None
+        self._heard_at, self._heard_share = -math.inf, 1.0
+        self._reports = 0
+        self._await_window(clock.now)
 
     def report_status(self) -> None:
         """Puts a RADIO_STATUS into the received data, wherever that happens to be."""
+        assert isinstance(self.peer, SikRadio)
         sender = common.MAVLink(None, ord("3"), ord("D"))
-        sender.seq = self._status_sequence = (self._status_sequence + 1) % 256
+        sender.seq = self._reports = (self._reports + 1) % 256
         free = 100 - min(100 * self._input.arrived // self.profile.buffer, 100)
-        message = common.MAVLink_radio_status_message(200, 198, free, 40, 42, self.peer.counters.lost % 0x10000, 0)
-        self._status_due = False
+        locked = self.clock.now < self._heard_at + _LOCK
+        signals = (self._rssi, self.peer._rssi, free, _NOISE, _NOISE) if locked else (0, 0, free, _NOISE, 0)
+        message = common.MAVLink_radio_status_message(*signals, self.peer.counters.lost % 0x10000, 0)
         if not self.in_command_mode:
             self.inject(bytes(message.pack(sender, force_mavlink1=True)))
 
-    def _window(self, time: float) -> tuple[float, float]:
-        """The part, from `time` on, of the first of this end's windows that still has room for a packet."""
-        length, cycle = time_slots(self.profile.air_rate * (1 + self.active["ECC"]))
-        offset = 0.0 if self.name == "air" else cycle / 2
-        opens = offset + math.floor((time - offset) / cycle) * cycle
-        if time + (self.profile.air_overhead + 2) * 8 / self.profile.air_rate > opens + length:
-            opens += cycle
-        return max(opens, time), opens + length
+    @property
+    def _rssi(self) -> int:
+        """There is no distance here, so the signal follows the share of packets that arrive."""
+        return round(_WEAKEST + (_STRONGEST - _WEAKEST) * self._heard_share**4)
 
-    def _packet_ready(self) -> float:
-        return self._window(max(self._input.arrival(1), self.clock.now))[0]
+    @property
+    def _slots(self) -> Slots:
+        return Slots.of(self.active["AIR_SPEED"], bool(self.active["ECC"]))
+
+    def _await_window(self, after: float) -> None:
+        cycle = self._slots.cycle
+        offset = 0.0 if self.name == "air" else cycle / 2
+        self.clock.at(offset + math.ceil((after - offset) / cycle) * cycle, self._open_window)
+
+    def _open_window(self) -> None:
+        slots, limit = self._slots, self.active["DUTY_CYCLE"]
+        self._await_window(self.clock.now + slots.cycle / 2)
+        self._duty += (100 * self._busy / slots.cycle - self._duty) * (1 - _DUTY_MEMORY)
+        self._busy, self._resting = 0.0, limit < 100 and self._duty >= limit
+        self._use_window(self.clock.now + slots.window * _TICK, owner=True)
+
+    def _use_window(self, closes_at: float, owner: bool) -> None:
+        if not self._resting:
+            self._closes_at, self._owner = closes_at, owner
+            self._plan()
+
+    def _plan(self) -> None:
+        if self.clock.now < self._closes_at and not self._on_air and self._timer.time == math.inf:
+            self._timer.set(self.clock.now)
 
     def _send(self) -> None:
-        start, end = self._window(self.clock.now)
-        if start > self.clock.now + 1e-9:
-            self._timer.set(start)
-            return
-        fits = int((end - start) * self.profile.air_rate / 8) - self.profile.air_overhead
-        data = self._take(min(fits, self.profile.packet_size))
-        self._transmit(data)
-        if self.active["MAVLINK"] and not self._status_due and _HEARTBEAT.search(data):
-            self._status_due = True
-            self.clock.after(_STATUS_PERIOD, self.report_status)
+        slots, now = self._slots, self.clock.now
+        fits = int((self._closes_at - now) / _TICK - slots.packet) // slots.byte if now < self._closes_at else 0
+        room = fits % 256  # the firmware keeps it in one byte
+        if fits < _LEAST_ROOM:
+            self._closes_at = -math.inf
+        elif room < _LEAST_ROOM:
+            self._timer.set(now + (room + 1) * slots.byte * _TICK)
+        else:
+            size = self._packet_size(min(room - _TRAILER, self.profile.packet_size))
+            self._busy += (slots.packet + size * slots.byte) * _TICK
+            if size:
+                self._transmit(self._take(size))
+            else:
+                self._lend_window()
+
+    def _packet_size(self, room: int) -> int:
+        waiting = bytes(self._input.data[: min(self._spill(), room + sik_framing.LONGEST)])
+        if not self.active["MAVLINK"]:
+            return min(len(waiting), room)
+        cut = sik_framing.cut(waiting, room)
+        if cut.awaited:
+            self._held_since = self.clock.now if self._held_since is None else self._held_since
+            if self.clock.now <= self._held_since + cut.awaited * _HOLD:
+                return 0
+        self._held_since = None
+        if cut.heartbeat:
+            self.report_status()
+        return cut.size
+
+    def _lend_window(self) -> None:
+        """An empty packet gives the peer the rest of the window, if the peer hears it."""
+        peer, closes_at, self._closes_at = self.peer, self._closes_at, -math.inf
+        assert isinstance(peer, SikRadio)
+        packet = Packet(self.name, self.clock.now, self.clock.now + self._air_time(0), b"")
+        if not self._lost(packet) and self._owner:
+            self.clock.at(packet.end, lambda: peer._use_window(closes_at, owner=False))
+
+    def _lost(self, packet: Packet) -> bool:
+        lost, peer = super()._lost(packet), self.peer
+        assert isinstance(peer, SikRadio)
+        peer._heard_share += (1 - lost - peer._heard_share) / 16
+        peer._heard_at = peer._heard_at if lost else self.clock.now
+        return lost
 
     def _hears(self, packet: Packet) -> bool:
         return self._tuned_like_peer("AIR_SPEED", "NETID", "ECC", "MIN_FREQ", "MAX_FREQ", "NUM_CHANNELS")
-
-    def _on_loss(self, packet: Packet, faded: bool) -> None:
-        # With ECC the radio's checksum is off, so a damaged packet is delivered.
-        if faded and self.active["ECC"] and packet.start >= self._outage_ends and self.peer._hears(packet):
-            self._deliver(self._corrupt(packet.data))

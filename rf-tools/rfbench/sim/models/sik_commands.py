@@ -4,9 +4,9 @@ import dataclasses
 import re
 
 from mavsec.link.profile import Profile
-from mavsec.radios.models.sik import ECC_PACKET_SIZE, Sik
 from rfbench.sim.command_mode import CommandRadio
 
+_PACKET, _ECC_PACKET = 250, 118
 _LONGEST_LINE = 16
 _BAUDS = {baud // 1000: baud for baud in (1200, 2400, 4800, 9600, 19_200, 38_400, 57_600, 115_200, 230_400)}
 _AIR_SPEEDS = (2, 4, 8, 16, 19, 24, 32, 48, 64, 96, 128, 192, 250)
@@ -19,7 +19,7 @@ class SikCommands(CommandRadio):
     banner = "SiK 2.2 on HM-TRP"
 
     def _registers_for(self, profile: Profile) -> dict[str, int]:
-        ecc = int(profile.packet_size == ECC_PACKET_SIZE)
+        ecc = int(profile.packet_size == _ECC_PACKET)
         speeds = {"SERIAL_SPEED": profile.baud // 1000, "AIR_SPEED": round(profile.air_rate * (1 + ecc) / 1000)}
         framing = {"NETID": 25, "TXPOWER": 20, "ECC": ecc, "MAVLINK": 1, "OPPRESEND": 0}
         band = {"MIN_FREQ": 915_000, "MAX_FREQ": 928_000, "NUM_CHANNELS": 50, "DUTY_CYCLE": 100, "LBT_RSSI": 0}
@@ -29,7 +29,7 @@ class SikCommands(CommandRadio):
         return dataclasses.replace(
             self.profile,
             baud=_BAUDS.get(registers["SERIAL_SPEED"], self.profile.baud),
-            packet_size=ECC_PACKET_SIZE if registers["ECC"] else Sik.packet_size,
+            packet_size=_ECC_PACKET if registers["ECC"] else _PACKET,
             air_rate=registers["AIR_SPEED"] * 1000 / (1 + registers["ECC"]),
         )
 

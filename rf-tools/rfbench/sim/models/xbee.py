@@ -27,6 +27,6 @@ class XbeeRadio(Radio):
             self._repeats = 0
             super()._send()
 
-    def _on_loss(self, packet: Packet, faded: bool) -> None:
+    def _on_loss(self, packet: Packet) -> None:
         if self._repeats < _REPEATS:
             self._unacknowledged = packet

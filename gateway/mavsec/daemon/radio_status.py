@@ -1,0 +1,42 @@
+"""What the gateway's RADIO_STATUS says: `txbuf` to steer autopilots, and signal strength for pilots."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from mavsec.link import Status
+from mavsec.mavlink.reports import Levels
+from mavsec.routing import Router
+
+_SIK = 51, 68  # stations convert to dBm only what comes from these ids
+_ALIVE = 2.5
+
+
+class RadioStatus(NamedTuple):
+    sender: tuple[int, int]
+    txbuf: int
+    errors: int
+    repaired: int
+    levels: Levels
+
+
+def choose(links: Mapping[str, Status], router: Router, now: float) -> tuple[RadioStatus | None, RadioStatus | None]:
+    """For autopilots, of the fullest link that is up. For stations, of the weakest that a vehicle is heard over.
+
+    Some stations take any frame as a sign of life, so they get none once the vehicles have fallen silent.
+    """
+    alive = {vehicle.via for vehicle in router.vehicles.known.values() if now - vehicle.heard < _ALIVE}
+    fullest = min((x for x in links.values() if x.state == "up"), key=lambda x: x.txbuf, default=None)
+    weakest = min((links[label] for label in links if label in alive), key=lambda x: x.quality or 0.0, default=None)
+    return _describe(fullest, router), _describe(weakest, router)
+
+
+def _describe(status: Status | None, router: Router) -> RadioStatus | None:
+    """Where the radio reports no signal, the percentage of packets that arrive stands in for it."""
+    if status is None:
+        return None
+    if signal := status.signal:
+        sender, levels = _SIK, Levels(signal.rssi, signal.remote_rssi, signal.noise, signal.remote_noise)
+    else:
+        here, there = (round(100 * (share or 0.0)) for share in (status.quality, status.remote_quality))
+        sender, levels = router.free_ids(), Levels(here, there)
+    return RadioStatus(sender, status.txbuf, sum(status.refused.values()), status.retransmissions, levels)

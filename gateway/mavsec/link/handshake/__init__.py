@@ -1,0 +1,1 @@
+"""The handshake: from hellos to a session."""

@@ -1,0 +1,1 @@
+"""A medium, which is one radio: framing, turns, pacing and duty cycle."""

@@ -1,0 +1,177 @@
+"""One radio: who may send on it, how fast, and in what form."""
+
+from dataclasses import replace
+from enum import Enum, auto
+
+from mavsec.link.context import Context
+from mavsec.link.limits import ACK_RECORD, MAX_RECORD, NEVER, RECORD_OVERHEAD
+from mavsec.link.medium import framing, shards, signal
+from mavsec.link.medium.access import Access, Contact
+from mavsec.link.medium.duplex import Duplex
+from mavsec.link.medium.duty import Duty
+from mavsec.link.medium.fixed import FixedRate
+from mavsec.link.medium.framing import Arrival, Deframer
+from mavsec.link.medium.pacer import LEAD, Pacer
+from mavsec.link.medium.timing import Timing
+from mavsec.link.medium.turns import Turns
+from mavsec.link.path.channel import Channel
+from mavsec.link.settings import Settings
+from mavsec.link.status import Signal
+
+_LOSSY = 0.01
+_SIGNAL_LIFETIME = 12.0  # an idle link draws a report with each keepalive
+_LEAST_WAIT = 0.3
+_ROOM = 0.95  # of what we can count on; below it, copies delay nothing
+_LIGHT = 0.45
+
+
+class Form(Enum):
+    """How a record goes on the line: see framing.py and shards.py."""
+
+    STUFFED = auto()
+    MASKED = auto()
+    ALONE = auto()
+    """Masked, and followed by a break."""
+    SHARDS = auto()
+
+    @property
+    def masked(self) -> bool:
+        return self in (Form.MASKED, Form.ALONE)
+
+
+def limits(settings: Settings, leads: bool) -> tuple[Timing, Duty | None, FixedRate | None]:
+    """ValueError if the settings cannot work together."""
+    timing = Timing(settings.radio, settings.padding)
+    duty = Duty(timing, settings.duty_cycle) if settings.duty_cycle and settings.duty_cycle < 1 else None
+    fixed = FixedRate(timing, settings.fixed_rate, leads) if settings.fixed_rate else None
+    if duty and settings.fixed_rate and settings.fixed_rate > 0.9 * duty.rate:
+        raise ValueError(f"the duty cycle allows a fixed rate of {int(0.9 * duty.rate)} bytes a second at the most")
+    return timing, duty, fixed
+
+
+class Medium:
+    def __init__(self, context: Context) -> None:
+        settings = context.settings
+        self.leads = not context.initiates
+        """The air, which has more to send, wins ties."""
+        self.timing, self.duty, self.fixed = limits(settings, self.leads)
+        aligned = settings.padding and not settings.radio.duplex
+        self.channel = Channel(self.timing, aligned and not self.duty and not self.fixed, context.counters.totals)
+        self.pacer = Pacer(self.timing, settings.padding)
+        self.access: Access = (
+            Duplex(self.timing, self.channel.round_trip)
+            if settings.radio.duplex
+            else Turns(self.timing, self.channel.loss, self.leads, context.chance)
+        )
+        self._deframer, self._collector = Deframer(), shards.Collector()
+        self._signal: tuple[Signal, float] | None = None
+        self._prompted_at = -NEVER
+        self._groups = 0
+        self._totals = context.counters.totals
+
+    def hear(self, data: bytes, now: float) -> list[Arrival]:
+        self._totals.received_line_bytes += len(data)
+        if data.strip(b"\0"):
+            self.access.heard(now)
+        return [*filter(None, map(self._collector.add, self._deframer.feed(data, now)))]
+
+    def reported(self, report: Signal, blind: bool, now: float) -> None:
+        """`blind` says that no receipts come, so that only the radio can tell of a queue."""
+        self._signal = report, now
+        if blind and not self.fixed:
+            self.channel.rate.overfull(self.timing.stated.buffer * (1 - report.txbuf / 100), now)
+            self.channel.learned(now)
+
+    def signal(self, now: float) -> Signal | None:
+        report, at = self._signal or (None, -NEVER)
+        return replace(report, age=now - at) if report and now - at < _SIGNAL_LIFETIME else None
+
+    @property
+    def timeout(self) -> float:
+        """By when a record's acknowledgement should be here."""
+        return max(self.access.timeout, 2.5 * self.fixed.period) if self.fixed else self.access.timeout
+
+    @property
+    def usual_wait(self) -> float:
+        """The longest that a frame waits on a link with room: for our record, and for the peer's short turn."""
+        loss = self.channel.loss
+        record = self.timing.radio.send_time(loss.line_size(self.channel.record_size))
+        return max(_LEAST_WAIT, record + self.timing.handover * (3 if loss.spreads else 2))
+
+    def load(self, now: float) -> float:
+        """The share of the rate that we have used lately."""
+        return self.pacer.lately(now) / self.channel.rate.value
+
+    def has_room(self, now: float, share: float = _ROOM) -> bool:
+        if self.fixed or self.channel.rate.queued or (self.duty and not self.duty.plentiful(now)):
+            return self.fixed is not None
+        stated, rate = self.timing.stated, self.channel.rate.value
+        assured = min(rate, stated.assured_rate) if stated.duplex else rate / 2
+        return self.pacer.lately(now) < share * assured
+
+    def is_light(self, now: float) -> bool:
+        """So little is sent, on a channel of its own, that any amount of care costs nothing."""
+        return self.timing.radio.duplex and not self.fixed and self.has_room(now, _LIGHT)
+
+    def throughput(self, peer_rate: float) -> float:
+        """Coded bytes a second that this end can deliver, while the peer delivers `peer_rate`."""
+        timing, radio, channel = self.timing, self.timing.radio, self.channel
+        loss, line = channel.loss, radio.rate
+        if self.fixed:
+            return self.fixed.stream_rate * max(loss.survival(self.fixed.record_size), 0.05)
+        if radio.duplex:
+            size = min(channel.record_size, framing.MAX_MASKED if radio.reads_mavlink else MAX_RECORD)
+            efficiency = (1 - (RECORD_OVERHEAD + 8) / size) * (1 - channel.record_loss)
+        else:
+            efficiency, parity = loss.efficiency, radio.send_time(loss.line_size(ACK_RECORD) - ACK_RECORD)
+            line *= (timing.cycle - timing.handover) / (timing.cycle + parity)
+            line = max(line - peer_rate / max(efficiency, 0.01), line / 2)
+        if self.duty:
+            line = min(line, self.duty.rate * 0.6)  # heartbeats and acknowledgements go in small records
+        return line * max(efficiency, 0.01)
+
+    def start(self, wanted: float, waiting: bool, retries: int, contact: Contact) -> float:
+        """The first time, from `wanted` on, at which a turn may begin. `waiting` is for an acknowledgement."""
+        wanted = max(wanted, self.pacer.free_at - LEAD)
+        if waiting or self.channel.loss.share > _LOSSY:
+            wanted = max(wanted, self.pacer.realigned_at())
+        return self.access.start(wanted, retries, contact)
+
+    def affordable_at(self, size: int, now: float) -> float:
+        """When the duty cycle allows this many bytes."""
+        return self.duty.time_of(self.duty.cost(size), now) if self.duty else -NEVER
+
+    @staticmethod
+    def capacity(size: int, form: Form) -> int:
+        """The longest record that takes this many bytes on the line, parity aside."""
+        return size - framing.MASKED_OVERHEAD if form.masked else framing.capacity(size)
+
+    @staticmethod
+    def longest(form: Form) -> int:
+        return framing.MAX_MASKED if form.masked else MAX_RECORD
+
+    def send(self, record: bytes, form: Form, now: float, pad: bool) -> int:
+        """Returns the bytes that it took on the line. A record too long for its form goes in a plainer one."""
+        if form is Form.SHARDS and (total := self.channel.loss.shards(len(record))):
+            self._groups += 1
+            self.write(b"", now, pad=True)  # brings the first shard to the start of a packet
+            return self.write(shards.spread(record, self._groups, self.timing.radio.packet_size, total), now, True)
+        if form.masked and len(record) <= self.capacity(framing.MAX_MASKED, form):
+            size = self.write(framing.mask(record), now, pad)
+            return size + self.write(framing.BREAK * (form is Form.ALONE), now, pad)
+        return self.write(framing.stuff(record), now, pad)
+
+    def write(self, data: bytes, now: float, pad: bool) -> int:
+        stated, size = self.timing.stated, len(data)
+        if (
+            size
+            and stated.reads_mavlink
+            and now >= self._prompted_at + max(signal.PROMPT_INTERVAL, 10 * self.timing.linger)
+        ):
+            data, self._prompted_at = data + signal.PROMPT, now
+        written = self.pacer.write(data, now, pad)
+        self._totals.sent_line_bytes += written
+        self._totals.air_time += stated.air_time(written)
+        if self.duty:
+            self.duty.spend(written, now)
+        return size if stated.reads_mavlink else written

@@ -1,0 +1,1 @@
+"""The queue: what each frame means, and which one crosses next."""
