@@ -1,7 +1,10 @@
 TYPED += bench/soak.py bench/capacity.py
 HOURS ?= 24
 
-.PHONY: soak bench-capacity
+.PHONY: test-recovery soak bench-capacity
+
+test-recovery: $(SETUP) ## Try every fault at every message of a handshake and a rekey
+	EXHAUSTIVE=1 $(BIN)/pytest --numprocesses 2 tests/gateway/link/test_recovery.py
 
 soak: $(SETUP) ## Run the link through HOURS=24 simulated hours of faults
 	$(BIN)/python bench/soak.py --hours $(HOURS)

@@ -29,6 +29,8 @@ class Outlook(NamedTuple):
     """The session has them."""
     repairs: bool
     """Stream data is worth sending."""
+    lavish: bool
+    """Any amount of care costs nothing, since little is sent or none of it arrives."""
 
     @property
     def lossy(self) -> bool:
@@ -42,15 +44,15 @@ def assess(session: Session, medium: Medium, now: float) -> Outlook:
         timeout += THRIFT
     two_way = contact is Contact.TWO_WAY
     spare = medium.has_room(now) and not session.queue.pressure.backlogged
-    assumed = 0.0 if two_way else _FEARED_LOSS if medium.is_light(now) else _ASSUMED_LOSS
+    lavish = medium.is_light(now) or (contact is Contact.UNHEARD and timing.radio.duplex)
+    assumed = 0.0 if two_way else _FEARED_LOSS if lavish else _ASSUMED_LOSS
     weather = Weather(max(loss, assumed), timeout, spare)
     outstanding = session.outgoing.outstanding
     if session.version == 1:
         window = min(STREAM_WINDOW[1] * 3 // 4, timing.radio.rate * (2 * timing.cycle + 0.2))
-        return Outlook(
-            contact, weather, path.retries <= medium.channel.loss.grace + 1 and outstanding < window, False, True
-        )
+        streams = path.retries <= medium.channel.loss.grace + 1 and outstanding < window
+        return Outlook(contact, weather, streams, False, True, lavish)
     stall = max(_LEAST_STALL, (2 + 2 * loss) * timeout)
     flowing = session.outbox.oldest > now - stall and outstanding < session.outgoing.window * 3 // 4
     streams = two_way and flowing and not medium.channel.hopeless and Feature.CODEC in session.features
-    return Outlook(contact, weather, streams, True, two_way)
+    return Outlook(contact, weather, streams, True, two_way, lavish)

@@ -18,6 +18,7 @@ _LEAST_BLOCK = 150  # small records share a block's overhead
 _STRETCH = 24
 _SHRINK, _LEAST_MASKED = 280, 128  # bytes less for all records lost, and the least
 _CROWDED = 0.45
+_TRICKLE = 200.0  # bytes a second into a radio that sends nothing
 _DATAGRAM_SIZE = 0.7  # over that of its frames, with room to spare
 _STUFFED_SHARE = 0.7  # of its rate, that a SiK has left when it cuts packets at what it takes for frames
 
@@ -61,6 +62,8 @@ class Sender:
             lent = max(1 - 2 * outlook.weather.loss, 0.0) if outlook.repairs else 0.0
             most = stated.assured_rate * (1 + lent if outlook.datagrams else _STUFFED_SHARE)
             most = rate.value if outlook.streams and outlook.datagrams and not outlook.lossy else most
+        if medium.holds_back(outlook.contact is not Contact.TWO_WAY, now):
+            most = min(most, _TRICKLE)
         medium.pacer.throttle = rate.throttle(now) * min(most / rate.value, 1.0)
         if outlook.streams and outlook.datagrams and stated.duplex and not medium.duty and not medium.fixed:
             self._filler += rate.probe_size(now)
@@ -104,12 +107,9 @@ class Sender:
         return Record(body, body.encode(session.version, filled), form, pad, load)
 
     def _form(self) -> Form:
-        medium = self._medium
-        if medium.timing.stated.reads_mavlink and self.outlook.datagrams:
-            now = self._context.now
-            alone = not medium.fixed and medium.channel.breaks.wanted(
-                self.outlook.weather.loss, medium.is_light(now), now
-            )
+        medium, outlook, now = self._medium, self.outlook, self._context.now
+        if medium.timing.stated.reads_mavlink and outlook.datagrams:
+            alone = not medium.fixed and medium.channel.breaks.wanted(outlook.weather.loss, outlook.lavish, now)
             return Form.ALONE if alone else Form.MASKED
         return Form.SHARDS if medium.channel.loss.spreads else Form.STUFFED
 
@@ -117,7 +117,10 @@ class Sender:
         medium, channel = self._medium, self._medium.channel
         if medium.fixed:
             return medium.fixed.record_size
-        size = channel.record_size if medium.timing.radio.duplex else channel.loss.size_within(turn.left)
+        size = channel.record_size
+        if not medium.timing.radio.duplex:
+            rest = self.session.outgoing.unsent + RECORD_OVERHEAD if self.outlook.repairs else 0
+            size = channel.loss.size_within(max(turn.left, channel.loss.line_size(min(rest + _STRETCH, size))))
         if form.masked:  # the radio cuts its packets where it likes, and seldom within a short record
             size = min(size, max(int(framing.MAX_MASKED - _SHRINK * self.outlook.weather.loss), _LEAST_MASKED))
         if self.session.queue.pressure.swamped:
@@ -142,7 +145,10 @@ class Sender:
 
     def _room(self, turn: Turn, size: int, usual: int, overhead: int, form: Form) -> Room:
         least, allowed = self._least()
-        block = min(max(usual, min(_LEAST_BLOCK, turn.left * usual // size)), allowed - RECORD_OVERHEAD)
+        if turn.left < self._medium.channel.loss.line_size(MIN_RECORD) and self.session.outgoing.unsent:
+            least = max(least, Need.CONTROL)  # the turn runs on only to finish a block
+        line_size = self._medium.channel.loss.line_size(size)
+        block = min(max(usual, min(_LEAST_BLOCK, turn.left * usual // line_size)), allowed - RECORD_OVERHEAD)
         if turn.fixed:
             return Room(usual, usual, usual, block, least, turn.retry)
         most = self._plaintext(MAX_RECORD, Form.STUFFED) - overhead

@@ -44,6 +44,10 @@ class Prober:
                 break
         return min(times, default=None)
 
+    def _noise(self, size: int) -> bytes:
+        """Without the bytes that begin a MAVLink frame, at which a SiK would cut its packets."""
+        return self._rng.randbytes(size).translate(bytes.maketrans(b"\xfd\xfe", b"\x7d\x7e"))
+
     def loss(self, packet_size: int) -> float:
         return statistics.fmean(self._send(packet_size).seconds is None for _ in range(LOSS_PACKETS))
 
@@ -55,7 +59,7 @@ class Prober:
         while clock.now < start + 4 or reads[-1][1] < packets * packet_size:
             if clock.now > reads[-1][0] + LONGEST_WAIT + self._patience:
                 raise MavsecError("the link stopped carrying data under load")
-            radio.write(self._rng.randbytes(radio.room // packet_size * packet_size))
+            radio.write(self._noise(radio.room // packet_size * packet_size))
             clock.run(0.05)
         rate = statistics.linear_regression(*zip(*reads[1:], strict=True)).slope
         while clock.run_until(partial(_longer, reads, len(reads)), self._patience):
@@ -67,7 +71,7 @@ class Prober:
         if self.slots:
             cycle, moment = self.slots
             self._clock.run_to(moment + cycle * math.ceil((self._clock.now - moment) / cycle))
-        return transfer(self._radios, self._rng.randbytes(size), self._patience)
+        return transfer(self._radios, self._noise(size), self._patience)
 
     def _get_acquainted(self) -> float:
         """Learns how long to wait for anything, and any time slots. Returns one byte's median delay."""

@@ -5,6 +5,7 @@ import sys
 from rfbench.sim.clock import Clock, Timer
 from rfbench.sim.end import End
 from rfbench.sim.faults import Faults
+from rfbench.sim.net import RadioNet
 from rfbench.sim.pair import Pair, PlainPair, SecurePair
 from rfbench.sim.radio import Counters, Packet, Radio
 from rfbench.sim.radio_pair import RadioPair
@@ -23,6 +24,7 @@ __all__ = [
     "PlainPair",
     "PtyRadios",
     "Radio",
+    "RadioNet",
     "RadioPair",
     "SecurePair",
     "Timer",

@@ -10,7 +10,7 @@ class ScriptedLink:
     def __init__(self, wake):
         self.wake, self.calls, self.deadline = wake, [], float("inf")
 
-    def send(self, frame, now):
+    def send(self, frame, now, arrived):
         self.calls.append(frame)
         return frame != b"can wait"
 

@@ -139,6 +139,7 @@ def test_replayed_hellos_do_not_lock_out_the_real_peer(side):
     getattr(pair, side).reboot()
     pair.run(0.01)
     assert pair.connect(15)
+    pair.run(0.5)  # the other end was up all along, and switches a moment later
     assert crosses(pair)
 
 

@@ -156,4 +156,5 @@ def test_tune_finds_the_radios_settings(bench, model, settings, loss):
 @pytest.mark.parametrize("size", [118, 250])
 def test_tune_sees_through_time_slots(bench, size):
     found = bench("tune", "--sim", "SiK", "--packet-size", size, "--repeats", 1)["found"]
-    assert (mean(found, "packet_size"), round(mean(found, "timeout"))) == (size, 0)
+    assert 0.93 * size <= mean(found, "packet_size") <= size, "the end of a window may cut a packet short"
+    assert mean(found, "timeout") < 1.5

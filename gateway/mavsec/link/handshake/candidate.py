@@ -21,6 +21,7 @@ from mavsec.link.medium.medium import Medium
 from mavsec.link.session.records import RecordLayer
 
 _HELLO_EVERY = 3  # of the ground's tries, in case the air has forgotten our offer
+_SPREAD = 0.15
 _FAILED_RECORDS = 2  # and then a hello from the air: it lacks these keys
 _FAILED_REPLIES = 4  # a device may have forgotten its side of the handshake
 
@@ -71,7 +72,8 @@ class Candidate:
             return
         self.fresh |= fresh
         leads_on = fresh and may_proceed and self._context.initiates
-        self._reply(hello=not leads_on, fresh=leads_on)
+        if leads_on or not (self.answering and self._context.initiates):  # an answer that waits for air time is kept
+            self._reply(hello=not leads_on, fresh=leads_on)
         if leads_on and (self.stage is Stage.HEARD or self._failures >= self._patience):
             self._run(self._initiate())
 
@@ -101,7 +103,9 @@ class Candidate:
         return _FAILED_RECORDS if self.stage is Stage.KEYED else _FAILED_REPLIES
 
     def _reply(self, hello: bool = False, fresh: bool = True) -> None:
-        self.due, self._owes_hello, self.answering = self._context.now, hello, fresh
+        """Several may answer one hello. After a first try, chance keeps them from colliding again."""
+        wait = _SPREAD * self._context.chance() if hello and self._tries and not self._context.initiates else 0.0
+        self.due, self._owes_hello, self.answering = min(self.due, self._context.now + wait), hello, fresh
 
     def _wrap(self, kind: int, message: bytes) -> bytes:
         return messages.wrap(self._terms.psk, self._terms.prologue, kind, message)

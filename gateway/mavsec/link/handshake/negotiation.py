@@ -38,7 +38,7 @@ class Negotiation:
         self._assembler = fragments.Assembler()
         self._own_challenges: deque[bytes] = deque(maxlen=8)
         self._offers: deque[messages.Offer] = deque(maxlen=2 * MAX_CANDIDATES)
-        self._beacon_at = self._quiet_until = self._spare_at = -NEVER
+        self._beacon_at = self._spoke_at = self._quiet_until = self._spare_at = self._counterpart_at = -NEVER
         self.restart(None)
 
     def restart(self, session: Session | None) -> None:
@@ -65,6 +65,8 @@ class Negotiation:
     def stranger(self) -> None:
         """A record came that no key of ours opens. The peer may have a session with someone else."""
         self._stranger_at = self._context.now
+        if not self._incumbent and not self.problems.problem:
+            self._beacon_at = min(self._beacon_at, self._spoke_at + self._interval)
 
     def hear(self, fragment: bytes) -> bool:
         """False if it completes a message that is not authentic."""
@@ -100,6 +102,10 @@ class Negotiation:
         if self._incumbent and not hello.flags & Flag.SEEKING and not (fresh and self._seeking):
             return True
         problem = admission.refuse(context.settings, context.node, self._offer, offer)
+        if not problem or problem.kind != "same_role":
+            self._counterpart_at = context.now
+        elif context.now < self._counterpart_at + _EAGER:
+            return True  # a neighbour, which calls the same end as we do
         if problem and (not self._incumbent or self._incumbent.session.path.retries):
             self.problems.refused(problem)
             self.stranger()
@@ -202,7 +208,7 @@ class Negotiation:
         """The message that is due, or new keys that must send their first record."""
         now, flags = self._context.now, Flag.SEEKING if self._seeking else Flag(0)
         self._heard_at = now if self._heard_at is None else self._heard_at
-        self._quiet_until = now + self._interval / 2
+        self._spoke_at, self._quiet_until = now, now + self._interval / 2
         waiting = [candidate for candidate in self._candidates.values() if self._due_at(candidate) <= now]
         if not waiting:
             self._beacon_at = now + self._pause(now < self._heard_at + _EAGER, bool(self._incumbent))

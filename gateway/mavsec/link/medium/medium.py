@@ -23,6 +23,7 @@ _SIGNAL_LIFETIME = 12.0  # an idle link draws a report with each keepalive
 _LEAST_WAIT = 0.3
 _ROOM = 0.95  # of what we can count on; below it, copies delay nothing
 _LIGHT = 0.45
+_FULL = 35  # percent free
 
 
 class Form(Enum):
@@ -65,7 +66,7 @@ class Medium:
         )
         self._deframer, self._collector = Deframer(), shards.Collector()
         self._signal: tuple[Signal, float] | None = None
-        self._prompted_at = -NEVER
+        self._prompted_at, self._unanswered_since = -NEVER, NEVER
         self._groups = 0
         self._totals = context.counters.totals
 
@@ -77,10 +78,16 @@ class Medium:
 
     def reported(self, report: Signal, blind: bool, now: float) -> None:
         """`blind` says that no receipts come, so that only the radio can tell of a queue."""
-        self._signal = report, now
+        self._signal, self._unanswered_since = (report, now), NEVER
         if blind and not self.fixed:
             self.channel.rate.overfull(self.timing.stated.buffer * (1 - report.txbuf / 100), now)
             self.channel.learned(now)
+
+    def holds_back(self, blind: bool, now: float) -> bool:
+        """The radio rests, as for a duty limit: it is nearly full, or sends no prompt, which it does in a fade too."""
+        report = self.signal(now)
+        unanswered = now > self._unanswered_since + 3 * self.timing.stated.latency
+        return report is not None and (report.txbuf < _FULL or (blind and unanswered))
 
     def signal(self, now: float) -> Signal | None:
         report, at = self._signal or (None, -NEVER)
@@ -169,6 +176,7 @@ class Medium:
             and now >= self._prompted_at + max(signal.PROMPT_INTERVAL, 10 * self.timing.linger)
         ):
             data, self._prompted_at = data + signal.PROMPT, now
+            self._unanswered_since = min(self._unanswered_since, now)
         written = self.pacer.write(data, now, pad)
         self._totals.sent_line_bytes += written
         self._totals.air_time += stated.air_time(written)

@@ -114,7 +114,7 @@ class Turns:
         if self._heard_at > -NEVER and not self._peer_finished:
             # Noise, or a stranger on the channel, holds us back for two turns at the most.
             pause = self._silence + (0 if self._leads or self._busy_since > self._sent_until else timing.hop + _SLACK)
-            longest = timing.cycle if contact is Contact.SILENT else max(timing.cycle, _LONGEST_LONE_TURN / 2)
+            longest = timing.cycle if contact is Contact.SILENT else max(timing.cycle, _LONGEST_LONE_TURN * 0.7)
             wanted = max(wanted, min(self._heard_at + pause, self._busy_since + 2 * longest))
         match self.state:
             case State.AWAITING:
@@ -166,8 +166,11 @@ class Turns:
         return owed_since
 
     def retry_at(self, elicited_at: float, retries: int) -> float:
-        """`start` adds the wait for the answer. With nothing else to send, a long silence needs few retries."""
-        return elicited_at + _MAX_BACKOFF * (retries > self._loss.grace + 4)
+        """`start` adds the wait for the answer. With nothing else to send, a long silence needs few retries.
+
+        Those come at random times, since two ends whose heartbeats fall together would else collide for ever.
+        """
+        return elicited_at + _MAX_BACKOFF * (0.3 + self._dice) * (retries > self._loss.grace + 4)
 
     def settled(self, ack_at: float) -> float:
         return self._busy_since - self._timing.least_hop / 2  # a turn that crossed ours knows nothing of it

@@ -23,9 +23,9 @@ class Breaks:
         self._sent[alone] += 1
         self._arrived[alone] += not lost
 
-    def wanted(self, loss: float, light: bool, now: float) -> bool:
-        """`light` says that the traffic leaves so much room that breaks cost nothing."""
-        if loss < _HEAVY or light:
+    def wanted(self, loss: float, free: bool, now: float) -> bool:
+        """`free` says that breaks cost nothing."""
+        if loss < _HEAVY or free:
             return loss >= _HEAVY
         packed, alone = ((got + 1) / (sent + _DOUBT) for got, sent in zip(self._arrived, self._sent, strict=True))
         return (alone > _COST * packed) != (int(now / _SPELL) % _SPELLS == 0)

@@ -8,7 +8,7 @@ from mavsec.link.medium.access import Contact
 from mavsec.link.medium.framing import Arrival
 from mavsec.link.medium.medium import Medium
 from mavsec.link.path.counter import ReplayWindow, SendCounter
-from mavsec.link.path.rate import Progress
+from mavsec.link.path.rate import Passage, Progress
 from mavsec.link.path.record import RECEIPT_SPAN, RECEIPT_TICK, Body, Receipt
 from mavsec.link.queue.lanes import Entry
 
@@ -121,11 +121,9 @@ class Path:
             channel.round_trip.observe(at - newest.left_at)
         self._delivered += sum(sent.size for sent in arrived)
         if not self._medium.fixed:
-            peer_time, progress = (
-                receipt.ticks * RECEIPT_TICK,
-                Progress(newest.written, self._delivered, newest.counter),
-            )
-            channel.rate.observe(newest.size, newest.left_at, peer_time, progress, channel.record_loss, written, at)
+            passage = Passage(newest.size, newest.left_at, receipt.ticks * RECEIPT_TICK, newest.spread)
+            progress = Progress(newest.written, self._delivered, newest.counter)
+            channel.rate.observe(passage, progress, channel.record_loss, written, at)
         if not channel.rate.queued:
             for sent, missing in fates if channel.record_loss > _LOSSY else ():
                 channel.breaks.record(sent.alone, missing, at)

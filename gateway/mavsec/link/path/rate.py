@@ -36,6 +36,17 @@ class Phase(Enum):
     DRAINING = auto()
 
 
+class Passage(NamedTuple):
+    """Of one record."""
+
+    size: int
+    left_at: float
+    """When its last byte left the line."""
+    arrived_at: float
+    """By the peer's clock."""
+    spread: bool
+
+
 class Progress(NamedTuple):
     """Running totals, up to a record that has arrived."""
 
@@ -103,17 +114,14 @@ class Rate:
         if held > _FEW_BYTES + 2 * self.value * self._threshold and now > self._drained_at:
             self._cut(self.value * _MARGIN, held, now)
 
-    def observe(
-        self, size: int, left_at: float, arrived_at: float, progress: Progress, loss: float, written: int, now: float
-    ) -> None:
-        """A record left the line then, and arrived then by the peer's clock.
-
-        `loss` is the share of records that the air loses with no queue, and `written` counts all bytes so far.
-        """
+    def observe(self, passage: Passage, progress: Progress, loss: float, written: int, now: float) -> None:
+        """`loss` is the share of records that the air loses with no queue, and `written` counts all bytes so far."""
+        size, left_at, arrived_at, spread = passage
         delay = arrived_at - left_at
         if now > self._base_at + _BASE_MEMORY:
-            self._bases, self._base_at = [delay, self._bases[0]], now
-        self._bases[0] = min(self._bases[0], delay)
+            self._bases, self._base_at = [NEVER, self._bases[0]], now
+        early = self._radio.line_time(size) if spread else 0.0  # shards can give their record before the last has left
+        self._bases[0] = min(self._bases[0], delay + early)
         queue = delay - min(self._bases) - max(size / self.value - self._radio.line_time(size), 0.0)
         standing, self.queued = self._standing, queue > self._threshold
         if not self.queued or (standing and arrived_at > standing[-1].arrived_at + _OUTAGE + queue):

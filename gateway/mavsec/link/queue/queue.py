@@ -130,7 +130,7 @@ class Queue:
         elif lane is self._corrections.lane:
             self._corrections.added(entry)
         if lane.owner is not None:
-            if entry.kind in (Kind.COMMAND, Kind.WRITE):
+            if entry.kind in kinds.ORDERED:
                 self._bring_writes(entry.sender, lane)
             (self._heartbeats if isinstance(lane.owner, tuple) else self._ordered)[lane.owner] = lane
         if not lane.entries:
@@ -181,7 +181,7 @@ class Queue:
                 return
 
     def _bring_writes(self, sender: bytes, lane: Lane) -> None:
-        """A command must not overtake its sender's writes, so they move up with it."""
+        """Commands and steering must not overtake their sender's writes, so they move up too."""
         for waiting in [entry for entry in self._dialogue.entries if entry.sender == sender]:
             self._dialogue.remove(waiting)
             lane.add(waiting)

@@ -1,0 +1,83 @@
+"""A third gateway on the channel, with keys of the same fleet, neither takes a link nor blocks one."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from mavsec.keys import Fleet
+from mavsec.link import Link, Settings, limits
+from mavsec.link.handshake import admission
+from mavsec.radios import MODELS
+from rfbench.sim import End, RadioNet
+from tests.gateway.link.rig import Speaker, kinds, status
+
+
+class Field:
+    def __init__(self, seed=1):
+        self.random = random.Random(seed).randbytes
+        fleet = Fleet.create(self.random)
+        fleet.issue("ground", "ground")
+        self.first, self.second = (fleet.issue(name, "air", peers=["ground"]) for name in ("first", "second"))
+        self.net = RadioNet(["first", "second"], profile=MODELS["srf"].profile(baud=57600), hidden=False, seed=seed)
+        self.ground_node = fleet.issue("base", "ground", peers=["first", "second"])
+        self.first, self.second = self.first.updated(fleet.update()), self.second.updated(fleet.update())
+        self.run = self.net.clock.run
+
+    def start(self, name, node, armed=None):
+        settings = Settings(self.net.profile)
+        end = End(self.net.named[name], lambda end: Link(settings, node, random=self.random, wake=end.wake))
+        if armed is not None:
+            vehicle = Speaker(1, 1)
+            self.net.clock.every(1, lambda: end.send(vehicle.say("heartbeat", 2, 3, 128 * armed, 0, 4)))
+        return end
+
+
+@pytest.mark.parametrize("armed", [True, False])
+def test_a_vehicle_last_seen_armed_keeps_its_place_through_a_fade(armed):
+    field = Field()
+    ground, first = field.start("ground", field.ground_node), field.start("first", field.first, armed)
+    field.run(4)
+    first.radio.leave(4 * limits.HOLD_PEER)
+    second = field.start("second", field.second)
+    field.run(4 * limits.HOLD_PEER + 3)
+    holder, other = (first, second) if armed else (second, first)
+    assert status(ground).peer == bytes((field.first if armed else field.second).certificate)
+    assert status(ground).state == status(holder).state == "up"
+    field.run(8)
+    assert "place_held" in kinds(ground)
+    assert status(other).problem.kind == "place_held"
+    assert not any("restarted" in event.text for _, event in ground.events)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_node_that_repeats_anothers_challenge_blocks_nothing_and_is_reported(monkeypatch, seed):
+    make, challenge = admission.make_offer, bytes(range(16))
+
+    def offer(settings, node, own):
+        return make(settings, node, own if node.name == "base" else challenge)
+
+    monkeypatch.setattr(admission, "make_offer", offer)
+    field = Field(seed)
+    ground = field.start("ground", field.ground_node)
+    field.start("second", replace(field.second, private_key=field.ground_node.private_key))  # it never finishes
+    field.run(3)
+    first = field.start("first", field.first)
+    field.run(5)
+    assert status(ground).peer == bytes(field.first.certificate)
+    assert status(first).state == "up"
+    assert "copied_challenge" in kinds(ground)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_twin_does_not_take_the_link_and_both_ends_report_it(seed):
+    field = Field(seed)
+    ground, first = field.start("ground", field.ground_node), field.start("first", field.first, armed=True)
+    field.run(3)
+    twin = field.start("second", field.first)
+    field.run(30)
+    assert status(ground).handshakes == status(first).handshakes == 1
+    assert status(twin).state == "searching"
+    beats = [at for at, _ in ground.arrivals]
+    assert max(later - at for at, later in zip(beats, [*beats[1:], 33], strict=True)) < 2
+    assert status(ground).warning.kind == status(first).warning.kind == status(twin).problem.kind == "twin"

@@ -1,0 +1,152 @@
+"""The edge of range, beside plain MAVLink on the same radios and in the same weather."""
+
+import pytest
+
+from mavsec.radios import MODELS
+from rfbench.audit import Audit
+from rfbench.frames import message_id
+from rfbench.sim import Faults, PlainPair, RadioPair, SecurePair
+from rfbench.vehicle import traffic
+from tests.gateway.link.rig import Speaker, kinds, linked, radios, status
+
+SIK, SRF = MODELS["sik"].profile(), MODELS["srf"].profile(baud=57600, packet_timeout_ms=16)
+SERIAL = MODELS["serial"].profile()
+CASES = {
+    "sik, 30% lost": ("sik", SIK, None, Faults(loss=0.3)),
+    "sik, 50% lost": ("sik", SIK, None, Faults(loss=0.5)),
+    "sik, bit errors": ("sik", SIK, None, Faults(bit_errors=1e-3)),
+    "sik, fades": ("sik", SIK, None, Faults(fade=1.5, clear=1.5)),
+    "srf, 50% lost": ("srf", SRF, None, Faults(loss=0.5)),
+    "sik, uplink dead": ("sik", SIK, None, Faults(loss=1, only="ground")),
+    "srf, uplink dead": ("srf", SRF, None, Faults(loss=1, only="ground")),
+    "sik, four times slower": ("sik", MODELS["sik"].profile(air_rate=16_000), SIK, Faults()),
+    "serial, 400 ms away": ("serial", SERIAL, None, Faults(delay=0.3, jitter=0.1)),
+}
+
+
+def fly(kind, model, profile, told, faults, seconds=40, rate=1200):
+    pair = kind(RadioPair(model, profile, seed=1, told=told))
+    assert kind is PlainPair or pair.connect()
+    pair.run(3 - pair.now)
+    audit = Audit(pair)
+    audit.play(traffic(seconds + 10, rate))
+    pair.clock.after(2, lambda: setattr(pair.radios, "faults", faults))
+    return pair, audit, audit.measure(seconds)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_it_is_no_worse_than_plain(case):
+    *_, plain = fly(PlainPair, *CASES[case])
+    _, audit, ours = fly(SecurePair, *CASES[case])
+    assert audit.violations == []
+    assert ours.delivered >= plain.delivered - 0.03
+    assert ours.commands_answered >= plain.commands_answered - 0.03
+    assert ours.attitude_age_p95 <= plain.attitude_age_p95 * 1.2 + 0.4
+    assert ours.heartbeat_gap <= plain.heartbeat_gap * 1.2 + 0.4
+
+
+def test_at_70_percent_loss_commands_and_heartbeats_cross_where_plain_ones_do_not():
+    """Plain MAVLink sends more and smaller packets, so its attitude can be the fresher: see docs/air-time.md."""
+    (*_, plain), (_, audit, ours) = (fly(kind, "sik", SIK, None, Faults(loss=0.7)) for kind in (PlainPair, SecurePair))
+    assert audit.violations == []
+    assert ours.delivered > plain.delivered
+    assert ours.commands_answered > 0.8 > 0.3 > plain.commands_answered
+    assert ours.heartbeat_gap < 4.5 < plain.heartbeat_gap
+    assert ours.attitude_age_p95 < 3.5
+
+
+@pytest.mark.parametrize(
+    ("model", "dead", "minutes"), [("sik", "ground", 60), ("sik", "air", 4), ("srf", "ground", 4), ("srf", "air", 4)]
+)
+def test_one_direction_works_alone_past_a_rekey_and_age_stays_bounded(model, dead, minutes):
+    pair = linked(on=radios(57600, model=model), drift=50e-6, rekey_seconds=60)
+    talker, listener = (pair.ground, pair.air) if dead == "air" else (pair.air, pair.ground)
+    pair.run(2)
+    getattr(pair.radios, dead).outage(60 * minutes + 30)
+    speaker = Speaker()
+    for number in range(minutes):
+        talker.send(speaker.command(number))
+        pair.run(60)
+    assert len(listener.frames) == minutes
+    assert (status(listener).state, status(listener).hears_peer) == ("stalled", True)
+    talker.radio.withhold(2.1)
+    talker.send(speaker.command())
+    pair.run(0.1)
+    talker.reboot(3)  # so that no later copy is made
+    pair.run(2.5)
+    assert len(listener.frames) == minutes
+
+
+@pytest.mark.parametrize("model", ["sik", "srf"])
+def test_the_first_position_after_a_cut_is_fresh(model):
+    pair, vehicle, sent = linked(on=radios(57600, model=model)), Speaker(1, 1), {}
+
+    def report():
+        sent[frame := vehicle.attitude()] = pair.now
+        pair.air.send(frame)
+
+    pair.clock.every(0.25, report)
+    pair.run(5)
+    pair.radios.outage(30)
+    pair.run(29)
+    pair.ground.arrivals.clear()
+    pair.run(4)
+    first_at, first = pair.ground.arrivals[0]
+    assert first_at - sent[first] < 1.3
+    assert max(at - sent[frame] for at, frame in pair.ground.arrivals) < 2
+    assert kinds(pair.air) == ["up", "stalled", "up"]
+
+
+def test_a_slower_radio_is_named_and_the_autopilot_told_to_slow_down():
+    pair, *_ = fly(SecurePair, *CASES["sik, four times slower"], seconds=15, rate=6000)
+    Audit(pair).play(traffic(10, 6000))
+    pair.run(10)
+    air = status(pair.air)
+    assert (air.slower, air.txbuf < 50) == (True, True)
+    assert 500 < air.capacity < 2000
+
+
+def test_a_faster_radio_is_used():
+    told = MODELS["sik"].profile(air_rate=16_000)
+    *_, figures = fly(SecurePair, "sik", SIK, told, Faults(), seconds=20, rate=8000)
+    assert figures.delivered > 0.95
+
+
+def test_a_duty_limit_that_sets_in_during_the_flight_is_learned():
+    def flight(kind):
+        pair = kind(RadioPair("sik", seed=1))
+        audit, ends = Audit(pair), (pair.radios.air, pair.radios.ground)
+        pair.run(3)
+        audit.play(traffic(50, 1500))
+        pair.clock.after(10, lambda: [radio.active.update(DUTY_CYCLE=10) for radio in ends])
+        return audit.measure(40), audit.violations
+
+    (plain, _), (ours, violations) = flight(PlainPair), flight(SecurePair)
+    assert violations == []
+    assert ours.delivered > plain.delivered
+    assert ours.commands_answered > 0.85 > plain.commands_answered
+    assert ours.heartbeat_gap < 1.5 * plain.heartbeat_gap, "plain counts heartbeats that are too old for us to deliver"
+
+
+def test_delay_is_not_taken_for_loss():
+    pair, _, figures = fly(SecurePair, *CASES["serial, 400 ms away"], seconds=15)
+    assert figures.delivered > 0.99
+    assert status(pair.air).sent.loss == status(pair.air).received.loss == 0
+
+
+def test_a_factory_sik_carries_incompressible_data_near_its_full_rate():
+    pair, payload = linked(on=radios(57600, model="sik")), Speaker(1, 1)
+    pair.clock.every(212 / 3400, lambda: pair.air.send(payload.unknown(200)))
+    pair.run(20)
+    assert sum(len(frame) for at, frame in pair.ground.arrivals if at > pair.now - 10) > 0.98 * 34_000
+
+
+def test_a_siks_signal_is_read_on_both_ends_and_falls_with_range():
+    pair = linked(on=radios(57600, model="sik"))
+    Audit(pair)
+    pair.run(5)
+    near = [status(end).signal.dbm for end in (pair.air, pair.ground)]
+    pair.radios.faults.loss = 0.4
+    pair.run(15)
+    assert all(status(end).signal.dbm < was - 20 for end, was in zip((pair.air, pair.ground), near, strict=True))
+    assert 109 not in map(message_id, pair.ground.frames)
