@@ -21,23 +21,28 @@ def scheme(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def browser(downloads):
     # Not for the session: while Playwright runs, this thread can start no other event loop.
     with sync_playwright() as playwright:
         if BROWSER == "firefox":  # over WebDriver BiDi, which needs no build of Playwright's own
             path = shutil.which("firefox-esr") or shutil.which("firefox")
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path, downloads_path=downloads)
         else:
             yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, downloads):
     pilots = []
     with browser.new_context(ignore_https_errors=True) as context:
 
         def visit(page):
-            pilots.append(Pilot(context, page.url))
+            pilots.append(Pilot(context, page.url, downloads))
             return pilots[-1]
 
         yield visit

@@ -7,7 +7,7 @@ import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
-from tests.gateway.web.support import PASSWORD, PATIENCE
+from tests.gateway.web.support import PASSWORD, PATIENCE, until
 
 BROWSER = os.environ.get("MAVSEC_BROWSER", "chromium")
 SCREENSHOTS = Path(__file__).resolve().parents[4] / "build" / "screenshots" / BROWSER
@@ -23,7 +23,8 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 
 class Pilot:
-    def __init__(self, context, url):
+    def __init__(self, context, url, downloads):
+        self.downloads = downloads
         self.url, self.tab, self.faults = url, context.new_page(), []
         self.tab.set_default_timeout(PATIENCE * 1000)
         self.tab.on("pageerror", lambda error: self.faults.append(str(error)))
@@ -113,11 +114,19 @@ class Pilot:
         self.reach(self.field(label)).set_input_files(path)
 
     def download(self, name, folder):
+        if BROWSER == "firefox":  # which does not announce every download
+            self.press(name)
+            (arrived,) = until(self._arrived)
+            return arrived.replace(folder / arrived.name)
         with self.tab.expect_download() as started:
             self.press(name)
         path = folder / started.value.suggested_filename
         started.value.save_as(path)
         return path
+
+    def _arrived(self):
+        paths = list(self.downloads.iterdir())
+        return all(path.suffix != ".part" and path.stat().st_size for path in paths) and paths
 
     def download_key(self, ending, folder):
         return self.download(self.tab.locator(f"#vault a[download$='{ending}']").inner_text(), folder)
@@ -150,16 +159,15 @@ class Pilot:
             for scheme in SCHEMES:
                 self.tab.emulate_media(color_scheme=scheme)
                 self.picture(f"{name}-{screen}-{scheme}", whole)
-                serious = self.serious_findings()
-                assert not serious, (name, screen, scheme, serious)
+                violations = self.violations()
+                assert not violations, (name, screen, scheme, violations)
                 assert self.tab.evaluate("document.documentElement.scrollWidth") <= size["width"], (name, screen)
 
-    def serious_findings(self):
+    def violations(self):
         if not self.tab.evaluate("'axe' in window"):
             self.tab.evaluate(AXE_SCRIPT)
         violations = self.tab.evaluate(f"async () => (await {AXE}).violations")
         return [
             (each["id"], [(node["html"], node["failureSummary"]) for node in each["nodes"][:3]])
             for each in violations
-            if each["impact"] in ("serious", "critical")
         ]

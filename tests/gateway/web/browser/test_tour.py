@@ -41,7 +41,7 @@ def test_first_login(config, visit):
         pilot.press("Log in")
         assert pilot.error_beside("Password") == "Wrong password."
         pilot.tab.evaluate("document.querySelector('label span').remove()")
-        assert pilot.serious_findings()[0][0].startswith("label"), "axe would notice a fault"
+        assert any(rule == "label" for rule, _ in pilot.violations()), "axe would notice a fault"
 
 
 def test_the_wizard_from_nothing_to_a_live_link(tmp_path, visit):
