@@ -4,9 +4,12 @@ from typing import cast
 
 from mavsec.control.report import RadioReport
 from mavsec.doctor.finding import Code, Finding, of_port
+from mavsec.doctor.signs import radios_hear_each_other
 
 RECENT = 5.0
 """Seconds. A peer that seeks a link greets more often than this."""
+_RADIOS_LINKED = "though the two radios hear each other"
+_FAR_GATEWAY = "check that the other gateway has power and runs, and its wires to its radio"
 
 
 def why_down(radio: RadioReport) -> Finding | None:
@@ -25,8 +28,7 @@ def why_down(radio: RadioReport) -> Finding | None:
         cure = "put a mavsec gateway between the far radio and its autopilot or station, or choose another network id"
         return Finding("plain_mavlink", name, cause, cure)
     if link["state"] == "stalled":
-        cure = "check the power of the other gateway and of its radio, the antennas and the range"
-        return Finding("stalled", name, "the peer has stopped answering", cure)
+        return _why_stalled(radio)
     patience = RECENT + 400 / radio["line_capacity"]  # the slowest radios take many seconds over one greeting
     if link["silence"] is None or link["silence"] > patience:
         cure = (
@@ -34,6 +36,8 @@ def why_down(radio: RadioReport) -> Finding | None:
             "`mavsec radio show` gives the configured baud and the same channel, air rate and network id at both ends"
         )
         heard = "nothing" if link["silence"] is None else f"nothing for {link['silence']:.0f} s"
+        if radios_hear_each_other(link):
+            return Finding("silent_radio", name, f"the radio has received {heard}, {_RADIOS_LINKED}", _FAR_GATEWAY)
         return Finding("silent_radio", name, f"the radio has received {heard}", cure)
     if link["greeted"] is None or link["greeted"] > patience:
         cause = f"bytes arrive at {radio['baud']} baud but make no sense; most likely one end's baud is not its radio's"
@@ -41,3 +45,15 @@ def why_down(radio: RadioReport) -> Finding | None:
         return Finding("wrong_baud", name, cause, cure)
     cure = "if it lasts, run `mavsec doctor` at the other end, which may not hear this one"
     return Finding("no_handshake", name, "a peer is heard, but the handshake has not finished", cure)
+
+
+def _why_stalled(radio: RadioReport) -> Finding:
+    name, link = radio["name"], radio["link"]
+    if link.get("hears_peer"):
+        cause = "the link works one way only: the other end is heard, but nothing from this end reaches it"
+        cure = "come closer; then check this radio's power setting and its wires, and look for noise at the other end"
+        return Finding("one_way", name, cause, cure)
+    if radios_hear_each_other(link):
+        return Finding("stalled", name, f"the peer has stopped answering, {_RADIOS_LINKED}", _FAR_GATEWAY)
+    cure = "check the power of the other gateway and of its radio, the antennas and the range"
+    return Finding("stalled", name, "the peer has stopped answering", cure)

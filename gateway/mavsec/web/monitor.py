@@ -8,7 +8,7 @@ from mavsec import doctor
 from mavsec.control import Client, ControlError, NotRunningError, Report
 from mavsec.control.client import NotAnsweringError
 from mavsec.control.report import LinkReport, RadioReport
-from mavsec.doctor import Finding, Verdict, gateway, margins
+from mavsec.doctor import Finding, Verdict, gateway, margins, signs
 from mavsec.doctor.examine import ordered
 from mavsec.operations.config_file import ConfigFile
 
@@ -33,6 +33,9 @@ class Point:
     """The share of bytes that compression takes away."""
     saved: float | None = None
     """The share of bytes that stay off the air, after all overhead. A link with air to spare spends it on speed."""
+    quality: float | None = None
+    remote_quality: float | None = None
+    margin: float | None = None
 
     @classmethod
     def of(cls, link: LinkReport, now: float) -> "Point":
@@ -44,8 +47,9 @@ class Point:
         savings = [
             1 - used / plain if plain >= 1 else None for used in (coded, sent["line_rate"] + received["line_rate"])
         ]
+        signal = link.get("quality"), link.get("remote_quality"), signs.signal_margin(link)
         rates = sent["frame_rate"], received["frame_rate"]
-        return cls(now, *rates, sent["loss"], received["loss"], link["round_trip"], *savings)
+        return cls(now, *rates, sent["loss"], received["loss"], link["round_trip"], *savings, *signal)
 
 
 @dataclass(frozen=True, eq=False)

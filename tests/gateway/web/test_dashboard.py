@@ -106,7 +106,7 @@ def test_a_chart_has_a_gap_where_nothing_was_known():
         Point(time, round_trip=trip)
         for time, trip in [(-9, 9), (110, 0.5), (111, 0.25), (112, None), (113, 0), (120, 0.1)]
     ]
-    (line,) = (chart := charts(points, 120)[2]).lines
+    (line,) = (chart := charts(points, 120)[3]).lines
     assert (chart.top, line.now) == ("500\xa0ms", "100\xa0ms")
     assert line.path == "M110.0 0L111.0 50M113.0 100M120.0 80"
 

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mavsec.control import Report
-from mavsec.control.report import RadioReport
+from mavsec.control.report import LinkReport, RadioReport
 from mavsec.doctor import Finding
 from mavsec.doctor.links import why_down
 from mavsec.doctor.margins import autopilot_age, is_silent, station_age
+from mavsec.doctor.signs import radios_hear_each_other
 from mavsec.doctor.vehicles import is_lost
+from mavsec.web.views import units
 
 State = Literal["ok", "warning", "broken", "unknown"]
+_HEARD = ("ok", "warning")
 _BEYOND = "Beyond the break"
 _RADIO_FAULTS = {
     "paused": "Paused while the radio is asked",
@@ -24,7 +27,10 @@ _POOR = {
     "overload": "Overloaded",
     "slow": "Slow",
     "backlog": "Messages wait",
+    "weak_signal": "Weak signal",
+    "slow_radio": "Slower than its settings",
 }
+_REFUSALS = {"twin": "Two gateways hold the same keys", "place_held": "Linked with another node"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,7 @@ def chain(status: Report | None, findings: Sequence[Finding] = ()) -> list[Stage
     if radio.state == "ok" and (poor := [_POOR[code] for code in codes if code in _POOR]):
         radio = Stage(radio.title, "warning", poor[0])
     air, ground = (own, far) if node["role"] == "air" else (far, own)
-    return [_autopilot(status, air.state == "ok"), air, radio, ground, _stations(status, ground.state == "ok")]
+    return [_autopilot(status, air.state in _HEARD), air, radio, ground, _stations(status, ground.state in _HEARD)]
 
 
 def is_up(radio: RadioReport) -> bool:
@@ -67,17 +73,33 @@ def _across(radios: list[RadioReport], far_role: str) -> tuple[Stage, Stage]:
         ), beyond
     (radio,) = radios
     if (finding := why_down(radio)) is None:
-        return Stage("Radio", "ok", "Encrypted link"), beyond
+        return Stage("Radio", "ok", f"Encrypted link{_strength(radio['link'])}"), beyond
     if radio["problem"] or finding.code in _RADIO_FAULTS:
         return Stage("Radio", "broken", _RADIO_FAULTS.get(finding.code, "Cannot open the radio")), beyond
     if radio["link"]["problem"]:
-        return Stage("Radio", "ok", "It hears the other end"), Stage(far, "broken", "Its keys or settings do not fit")
+        refusal = _REFUSALS.get(finding.code, "Its keys or settings do not fit")
+        return Stage("Radio", "ok", "It hears the other end"), Stage(far, "broken", refusal)
+    if finding.code == "one_way":
+        return Stage("Radio", "broken", "One way only"), Stage(far, "warning", "Heard, but it does not hear this end")
     if finding.code == "no_handshake":
         return Stage("Radio", "unknown", "It hears the other end"), Stage(far, "unknown", "Not linked yet")
     silent = "It went silent" if finding.code == "stalled" else "No answer"
-    return Stage("Radio", "unknown", "Open, and hears nothing"), Stage(
-        f"The {far_role} gateway or its radio", "broken", silent
-    )
+    match radios_hear_each_other(radio["link"]):
+        case True:
+            return Stage("Radio", "ok", "It hears the other radio"), Stage(far, "broken", silent)
+        case False:
+            return Stage(f"The {far_role} radio", "broken", "Off, or out of range"), beyond
+    either = Stage(f"The {far_role} gateway or its radio", "broken", silent)
+    return Stage("Radio", "unknown", "Open, and hears nothing"), either
+
+
+def _strength(link: LinkReport) -> str:
+    """Of the weaker direction."""
+    signal = link.get("signal")
+    if signal and (levels := [level for level in (signal["dbm"], signal["remote_dbm"]) if level is not None]):
+        return f", {units.dbm(min(levels))}"
+    shares = [share for share in (link.get("quality"), link.get("remote_quality")) if share is not None]
+    return f", {units.percent(min(shares))} arrives" if shares else ""
 
 
 def _autopilot(status: Report, reachable: bool) -> Stage:

@@ -34,9 +34,14 @@ def charts(points: Sequence[Point], now: float) -> list[Chart]:
         lines = [Line(label, show(line[-1][1] if line else None), _path(line, top)) for label, line in series.items()]
         return Chart(title, show(top), lines)
 
+    if any(point.margin is not None for point in recent):
+        signal = chart("Signal above noise", units.decibels, 20, margin="weaker way")
+    else:
+        signal = chart("Packets that arrive", units.percent, 1, quality="here", remote_quality="there")
     return [
+        signal,
         chart("Throughput", units.rate, 100, received="received", sent="sent"),
-        chart("Loss on the air", units.percent, 0.1, loss_received="received", loss_sent="sent"),
+        chart("Records lost", units.percent, 0.1, loss_received="received", loss_sent="sent"),
         chart("Round trip", units.duration, 0.2, round_trip="mean"),
         chart("Air time saved", units.percent, 1, compressed="by coding", saved="after overhead"),
     ]

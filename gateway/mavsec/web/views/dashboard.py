@@ -52,6 +52,8 @@ def link_state(snapshot: Snapshot) -> tuple[State, str]:
         return "unknown", "No radio"
     if all(up):
         return "ok", "Link up"
+    if len(up) == 1 and _found(snapshot, "one_way"):
+        return "broken", "One way only"
     return "broken", f"{sum(up)} of {len(up)} links up" if any(up) else "Link down"
 
 

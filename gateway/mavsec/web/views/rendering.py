@@ -15,10 +15,8 @@ _environment = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_environment.filters |= {
-    each.__name__: each
-    for each in (units.rate, units.size, units.duration, units.percent, wording.sentence, wording.in_the_page)
-}
+_FIGURES = (units.rate, units.size, units.duration, units.percent, units.dbm, units.decibels)
+_environment.filters |= {each.__name__: each for each in (*_FIGURES, wording.sentence, wording.in_the_page)}
 _environment.globals["wording"] = {"places": wording.PLACES, "phrases": list(wording.PHRASES.items())}
 
 

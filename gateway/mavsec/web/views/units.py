@@ -25,3 +25,11 @@ def duration(seconds: float | None) -> str:
 
 def percent(share: float | None) -> str:
     return UNKNOWN if share is None else f"{round(share * 100)}%"
+
+
+def dbm(level: float | None) -> str:
+    return UNKNOWN if level is None else f"{round(level)}\xa0dBm".replace("-", "\u2212")
+
+
+def decibels(ratio: float | None) -> str:
+    return UNKNOWN if ratio is None else f"{round(ratio)}\xa0dB"

@@ -1,0 +1,67 @@
+"""What a link has learned of its radio and its peer, and of others who claim it.
+
+A gateway that still runs an earlier release reports none of this. Anyone in range can forge a radio's report of its
+signal, so that report may warn or explain, and never decides whether a link is fit.
+"""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import cast
+
+from mavsec.control.report import LinkReport, RadioReport
+from mavsec.doctor.finding import Code, Finding
+
+LEAST_MARGIN = 10.0
+"""Decibels above the noise. Six are used up by twice the distance."""
+_FRESH_SIGNAL = 3.0
+
+
+def check(radio: RadioReport, history: Sequence[tuple[float, LinkReport]], others: Sequence[Finding]) -> list[Finding]:
+    """`others` are this radio's findings so far."""
+    found = list(_rival(radio))
+    if radio["link"]["state"] == "up":
+        found += [*_weak_signal(radio, history), *_older_peer(radio)]
+        if not any(finding.code in ("lossy", "unsteady", "settling") for finding in others):  # which slow any radio
+            found += _slow_radio(radio)
+    return [finding for finding in found if finding.code not in {other.code for other in others}]
+
+
+def radios_hear_each_other(link: LinkReport) -> bool | None:
+    """By this radio's own word, whatever their gateways do. None if it gives none."""
+    signal = link.get("signal")
+    return signal["remote_dbm"] is not None if signal and signal["age"] < _FRESH_SIGNAL else None
+
+
+def signal_margin(link: LinkReport) -> float | None:
+    return signal["margin"] if (signal := link.get("signal")) else None
+
+
+def _rival(radio: RadioReport) -> Iterator[Finding]:
+    """Only a twin holds keys with which it could take the link."""
+    if warning := radio["link"].get("warning"):
+        code = cast(Code, warning["cause"])
+        yield Finding.from_line(code, radio["name"], warning["text"], "fault" if code == "twin" else "warning")
+
+
+def _weak_signal(radio: RadioReport, history: Sequence[tuple[float, LinkReport]]) -> Iterator[Finding]:
+    margins = [margin for _, link in history if (margin := signal_margin(link)) is not None]
+    if margins and (mean := fmean(margins)) < LEAST_MARGIN:
+        cause = f"the signal is only {mean:.0f} dB above the noise, so the link is near the end of its range"
+        cure = "fly no farther; if the vehicle is near, check the antennas, and move them away from other electronics"
+        yield Finding("weak_signal", radio["name"], cause, cure, "warning")
+
+
+def _slow_radio(radio: RadioReport) -> Iterator[Finding]:
+    if radio["link"].get("slower") and (capacity := radio["link"]["capacity"]) is not None:
+        cause = (
+            f"the radio carries about {capacity:,.0f} B/s, and its settings promise {radio['line_capacity']:,.0f}; "
+            "the link keeps to the lower figure"
+        )
+        cure = "compare the radio's air rate and packet size in `mavsec radio show` with the settings"
+        yield Finding("slow_radio", radio["name"], cause, f"{cure}, or try another channel", "warning")
+
+
+def _older_peer(radio: RadioReport) -> Iterator[Finding]:
+    if radio["link"].get("older_peer"):
+        cause = "the other gateway runs an older mavsec, so the link gives up sooner at the edge of range"
+        yield Finding("older_peer", radio["name"], cause, "update the other gateway", "warning")
