@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Literal, NamedTuple, Self
 
 from mavsec.control import Report
-from mavsec.control.report import LinkReport
+from mavsec.control.report import FlowReport, LinkReport
 
 WINDOW = 10.0
 """Seconds for which every margin must hold."""
@@ -47,9 +47,22 @@ class LinkMargins(NamedTuple):
             _margin("round trip", name, _worst([link["round_trip"] for link in up]), LONGEST_ROUND_TRIP, "s"),
             _margin("queue delay", name, _worst([link["queue_delay"] for link in up]), LONGEST_QUEUE, "s"),
             _margin("load", name, _percent([link["utilisation"] for link in up]), 100 * MOST_LOAD, "%"),
-            _margin("loss, sent", name, _percent([link["sent"]["loss"] for link in up]), 100 * MOST_LOSS, "%"),
-            _margin("loss, received", name, _percent([link["received"]["loss"] for link in up]), 100 * MOST_LOSS, "%"),
+            _margin("loss, sent", name, _percent([loss_sent(link) for link in up]), 100 * MOST_LOSS, "%"),
+            _margin("loss, received", name, _percent([loss_received(link) for link in up]), 100 * MOST_LOSS, "%"),
         )
+
+
+def loss_sent(link: LinkReport) -> float:
+    return _loss(link["sent"], link.get("remote_quality"))
+
+
+def loss_received(link: LinkReport) -> float:
+    return _loss(link["received"], link.get("quality"))
+
+
+def _loss(flow: FlowReport, quality: float | None) -> float:
+    """Of packets or of records, whichever is worse. A link that repairs its records is no farther from its edge."""
+    return max(flow["loss"], 0 if quality is None else 1 - quality)
 
 
 def measure(statuses: Sequence[Report]) -> list[Margin]:

@@ -44,12 +44,12 @@ class Point:
         sent, received = link["sent"], link["received"]
         plain = sent["frame_rate"] + received["frame_rate"]
         coded = sum(flow["frame_rate"] * (flow["compression"] or 1) for flow in (sent, received))
-        savings = [
+        compressed, saved = [
             1 - used / plain if plain >= 1 else None for used in (coded, sent["line_rate"] + received["line_rate"])
         ]
         signal = link.get("quality"), link.get("remote_quality"), signs.signal_margin(link)
         rates = sent["frame_rate"], received["frame_rate"]
-        return cls(now, *rates, sent["loss"], received["loss"], link["round_trip"], *savings, *signal)
+        return cls(now, *rates, sent["loss"], received["loss"], link["round_trip"], compressed, saved, *signal)
 
 
 @dataclass(frozen=True, eq=False)

@@ -118,7 +118,7 @@ def test_a_fixed_rate_at_one_end_only(ground):
 def test_a_link_that_loses_much_and_then_stalls(ground):
     ground.far_end()
     ground.start().finds()
-    ground.ptys.radios.faults.loss = 0.15
+    ground.ptys.radios.faults.loss = 0.4
     assert "the air loses" in ground.finds("lossy").cause
     ground.ptys.radios.faults.loss = 1
     assert "range" in ground.finds("stalled").cure

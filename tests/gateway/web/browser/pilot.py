@@ -49,6 +49,7 @@ class Pilot:
     def reach(self, target):
         """By the Tab key alone."""
         expect(target).to_be_visible()
+        self.tab.wait_for_load_state()
         handle = target.element_handle()
         follows = "e => e.compareDocumentPosition(document.activeElement) & Node.DOCUMENT_POSITION_FOLLOWING"
         key = "Shift+Tab" if handle.evaluate(follows) else "Tab"
@@ -151,7 +152,7 @@ class Pilot:
         return self.tab.locator(f"#{field.get_attribute('aria-describedby').split()[0]}").inner_text()
 
     def picture(self, name, whole=False):
-        self.tab.screenshot(path=SCREENSHOTS / f"{name}.png", full_page=whole)
+        self.tab.screenshot(path=SCREENSHOTS / f"{name}.png", full_page=whole, caret="initial")
 
     def inspect(self, name, whole=True):
         for screen, size in SCREENS.items():
@@ -168,6 +169,5 @@ class Pilot:
             self.tab.evaluate(AXE_SCRIPT)
         violations = self.tab.evaluate(f"async () => (await {AXE}).violations")
         return [
-            (each["id"], [(node["html"], node["failureSummary"]) for node in each["nodes"][:3]])
-            for each in violations
+            (each["id"], [(node["html"], node["failureSummary"]) for node in each["nodes"][:3]]) for each in violations
         ]

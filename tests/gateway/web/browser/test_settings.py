@@ -8,7 +8,7 @@ from mavsec.config import load_config
 from mavsec.web import access, site
 from tests.gateway.appliance.support import Appliance
 from tests.gateway.web.browser.pilot import in_full
-from tests.gateway.web.support import PASSWORD, served
+from tests.gateway.web.support import PASSWORD, served, until
 
 TWO = """\
 [[endpoint]]
@@ -136,6 +136,18 @@ def test_the_wifi_form_follows_what_is_stored(page, appliance, visit):
     pilot.sees("The new Wi-Fi settings were undone")
     expect(pilot.field("Country")).to_have_value("DE")
     expect(pilot.tab.get_by_text("Wi-Fi is changing")).to_be_hidden()
+
+
+@in_full
+def test_a_form_that_is_sent_before_its_scripts_have_come(page, visit):
+    pilot, late = visit(page).open(), []
+    pilot.tab.route("**/system.js", lambda route: late.append(route))
+    pilot.tab.goto(f"{page.url}/system", wait_until="commit")
+    pilot.field("Name of the token").fill("early")
+    pilot.tab.keyboard.press("Enter")
+    until(lambda: pilot.tab.evaluate("true") and late)[0].continue_()
+    pilot.sees("The token for early")
+    assert pilot.tab.url == f"{page.url}/system"
 
 
 def test_a_token_stays_until_it_is_dismissed(page, visit):
