@@ -6,7 +6,6 @@ import socket
 import subprocess
 import sys
 import time
-import tty
 
 import tomlkit
 
@@ -197,6 +196,8 @@ class Serial(Party):
 
     def plug(self):
         """The name leads to a new device, whether or not the old one is gone."""
+        import tty  # the link's tests load this file on Windows too
+
         self.master, self.slave = os.openpty()
         self._open += self.master, self.slave
         self._rest = b""

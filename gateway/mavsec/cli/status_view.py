@@ -46,7 +46,7 @@ def _radio(radio: RadioReport) -> Iterator[Row]:
     link = radio["link"]
     for problem in (radio["problem"], link["problem"]):
         yield "problem", problem["text"] if problem else ""
-    yield from (("warning", text) for text in _warnings(radio))
+    yield from (("warning", text) for text in link_warnings(radio))
     if radio["plain_age"] is not None:
         yield "warning", f"plain MAVLink was on the air {_duration(radio['plain_age'])} ago"
     yield "model", f"{radio['model']}, {radio['baud']} baud, {radio['line_capacity']:,.0f} B/s"
@@ -55,7 +55,7 @@ def _radio(radio: RadioReport) -> Iterator[Row]:
     yield "cipher", f"{link['cipher']}, handshakes {link['handshakes']}, rekeys {link['rekeys']}"
     if link["state"] != "up":
         yield "last heard", "never" if link["silence"] is None else f"{_duration(link['silence'])} ago"
-    yield "signal", _signal(link)
+    yield "signal", signal_text(link)
     yield "round trip", "" if link["round_trip"] is None else f"{link['round_trip'] * 1000:.0f} ms"
     yield "sent", _flow(link["sent"])
     yield "received", _flow(link["received"])
@@ -72,7 +72,7 @@ def _radio(radio: RadioReport) -> Iterator[Row]:
         yield "" if index else "dearest", f"{cost['coded_bytes'] / total:4.0%} {cost['name']:<24}{each}"
 
 
-def _warnings(radio: RadioReport) -> Iterator[str]:
+def link_warnings(radio: RadioReport) -> Iterator[str]:
     """A gateway that still runs an earlier release reports none of these."""
     link = radio["link"]
     if warning := link.get("warning"):
@@ -85,7 +85,7 @@ def _warnings(radio: RadioReport) -> Iterator[str]:
         yield "the peer is heard, but does not hear this end"
 
 
-def _signal(link: LinkReport) -> str:
+def signal_text(link: LinkReport) -> str:
     parts = []
     if (signal := link.get("signal")) and signal["dbm"] is not None:
         there = "" if signal["remote_dbm"] is None else f", {signal['remote_dbm']:.0f} dBm there"

@@ -59,7 +59,7 @@ class Gateway:
         for endpoint in self.endpoints.values():
             endpoint.rates.sample(now)
             endpoint.send_radio_status(*reports, now)
-            if reports[0] or not self.radios:
+            if reports[0] or (not self.radios and len(self.endpoints) > 1):  # then a vehicle may be waiting
                 endpoint.knock(self.router.free_ids(), now)
 
     def require_disarmed(self, action: str, force: bool) -> None:

@@ -6,18 +6,19 @@ from mavsec import keys
 from mavsec.config import Config, ConfigError
 from mavsec.doctor.finding import Finding
 from mavsec.errors import MavsecError
+from mavsec.system import process
 
 NOT_RUNNING = Finding(
     "not_running",
     "gateway",
     "no gateway is running with this configuration",
-    "start it with `mavsec run` or `sudo systemctl start mavsec`",
+    process.HOW_TO_START,
 )
 NOT_ANSWERING = Finding(
     "not_answering",
     "gateway",
     "it does not answer, and probably forwards nothing",
-    "restart it with `sudo systemctl restart mavsec`, or the way it was started",
+    process.HOW_TO_RESTART,
 )
 
 

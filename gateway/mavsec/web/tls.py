@@ -1,6 +1,7 @@
 """The device's own certificate, made on first use."""
 
 import hashlib
+import os
 import re
 import socket
 import ssl
@@ -37,7 +38,7 @@ def fingerprint(folder: Path) -> str:
 def _make() -> bytes:
     name = re.sub("[^a-z0-9-]", "", socket.gethostname().lower().partition(".")[0])[:40] or "mavsec"
     command = [
-        *("openssl", "req", "-x509", "-config", "/dev/null", "-batch", "-days", str(_DAYS)),
+        *("openssl", "req", "-x509", "-config", os.devnull, "-batch", "-days", str(_DAYS)),
         *("-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc", "-keyout", "-"),
         *("-subj", f"/O=mavsec/CN={name}"),
         *("-addext", f"subjectAltName=DNS:{name},DNS:{name}.local,DNS:localhost,IP:127.0.0.1"),

@@ -16,6 +16,13 @@ assert sys.platform != "win32"
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
 """Besides Ctrl-C: the system shuts down, or the terminal has closed."""
 
+if sys.platform == "linux":
+    HOW_TO_START = "start it with `mavsec run` or `sudo systemctl start mavsec`"
+    HOW_TO_RESTART = "restart it with `sudo systemctl restart mavsec`, or the way it was started"
+else:
+    HOW_TO_START = "start it with `mavsec ground` or `mavsec run`"
+    HOW_TO_RESTART = "stop it with Ctrl-C, and start it again"
+
 _NICENESS = 10
 
 

@@ -24,7 +24,6 @@ _NAME = re.compile(r"(?:.*[\\/])?(COM[1-9]\d{0,3}):?", re.IGNORECASE)
 _UART_MAKERS = {0x0403, 0x067B, 0x10C4, 0x1A86}
 """The USB vendor ids of FTDI, Prolific, Silicon Labs and WCH."""
 _MOST_QUEUED = 4096
-_READ_TIMEOUT = 0.25
 
 
 def open_exclusive(
@@ -54,7 +53,7 @@ class Wire:
     """`select` takes only sockets here, so one thread copies from the port to a socket, and another writes."""
 
     def __init__(self, device: str, baud: int, flow_control: bool = False) -> None:
-        self._port = open_exclusive(device, baud, flow_control=flow_control, timeout=_READ_TIMEOUT)
+        self._port = open_exclusive(device, baud, flow_control=flow_control, timeout=None)
         self._near, self._far = socket.socketpair()
         self._near.setblocking(False)
         self._far.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -97,7 +96,11 @@ class Wire:
             self._port.baudrate = baud
 
     def check(self) -> None:
-        """A COM port keeps its name while it is open, and reading it fails once it is unplugged."""
+        """A driver may leave a read waiting for ever when its device is unplugged, so this asks it something."""
+        try:
+            _ = self._port.in_waiting
+        except serial.SerialException:
+            raise OSError(errno.ENODEV, "it was unplugged") from None
 
     def close(self) -> None:
         if self._closing:

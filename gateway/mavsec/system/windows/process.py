@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 assert sys.platform == "win32"
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGBREAK)
+HOW_TO_START = "start it with mavsec-ground.exe, `mavsec ground` or `mavsec run`"
+HOW_TO_RESTART = "close its window, and start it again"
 
 _WINDOW_CLOSED = 2
 """The first of the console events after which Windows ends the process, once the handler returns or 5 s have passed."""

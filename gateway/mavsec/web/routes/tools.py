@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from mavsec import files, sealing
 from mavsec.keys import Recipient
+from mavsec.system import disk
 from mavsec.tlog.folder import list_logs
 from mavsec.web import archives
 from mavsec.web.bench import BenchState, FileName
@@ -57,7 +58,7 @@ def download_tlog(name: str, site: SiteOf) -> Response:
     for path in _tlogs(site):
         if path.name == name:
             with files.explained("read", path):
-                file = os.fdopen(os.open(path, os.O_RDONLY | os.O_NOFOLLOW), "rb")
+                file = disk.open_unless_link(path)
             return send_file(name, file, os.fstat(file.fileno()).st_size)
     raise Refusal("not_found", "there is no such log; the oldest are deleted to make room")
 
