@@ -12,8 +12,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hours", type=float, default=24)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--model", default="sik", choices=["sik", "srf"])
     arguments = parser.parse_args()
-    outcome = soak(arguments.hours, arguments.seed)
+    outcome = soak(arguments.hours, arguments.seed, arguments.model)
     quarter = max(len(outcome.objects) // 4, 1)
     early, late = max(outcome.objects[:quarter]), max(outcome.objects[-quarter:])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024

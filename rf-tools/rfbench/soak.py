@@ -1,4 +1,4 @@
-"""Hours of burst loss, outages, withheld packets, reboots and rekeys, in virtual time."""
+"""Hours of loss, fades, bit errors, delay, outages, withheld packets, reboots and rekeys, in virtual time."""
 
 import gc
 import random
@@ -31,10 +31,23 @@ class Outcome:
     """Live Python objects after each round."""
 
 
-def soak(hours: float, seed: int) -> Outcome:
-    rng, outcome, faults = random.Random(seed), Outcome(), Faults()
-    radios = RadioPair("srf", MODELS["srf"].profile(baud=57600), faults, seed=seed)
-    pair = SecurePair(radios, Settings(radios.profile, rekey_seconds=60), drift=100e-6)
+def _weather(rng: random.Random) -> Faults:
+    return Faults(
+        loss=rng.choice([0, 0, 0.02, 0.1, 0.25, 0.5, 0.7]),
+        burst=rng.choice([1, 3, 10]),
+        corruption=rng.choice([0, 0.005]),
+        bit_errors=rng.choice([0, 0, 0, 1e-3]),
+        fade=rng.choice([0, 0, 0, 1.5]),
+        clear=1.5,
+        only=rng.choice([None, None, "air", "ground"]),
+        delay=rng.choice([0, 0, 0, 0.3]),
+    )
+
+
+def soak(hours: float, seed: int, model: str = "srf") -> Outcome:
+    rng, outcome = random.Random(seed), Outcome()
+    radios = RadioPair(model, MODELS[model].profile(baud=57600), seed=seed)
+    pair = SecurePair(radios, Settings(radios.profile, padding=radios.model.padding, rekey_seconds=60), drift=100e-6)
     for end in (pair.air, pair.ground):
         end.on_event = lambda event: outcome.events.update([event.kind])
     audit, sends = Audit(pair, seed), traffic(ROUND, _RATE, seed)
@@ -58,11 +71,10 @@ def soak(hours: float, seed: int) -> Outcome:
         audit.play(sends)
         ends_at = pair.now + ROUND
         while pair.now < ends_at - 130:
-            faults.loss, faults.burst = rng.choice([0, 0.02, 0.1, 0.25]), rng.choice([1, 3, 10])
-            faults.corruption = rng.choice([0, 0.005])
+            radios.faults = _weather(rng)
             pair.run(trouble() + rng.uniform(0.1, 20))
         pair.run(ends_at - _HEALING - pair.now)
-        faults.loss = faults.corruption = 0
+        radios.faults = Faults()
         pair.run(_HEALING)
         outcome.unhealed += any(end.link.status(end.now).state != "up" for end in (pair.air, pair.ground))
         gc.collect()
