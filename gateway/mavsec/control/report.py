@@ -104,6 +104,7 @@ class LinkReport(TypedDict):
     remote_quality: float | None
     signal: SignalReport | None
     warning: Problem | None
+    old_epoch: bool
 
 
 class PortReport(TypedDict):
@@ -205,6 +206,8 @@ class Report(TypedDict):
     node: NodeReport | None
     coprocessor: str | None
     """`ready`, or why not. None if handshakes run in software."""
+    coprocessor_protection: str | None
+    """As `mavsec mcu info` gives it. None without a coprocessor."""
     accelerator: AcceleratorReport | None
     armed: bool
     """Some vehicle was armed when last heard."""

@@ -26,6 +26,7 @@ class Driver:
         self._timer: asyncio.TimerHandle | None = None
         self._deadline = math.inf
         self._closed = self._unpolled = False
+        self.on_poll: Callable[[], None] = lambda: None
         self.link = make(self._wake)
         self.poll_soon()
 
@@ -75,6 +76,7 @@ class Driver:
             self._schedule(output.deadline)
         if output.data or output.frames or output.events:
             self._emit(output, now)
+        self.on_poll()
 
     def _schedule(self, deadline: float) -> None:
         if self._timer is not None:

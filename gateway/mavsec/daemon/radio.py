@@ -49,6 +49,8 @@ class Radio:
         self.plain_frames = 0
         self.plain_heard: float | None = None
         self.lines: list[Line] = []
+        self.on_messages: Callable[[Radio, list[bytes]], None] = lambda radio, messages: None
+        """Is given what the peer's gateway sends with `Link.manage`."""
         self._router = router
         self._devices = devices
         self._announce = announce
@@ -62,6 +64,13 @@ class Radio:
     @property
     def ports(self) -> list[Port]:
         return [self.port]
+
+    @property
+    def link(self) -> Link:
+        return self._driver.link
+
+    def poll_soon(self) -> None:
+        self._driver.poll_soon()
 
     def start(self) -> None:
         self._router.add(self.port)
@@ -108,6 +117,7 @@ class Radio:
         probed = self.setup.probed[self.config.device]
         self.settings = self.config.settings(probed)
         self._driver = Driver(self._make_link, self._emit)
+        self._driver.on_poll = self._pass_messages
         self.transport: Transport = make_transport(
             self.config.address(probed),
             self.config.label,
@@ -176,6 +186,10 @@ class Radio:
                 self._router.route(frame, self.port, now)
         if output.frames and self.config.forward:
             self._router.flush()
+
+    def _pass_messages(self) -> None:
+        if messages := self._driver.link.messages():
+            self.on_messages(self, messages)
 
     def _note(self, event: Event) -> None:
         log.log(logging.INFO if event.kind in _ROUTINE else logging.WARNING, "%s: %s", self.config.label, event.text)

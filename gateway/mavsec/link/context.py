@@ -26,6 +26,8 @@ class Context:
     heard_at: float | None = None
     greeted_at: float | None = None
     features: Feature = Feature.CODEC | Feature.SHARDS
+    updates: bool = False
+    """Whether a session may be opened for the fleet's update alone."""
     now: float = 0.0
     """The caller's latest time. Work that resumes after a late answer reads it here."""
 

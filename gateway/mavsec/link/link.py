@@ -13,7 +13,7 @@ from mavsec.link import report
 from mavsec.link.context import Context
 from mavsec.link.handshake import admission
 from mavsec.link.handshake.negotiation import Negotiation
-from mavsec.link.limits import MAX_MANAGEMENT_MESSAGE, NEVER, STALL
+from mavsec.link.limits import HOLD_PEER, MAX_MANAGEMENT_MESSAGE, NEVER, STALL
 from mavsec.link.medium import shards
 from mavsec.link.medium.access import Contact
 from mavsec.link.medium.medium import Medium, limits
@@ -27,7 +27,7 @@ from mavsec.link.schedule import ENOUGH
 from mavsec.link.sender import Sender
 from mavsec.link.session.session import Session
 from mavsec.link.settings import Settings
-from mavsec.link.status import Event, State, Status
+from mavsec.link.status import Correspondent, Event, State, Status
 from mavsec.link.transmitter import Transmitter
 
 _HOUSEKEEPING = 0.5
@@ -71,6 +71,7 @@ class Link:
         self._receiver = Receiver(context, medium, self._negotiation, self._adopt, self._end)
         self._sender: Sender | None = None
         self._stalled = False
+        self.correspondent: Correspondent | None = None
 
     @property
     def _session(self) -> Session | None:
@@ -85,7 +86,7 @@ class Link:
         if not kinds.is_frame(frame):
             raise ValueError("not one whole MAVLink frame")
         context, sender = self._context, self._sender
-        if sender is None:
+        if sender is None or sender.session.records.update_only:
             context.counters.dropped["no_session"] += 1
             return False
         entry = Entry(frame, now if arrived is None else min(arrived, now), context.initiates)
@@ -106,9 +107,18 @@ class Link:
         if not 0 < len(message) <= MAX_MANAGEMENT_MESSAGE:
             raise ValueError(f"a management message has 1 to {MAX_MANAGEMENT_MESSAGE} bytes")
         session = self._session
-        if not session or session.version == 1 or Feature.CODEC not in session.features:
-            return False
-        return session.management.send(message)
+        return bool(
+            session and self.correspondent and not self.correspondent.older and session.management.send(message)
+        )
+
+    @property
+    def old_epoch(self) -> bool:
+        """As in `Status`."""
+        return report.in_old_epoch(self._context, self._session)
+
+    def allow_updates(self, allowed: bool) -> None:
+        """Whether a ground and a vehicle that cannot link may open a session for `manage` alone."""
+        self._context.updates = allowed
 
     @property
     def management_backlog(self) -> int:
@@ -148,8 +158,11 @@ class Link:
 
     def status(self, now: float) -> Status:
         self._context.now = now
-        state: State = "searching" if self._session is None else "stalled" if self._stalled else "up"
-        return report.status(self._context, self._medium, self._session, state, self._negotiation.problems)
+        context, session, problems = self._context, self._session, self._negotiation.problems
+        if session and session.records.update_only:
+            session = None
+        state: State = "searching" if session is None else "stalled" if self._stalled else "up"
+        return report.status(context, self._medium, session, state, problems)
 
     def update_node(self, node: Node, now: float) -> None:
         """Takes new keys, peers or revocations. The session ends only if its peer or our identity is gone."""
@@ -158,7 +171,8 @@ class Link:
         renamed = (bytes(node.certificate), node.fleet_key) != (bytes(old.certificate), old.fleet_key)
         if renamed and self._own_handshaker:
             context.handshaker = node.handshaker()
-        if self._session and (renamed or admission.refuse_peer(node, self._session.peer)):
+        session = self._session
+        if session and (renamed or session.records.update_only or admission.refuse_peer(node, session.peer)):
             self._end("the keys have changed")
         if renamed or (node.psk, node.peers, node.revoked) != (old.psk, old.peers, old.revoked):
             self._negotiation.restart(self._session)
@@ -174,6 +188,10 @@ class Link:
         most_shards = shards.MAX_NARROW if session.version == 1 else shards.MAX_WIDE
         channel.loss.allow(most_shards if Feature.SHARDS in session.features else 0)
         channel.rate.restart(context.now)
+        mute = session.version == 1 or Feature.CODEC not in session.features
+        self.correspondent = Correspondent(session.peer, mute, session.records.update_only)
+        if session.records.update_only:
+            return
         context.counters.handshakes += 1
         older = "; it runs an older mavsec, which is weaker at the edge of range" if session.version == 1 else ""
         context.report("up", f"link up with {session.peer.fingerprint}, under {context.settings.cipher}{older}")
@@ -182,7 +200,11 @@ class Link:
         context, path = self._context, session.path
         stuck = context.now - path.unacknowledged_since
         stalled = stuck >= max(STALL, 4 * self._medium.timing.cycle)
-        if stalled and not self._stalled:
+        if session.records.update_only:
+            if stalled and stuck > HOLD_PEER:
+                return self._end("the peer is gone")
+            self._negotiation.problems.refused(admission.behind(context.initiates, context.updates))
+        elif stalled and not self._stalled:
             heard = path.heard_at > context.now - STALL
             cause = "the peer is heard, but does not hear this end" if heard else "no answer from the peer"
             context.report("stalled", f"{cause} for {stuck:.0f} s: check its power and the range")
@@ -192,10 +214,11 @@ class Link:
         session.poll()
 
     def _end(self, cause: str) -> None:
-        if session := self._session:
+        if (session := self._session) and not session.records.update_only:
             if session.queue.frames:
                 self._context.counters.dropped["restart"] += session.queue.frames
             self._context.report("down", f"link down: {cause}")
         self._receiver.session, self._sender, self._stalled = None, None, False
+        self.correspondent = None
         self._medium.pacer.throttle = 1.0
         self._negotiation.restart(None)

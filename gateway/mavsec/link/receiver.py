@@ -186,6 +186,8 @@ class Receiver:
         if body.datagram:
             session.read_datagram(body.datagram, context.now)
         frames, requests = delivery.release()
+        if session.records.update_only and frames:
+            raise ProtocolViolation("it sends frames in a session that is only for an update")
         self.frames += frames
         for frame, message in requests:
             session.queue.heard(frame, message)

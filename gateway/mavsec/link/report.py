@@ -28,6 +28,10 @@ def _txbuf(session: Session, lately: Totals, capacity: float, now: float) -> int
     return max(txbuf, _SLOWEST_WITH_PARAMETERS) if session.queue.transferring else txbuf
 
 
+def in_old_epoch(context: Context, session: Session | None) -> bool:
+    return session is not None and not session.records.update_only and session.records.psk != context.node.psk
+
+
 def status(context: Context, medium: Medium, session: Session | None, state: State, problems: Problems) -> Status:
     counters, channel, now = context.counters, medium.channel, context.now
     totals, lately = counters.totals, counters.lately(now)
@@ -84,4 +88,5 @@ def status(context: Context, medium: Medium, session: Session | None, state: Sta
         remote_quality=(state == "up") * (1 - channel.packet_loss) if session else None,
         signal=medium.signal(now),
         warning=problems.warning,
+        old_epoch=in_old_epoch(context, session),
     )

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from mavsec.keys import Certificate
+
 State = Literal["searching", "up", "stalled"]
 """No session; a session whose peer answers; a session whose peer does not, in which this end still sends."""
 
@@ -17,6 +19,7 @@ Cause = Literal[
     "twin",
     "place_held",
     "copied_challenge",
+    "old_epoch",
 ]
 EventKind = Literal["up", "stalled", "down", "rekeyed", "codec_reset"] | Cause
 
@@ -91,6 +94,17 @@ def _dbm(rssi: int) -> float | None:
     return rssi / _STEPS_A_DECIBEL - 127 if rssi else None
 
 
+@dataclass(frozen=True, eq=False)
+class Correspondent:
+    """Whom `Link.manage` reaches. Each session has its own."""
+
+    certificate: Certificate
+    older: bool
+    """It takes no such messages."""
+    update_only: bool
+    """The session carries no frames, and is no link."""
+
+
 @dataclass(frozen=True)
 class Status:
     state: State
@@ -141,3 +155,5 @@ class Status:
     """None if the radio has reported none lately."""
     warning: Event | None = None
     """Someone else was heard lately who claims this link: a twin, another vehicle, or a copier of challenges."""
+    old_epoch: bool = False
+    """The session began under a pre-shared key that has since been replaced, so its next handshake may fail."""

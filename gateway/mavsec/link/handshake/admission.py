@@ -12,7 +12,8 @@ from mavsec.link.status import Event
 
 FOREIGN = Event(
     "foreign_fleet",
-    "a mavsec gateway of another fleet or key epoch is on this channel: give both ends keys from one `mavsec pair`",
+    "a mavsec gateway of another fleet or key epoch is on this channel: "
+    "apply the fleet's newest update at the ground end, or give both ends keys from one `mavsec pair`",
 )
 TWIN_OF_OURS = Event(
     "twin", "another gateway runs with a copy of this one's keys: switch it off, or give each gateway keys of its own"
@@ -31,6 +32,17 @@ def place_held(peer: Certificate, other: Certificate, armed: bool) -> Event:
     reason = "was last seen armed" if armed else "has this link"
     advice = "restart this gateway" if armed else "switch it off"
     return Event("place_held", f"refused {other.fingerprint}, since {peer.fingerprint} {reason}: to change, {advice}")
+
+
+def behind(ground: bool, updates: bool) -> Event:
+    """The vehicle is in an earlier epoch, or does not know this ground."""
+    cure = {
+        (True, True): "this end hands it over within a minute, but if this lasts, apply it on the vehicle itself",
+        (True, False): "apply it at this end, which then hands it over",
+        (False, True): "the ground hands it over if it holds it, so apply it there",
+        (False, False): "apply it here, or disarm and set node.managed = true, so that the ground can hand it over",
+    }[ground, updates]
+    return Event("old_epoch", f"the air end lacks the fleet's newest update: {cure}")
 
 
 def copied_challenge(one: bytes, other: bytes) -> Event:
@@ -58,14 +70,16 @@ def refuse_peer(node: Node, peer: Certificate) -> Event | None:
     return None
 
 
-def refuse(settings: Settings, node: Node, ours: Offer, theirs: Offer) -> Event | None:
+def refuse(settings: Settings, node: Node, ours: Offer, theirs: Offer, update_only: bool = False) -> Event | None:
+    """An update is signed by the fleet, so a vehicle takes it from any ground that is not revoked."""
     try:
         peer = Certificate.from_bytes(theirs.certificate)
     except ValueError:
         return Event(
             "version_mismatch", "the peer's certificate is of an unknown kind: install one version on both ends"
         )
-    if problem := refuse_peer(node, peer):
+    any_ground = update_only and peer.role == "ground" and peer.use == "link"
+    if (problem := refuse_peer(node, peer)) and not (any_ground and problem.kind == "unnamed_peer"):
         return problem
     same_parts = (theirs.curve, theirs.codec) == (ours.curve, ours.codec)
     if not (theirs.lowest <= HANDSHAKE_VERSION <= theirs.highest and same_parts):

@@ -11,11 +11,12 @@ from collections import deque
 from enum import Enum, auto
 
 from mavsec.futures import Steps
-from mavsec.handshake import ENTROPY_SIZE, Initiation, Terms
+from mavsec.handshake import ENTROPY_SIZE, Initiation, Secrets, Terms
 from mavsec.keys import Certificate
 from mavsec.link.context import Context
 from mavsec.link.handshake import messages
 from mavsec.link.handshake.messages import Offer
+from mavsec.link.handshake.passes import Pass
 from mavsec.link.limits import NEVER
 from mavsec.link.medium.medium import Medium
 from mavsec.link.session.records import RecordLayer
@@ -33,12 +34,13 @@ class Stage(Enum):
 
 
 class Candidate:
-    def __init__(self, context: Context, medium: Medium, ours: Offer, theirs: Offer, refused: bool) -> None:
+    def __init__(
+        self, context: Context, medium: Medium, ours: Offer, theirs: Offer, under: Pass, refused: bool
+    ) -> None:
         self._context, self._medium = context, medium
         ground, air = (ours, theirs) if context.initiates else (theirs, ours)
-        node = context.node
-        self._terms = Terms(theirs.certificate, node.psk, messages.prologue(node.fleet_key, ground, air))
-        self.offer, self.refused = theirs, refused
+        self._terms = Terms(theirs.certificate, under.psk, messages.prologue(context.node.fleet_key, ground, air))
+        self.offer, self.under, self.refused = theirs, under, refused
         self.stage = Stage.HEARD
         self.fresh = self.busy = False
         self.heard_at = self.due = context.now
@@ -134,7 +136,7 @@ class Candidate:
                 return
             self._firsts.append(message)
             self._second = self._wrap(messages.SECOND, answer[0])
-            self._keyed(RecordLayer(context, self._medium, self._terms, answer[1]))
+            self._keyed(answer[1])
         elif message == self._firsts[-1]:
             self._reply()
 
@@ -143,12 +145,12 @@ class Candidate:
             return
         if secrets := (yield self._initiation.finish(reply)):
             self._initiation = None
-            self._keyed(RecordLayer(self._context, self._medium, self._terms, secrets))
+            self._keyed(secrets)
         else:
             self._failures += 1
 
-    def _keyed(self, keys: RecordLayer) -> None:
-        self.keys.append(keys)
+    def _keyed(self, secrets: Secrets) -> None:
+        self.keys.append(RecordLayer(self._context, self._medium, self._terms, secrets, self.under.update_only))
         self.stage, self._failures, self._tries = Stage.KEYED, 0, 0
         self.keyed_at = min(self.keyed_at, self._context.now)
         self._reply()

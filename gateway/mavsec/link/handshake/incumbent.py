@@ -2,7 +2,7 @@
 
 A hello under the peer's own certificate comes from the peer after a restart, from a twin, or from a recording. So the
 peer is pinged, and gives way only if it does not answer. Another node must wait for a long silence, and never takes
-the place of a vehicle that was last seen armed.
+the place of a vehicle that was last seen armed. A session that is only for an update gives way to a link at once.
 """
 
 import hmac

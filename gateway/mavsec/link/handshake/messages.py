@@ -54,6 +54,8 @@ class Flag(IntFlag):
     """It has a session with another gateway that holds the receiver's keys."""
     PLACE_HELD = 4
     """It keeps its session with another node."""
+    UPDATE_ONLY = 8
+    """It offers a session for the fleet's update alone."""
 
 
 @dataclass(frozen=True)
@@ -64,22 +66,18 @@ class Hello:
     """The start of the receiver's challenge, which shows that this hello is no recording."""
 
 
-def _key(psk: bytes, label: bytes) -> bytes:
-    return hmac.digest(psk, label, "sha256")
-
-
-def seal_hello(psk: bytes, hello: Hello, nonce: bytes) -> bytes:
+def seal_hello(key: bytes, hello: Hello, nonce: bytes) -> bytes:
     plaintext = bytes([hello.flags]) + hello.echo + bytes(hello.offer)
     head = bytes([HELLO])
-    return head + nonce + crypto_aead_xchacha20poly1305_ietf_encrypt(plaintext, head, nonce, _key(psk, b"mavsec hello"))
+    return head + nonce + crypto_aead_xchacha20poly1305_ietf_encrypt(plaintext, head, nonce, key)
 
 
-def open_hello(psk: bytes, record: bytes) -> Hello | None:
+def open_hello(key: bytes, record: bytes) -> Hello | None:
     if len(record) < HELLO_SIZE:
         return None
     nonce, sealed = record[1 : 1 + NONCE_SIZE], record[1 + NONCE_SIZE :]
     try:
-        plaintext = crypto_aead_xchacha20poly1305_ietf_decrypt(sealed, record[:1], nonce, _key(psk, b"mavsec hello"))
+        plaintext = crypto_aead_xchacha20poly1305_ietf_decrypt(sealed, record[:1], nonce, key)
     except CryptoError:
         return None
     offer = plaintext[1 + ECHO_SIZE :]
@@ -93,7 +91,8 @@ def prologue(fleet_key: bytes, ground: Offer, air: Offer) -> bytes:
 
 def wrap(psk: bytes, prologue: bytes, kind: int, message: bytes) -> bytes:
     record = bytes([kind]) + message
-    return record + hmac.digest(_key(psk, b"mavsec check"), prologue + record, "sha256")[:CHECK_SIZE]
+    key = hmac.digest(psk, b"mavsec check", "sha256")
+    return record + hmac.digest(key, prologue + record, "sha256")[:CHECK_SIZE]
 
 
 def unwrap(psk: bytes, prologue: bytes, record: bytes) -> bytes | None:

@@ -14,11 +14,13 @@ authenticates.
 
 from collections import deque
 
+from mavsec.keys import Certificate
 from mavsec.link.context import Context
-from mavsec.link.handshake import admission, fragments, messages
+from mavsec.link.handshake import admission, fragments, messages, passes
 from mavsec.link.handshake.candidate import Candidate, Stage
 from mavsec.link.handshake.incumbent import Incumbent
 from mavsec.link.handshake.messages import Flag, Hello
+from mavsec.link.handshake.passes import Pass
 from mavsec.link.handshake.problems import Problems
 from mavsec.link.limits import HELLO_LINE_SIZE, MAX_CANDIDATES, NEVER, STALL
 from mavsec.link.medium.medium import Medium
@@ -48,8 +50,9 @@ class Negotiation:
         challenge = context.random(messages.CHALLENGE_SIZE)
         self._own_challenges.append(self._incumbent.challenge(challenge) if self._incumbent else challenge)
         self._offer = admission.make_offer(context.settings, context.node, self._own_challenges[-1])
-        self._candidates: dict[messages.Offer, Candidate] = {}
-        self._hellos: dict[tuple[Flag, bytes], bytes] = {}
+        self._pass = passes.for_link(context.node.psk)
+        self._candidates: dict[tuple[messages.Offer, Pass], Candidate] = {}
+        self._hellos: dict[tuple[Flag, bytes, Pass], bytes] = {}
         self._heard_at: float | None = None
         self._stranger_at = self._turned_away_at = -NEVER
         self.problems.clear()
@@ -88,15 +91,20 @@ class Negotiation:
 
     def _hear_hello(self, message: bytes) -> bool:
         context = self._context
-        hello = messages.open_hello(context.node.psk, message)
+        hello = messages.open_hello(self._pass.hello_key, message)
         if hello is None:
             self.stranger()
+            for key in context.node.earlier if self._idle else ():
+                if hello := messages.open_hello(key, message):
+                    return self._hear_of_update(hello, passes.for_update(key))
             if self._seeking:
                 self.problems.refused(admission.FOREIGN)
             return False
         offer, fresh = hello.offer, hello.echo == self._offer.echo
         if offer.challenge in self._own_challenges and offer.certificate == self._offer.certificate:
             return True
+        if hello.flags & Flag.UPDATE_ONLY:
+            return self._hear_of_update(hello, passes.for_update(self._pass.hello_key))
         context.greeted_at = context.now
         self._note_claims(hello, fresh)
         if self._incumbent and not hello.flags & Flag.SEEKING and not (fresh and self._seeking):
@@ -106,15 +114,38 @@ class Negotiation:
             self._counterpart_at = context.now
         elif context.now < self._counterpart_at + _EAGER:
             return True  # a neighbour, which calls the same end as we do
+        if problem and problem.kind == "unnamed_peer" and context.updates and not context.initiates:
+            self._hear_of_update(hello, passes.for_update(self._pass.hello_key))
         if problem and (not self._incumbent or self._incumbent.session.path.retries):
             self.problems.refused(problem)
             self.stranger()
         if problem and problem.kind not in admission.MISMATCHES:
             return True
-        candidate = self._candidates.get(offer) or self._enrol(offer, refused=problem is not None)
-        candidate.hear_hello(fresh, not problem and self._may_proceed(candidate))
-        self._heard(candidate)
+        self._consider(hello, self._pass, refused=problem is not None)
         return True
+
+    def _hear_of_update(self, hello: Hello, under: Pass) -> bool:
+        """A revoked node can make such a hello, so it gets no air time and no curve work that a link could use."""
+        context, now = self._context, self._context.now
+        linking = (each for each in self._candidates.values() if each.fresh and not each.under.update_only)
+        if not self._idle or any(now < each.heard_at + _EAGER for each in linking):
+            return True
+        context.greeted_at = now
+        problem = admission.refuse(context.settings, context.node, self._offer, hello.offer, update_only=True)
+        self.problems.refused(problem or admission.behind(context.initiates, context.updates))
+        if problem or not context.updates:
+            return True
+        if incumbent := self._incumbent:
+            peer = Certificate.from_bytes(hello.offer.certificate)
+            if not (incumbent.is_peer(peer) or incumbent.yields_at(peer, now) <= now):
+                return True
+        self._consider(hello, under, refused=False)
+        return True
+
+    def _consider(self, hello: Hello, under: Pass, refused: bool) -> None:
+        candidate = self._candidates.get((hello.offer, under)) or self._enrol(hello.offer, under, refused)
+        candidate.hear_hello(hello.echo == self._offer.echo, not refused and self._may_proceed(candidate))
+        self._heard(candidate)
 
     def _note_claims(self, hello: Hello, fresh: bool) -> None:
         """Any node of the fleet can forge these, so they are reported, and stop nothing."""
@@ -142,11 +173,15 @@ class Negotiation:
             session = incumbent.session
             self.problems.warn(admission.place_held(session.peer, candidate.peer, session.delivery.armed))
 
-    def _enrol(self, offer: messages.Offer, refused: bool) -> Candidate:
+    def _enrol(self, offer: messages.Offer, under: Pass, refused: bool) -> Candidate:
+        def worth(each: Candidate) -> tuple[bool, bool, bool, float]:
+            return each.fresh and not each.under.update_only, bool(each.keys), each.fresh, each.heard_at
+
         if len(self._candidates) >= MAX_CANDIDATES:
-            least = min(self._candidates.values(), key=lambda each: (bool(each.keys), each.fresh, each.heard_at))
-            del self._candidates[least.offer]
-        candidate = self._candidates[offer] = Candidate(self._context, self._medium, self._offer, offer, refused)
+            least = min(self._candidates.values(), key=worth)
+            del self._candidates[least.offer, least.under]
+        candidate = Candidate(self._context, self._medium, self._offer, offer, under, refused)
+        self._candidates[offer, under] = candidate
         return candidate
 
     # The running session
@@ -158,9 +193,19 @@ class Negotiation:
         now = self._context.now
         return self._incumbent.session.path.heard_at < now - STALL and now < self._stranger_at + _EAGER
 
+    @property
+    def _idle(self) -> bool:
+        """No link is in use."""
+        session = self._incumbent.session if self._incumbent else None
+        if not session or session.records.update_only:
+            return True
+        return bool(session.path.retries) and session.path.heard_at < self._context.now - STALL
+
     def _free_at(self, candidate: Candidate) -> float:
         """When the running session lets this candidate take over."""
         if not self._incumbent:
+            return -NEVER
+        if self._incumbent.session.records.update_only and not (candidate.under.update_only or candidate.refused):
             return -NEVER
         return NEVER if candidate.refused else self._incumbent.yields_at(candidate.peer, self._context.now)
 
@@ -212,7 +257,7 @@ class Negotiation:
         waiting = [candidate for candidate in self._candidates.values() if self._due_at(candidate) <= now]
         if not waiting:
             self._beacon_at = now + self._pause(now < self._heard_at + _EAGER, bool(self._incumbent))
-            return self._hello(flags, bytes(messages.ECHO_SIZE))
+            return self._hello(flags, bytes(messages.ECHO_SIZE), self._pass)
         candidate = max(waiting, key=lambda each: (each.answering, each.heard_at))
         pause = self._pause(now < self._heard_at + _EAGER, candidate.refused)
         self._beacon_at = now + pause + self._interval / 2
@@ -221,9 +266,9 @@ class Negotiation:
             self._spare_at = now + max(seconds, hellos * self._medium.timing.radio.send_time(HELLO_LINE_SIZE))
             if refusal := self._refusal(self._incumbent, candidate):
                 candidate.due, candidate.answering = NEVER, False
-                return self._hello(flags | refusal, candidate.offer.echo)
+                return self._hello(flags | refusal, candidate.offer.echo, candidate.under)
             pause = pause if candidate.fresh or self._free_at(candidate) < NEVER else NEVER
-        return candidate.speak(now + pause) or self._hello(flags, candidate.offer.echo)
+        return candidate.speak(now + pause) or self._hello(flags, candidate.offer.echo, candidate.under)
 
     def _refusal(self, incumbent: Incumbent, candidate: Candidate) -> Flag:
         if self._is_twin(candidate):
@@ -237,12 +282,13 @@ class Negotiation:
         extra = _REFUSED_PAUSE if slow else 0.0 if eager else _IDLE_PAUSE
         return (self._interval + extra) * (1 + self._context.chance() / 2)
 
-    def _hello(self, flags: Flag, echo: bytes) -> bytes:
+    def _hello(self, flags: Flag, echo: bytes, under: Pass) -> bytes:
         """A repeat is the same bytes, so that its fragments add up."""
-        hello = self._hellos.pop((flags, echo), None) or messages.seal_hello(
-            self._context.node.psk, Hello(self._offer, flags, echo), self._context.random(messages.NONCE_SIZE)
+        flags |= Flag.UPDATE_ONLY if under.update_only else 0
+        hello = self._hellos.pop((flags, echo, under), None) or messages.seal_hello(
+            under.hello_key, Hello(self._offer, flags, echo), self._context.random(messages.NONCE_SIZE)
         )
-        self._hellos[flags, echo] = hello
+        self._hellos[flags, echo, under] = hello
         if len(self._hellos) > MAX_CANDIDATES + 1:
             del self._hellos[next(iter(self._hellos))]
         return hello

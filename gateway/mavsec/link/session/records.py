@@ -15,8 +15,9 @@ from mavsec.link.session.keyring import Keyring
 
 
 class RecordLayer:
-    def __init__(self, context: Context, medium: Medium, terms: Terms, secrets: Secrets) -> None:
+    def __init__(self, context: Context, medium: Medium, terms: Terms, secrets: Secrets, update_only: bool) -> None:
         self.peer = Certificate.from_bytes(terms.peer)
+        self.psk, self.update_only = terms.psk, update_only
         self.epoch = context.now
         self.keys = Keyring(context, terms, secrets)
         self.path = Path(medium, context.now)
