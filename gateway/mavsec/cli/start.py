@@ -8,6 +8,8 @@ from pathlib import Path
 
 from mavsec.errors import MavsecError
 
+_START_ME_AGAIN = 75  # EX_TEMPFAIL, on which even `Restart=on-failure` acts
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Runs a command, and always ends by raising SystemExit."""
@@ -34,7 +36,13 @@ def run_gateway(config: Path) -> None:
     gc.disable()  # loading makes many objects, and no garbage
     try:
         from mavsec.daemon import process
+        from mavsec.operations.manager import Manager
     finally:
         gc.freeze()
         gc.enable()
-    process.run(config)
+    manager = Manager()
+    process.run(config, manager.attach)
+    if manager.restarting:
+        if "NOTIFY_SOCKET" in os.environ or os.environ.get("MAVSEC_SUPERVISED") == "1":
+            sys.exit(_START_ME_AGAIN)
+        os.execv(sys.executable, [sys.executable, "-m", "mavsec", "run", "--config", str(config)])

@@ -41,6 +41,7 @@ class NodeConfig(Section):
     control: FilePath | None = Field(
         default=None, description="A file for the control socket, which its group may use too."
     )
+    managed: bool = Field(default=True, description="At an air end: let its ground peers run it over the link.")
 
 
 class RadioConfig(Section):

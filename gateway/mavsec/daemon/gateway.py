@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any, Protocol
 
 from mavsec.config import RadioConfig
 from mavsec.control.protocol import ControlError
@@ -23,6 +24,14 @@ from mavsec.tlog.recorder import Recorder
 log = logging.getLogger(__name__)
 
 
+class Management(Protocol):
+    """What runs one end from the other, over the link."""
+
+    def tick(self) -> None: ...
+    def heard(self, radio: Radio, messages: list[bytes]) -> None: ...
+    async def ask(self, kind: str, peer: str | None, fields: dict[str, Any]) -> dict[str, Any]: ...
+
+
 class Gateway:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -36,8 +45,8 @@ class Gateway:
         self.recorder: Recorder | None = None
         self.request_stop: Callable[[], None] = lambda: None
         """Set by the process that runs the gateway, which then ends cleanly."""
-        self._old_epoch: dict[Radio, int] = {}
-        """The radios whose session began under a replaced pre-shared key, with their count of handshakes then."""
+        self.management: Management | None = None
+        """Set before the start."""
         self._notices = Notices(self.router, self.endpoints.values())
 
     def start(self) -> None:
@@ -53,6 +62,8 @@ class Gateway:
         self.router.expire(now)
         self._notices.tick(now)
         self._end_old_epochs(now)
+        if self.management:
+            self.management.tick()
         for radio in self.radios.values():
             radio.rates.sample(now)
         reports = radio_status.choose({x.config.label: x.status(now) for x in self.radios.values()}, self.router, now)
@@ -65,13 +76,6 @@ class Gateway:
     def require_disarmed(self, action: str, force: bool) -> None:
         if not force and (armed := self.router.vehicles.armed):
             raise ControlError("armed", f"vehicle {armed[0]} is armed, and {action}; disarm it, or use --force")
-
-    def in_old_epoch(self, radio: Radio, now: float) -> bool:
-        """Its session is kept, for an armed vehicle, though the pre-shared key that it began under is replaced."""
-        if radio not in self._old_epoch or radio not in self.radios.values():
-            return False
-        status = radio.status(now)
-        return status.state != "searching" and status.handshakes == self._old_epoch[radio]
 
     def preview(self, setup: Setup) -> Reloaded:
         in_use = {url for url, each in self.endpoints.items() if any(port.routes.systems for port in each.ports)}
@@ -107,19 +111,16 @@ class Gateway:
     async def _update_radios(self) -> None:
         for device, radio in list(self.radios.items()):
             if config := self._keeps(radio, self.setup):
-                now, old, new = clock.now(), radio.setup.node, self.setup.node
-                if old and new and old.psk != new.psk:
-                    self._old_epoch[radio] = radio.status(now).handshakes
-                radio.apply(config, self.setup, now)
+                radio.apply(config, self.setup, clock.now())
             else:
                 await self.radios.pop(device).stop()
         self._end_old_epochs(clock.now())
 
     def _end_old_epochs(self, now: float) -> None:
         """Such a session would run on, and fail at its next handshake, perhaps in flight. So it ends on the ground."""
-        self._old_epoch = {radio: count for radio, count in self._old_epoch.items() if self.in_old_epoch(radio, now)}
-        while self._old_epoch and not self.router.vehicles.armed:
-            radio, _ = self._old_epoch.popitem()
+        if self.router.vehicles.armed:
+            return
+        for radio in (radio for radio in self.radios.values() if radio.link.old_epoch):
             config, setup = radio.config, radio.setup
             assert setup.node is not None
             log.warning(
@@ -146,6 +147,8 @@ class Gateway:
                 self.radios[radio.device] = Radio(
                     radio, self.setup, self.router, self.devices, self._notices.link_changed
                 )
+                if self.management:
+                    self.radios[radio.device].on_messages = self.management.heard
                 self.radios[radio.device].start()
             self.radios[radio.device] = self.radios.pop(radio.device)
         for endpoint in config.endpoint:

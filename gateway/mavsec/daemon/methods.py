@@ -1,6 +1,7 @@
 """What a program can ask through the control socket."""
 
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from mavsec.control.protocol import ControlError
 from mavsec.control.report import Reloaded, Report
@@ -32,6 +33,7 @@ class Methods:
             self.bench,
             self.probe,
             self.resume,
+            self.far,
         ]
         return {method.__name__: method for method in methods}
 
@@ -78,6 +80,18 @@ class Methods:
 
     async def resume(self, session: Session) -> None:
         await session.borrowed.aclose()
+
+    async def far(
+        self,
+        session: Session,
+        kind: str,
+        peer: str | None = None,
+        fields: dict | None = None,  # type: ignore[type-arg]
+    ) -> dict[str, Any]:
+        """At a ground end: asks a vehicle's gateway, over the link."""
+        if not self._gateway.management:
+            raise ControlError("invalid", "this gateway was not started by `mavsec run`, so it runs no other")
+        return await self._gateway.management.ask(kind, peer, fields or {})
 
     def _take_back(self, radio: Radio) -> None:
         if radio in self._gateway.radios.values():

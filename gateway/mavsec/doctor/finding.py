@@ -53,6 +53,12 @@ Code = Literal[
     "old_battery",
     "open_endpoint",
     "log_failing",
+    "old_epoch",
+    "open_chip",
+    "on_trial",
+    "undervoltage",
+    "hot",
+    "far_unknown",
 ]
 
 

@@ -24,6 +24,7 @@ PENDING_FILE = "request.key"
 MASTER_FILE = "fleet.key"
 REVOCATIONS_FILE = "revoked.json"
 UPDATE_FILE = "fleet.update"
+JOURNAL_FILE = "change.json"
 
 
 def read_key_file(path: str | Path, parse: Callable[[bytes, str], T]) -> T:

@@ -20,6 +20,7 @@ from mavsec.errors import MavsecError
 from mavsec.keys.store import readable_node
 from mavsec.operations import store
 from mavsec.operations.config_file import ConfigFile, Saved, revision_of
+from mavsec.operations.journal import on_trial_over_link
 from mavsec.operations.refusal import Refusal
 from mavsec.operations.running import connected, require_disarmed
 
@@ -79,6 +80,8 @@ class Settings:
         with self._lock, connected(self.file.path) as gateway:
             saved = self._current(revision)
             self.require_settled()
+            if gateway and on_trial_over_link(self.file.keys_folder()):
+                raise Refusal("on_trial", "a change over the link is on trial; try again in a minute or two")
             content = saved.encode(text)
             plan = self._plan(saved, content, gateway)
             if plan.cuts_link or plan.cuts_page:

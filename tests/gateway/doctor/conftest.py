@@ -10,12 +10,15 @@ from mavsec import doctor, keys
 from mavsec.config import load_config
 from mavsec.control import Client, NotRunningError
 from mavsec.link import Link, Settings
+from mavsec.management.exchange import Exchange, Message
 from mavsec.radios import MODELS
 from rfbench.frames import Talker
 from rfbench.sim import End, PtyRadios, RadioPair
 
 BAUD = 57_600
 PATIENCE = 60
+WELL = {"name": "air", "version": "1", "uptime": 1, "epoch": 1, "serial": 1, "armed": False, "on_trial": False}
+WELL |= {"temperature": 50.0, "undervoltage": "no", "ports": [], "findings": [], "events": []}
 
 
 class Site:
@@ -59,12 +62,26 @@ class Site:
         with self.ptys.control() as radios:
             radios.clock.every(period, action)
 
-    def far_end(self, node=None, autopilot=True, armed=False, **settings):
+    def far_end(self, node=None, autopilot=True, armed=False, answers=True, **settings):
         with self.ptys.control() as radios:
             end = End(radios.air, lambda end: Link(Settings(radios.profile, **settings), node or self.air))
         if autopilot:
             self.every(0.5, self.heartbeats(end.send, kind=2, armed=armed))
+        if answers:
+            self.every(0.1, self.well(end))
         return end
+
+    @staticmethod
+    def well(end):
+        """Answers the ground as an air end with nothing wrong."""
+        exchange = Exchange(lambda message: end.link.manage(message), lambda request: Message(WELL))
+
+        def answer():
+            for message in end.link.messages():
+                exchange.receive(message, end.now)
+                end.wake()
+
+        return answer
 
     def station(self):
         self.every(0.937, self.heartbeats(self.send, kind=6))  # out of step with the far end's

@@ -13,6 +13,7 @@ from mavsec.control import Report
 from mavsec.control.client import NotAnsweringError
 from mavsec.doctor.examine import examine_period, has_fault
 from mavsec.doctor.gateway import NOT_ANSWERING
+from mavsec.operations.far import far_findings
 
 app = typer.Typer()
 
@@ -26,14 +27,16 @@ def doctor(
     wait: Annotated[float, typer.Option(min=0, max=600, help="Seconds that a fault has to clear by itself.")] = 5.0,
     as_json: JsonOption = False,
 ) -> None:
-    """Name what is wrong with this end of the link, and the cure. Exits 1 if it finds a fault."""
+    """Name what is wrong, from the ground at both ends, and the cure. Exits 1 if it finds a fault."""
     loaded = load_config(config)
 
     def sound(statuses: list[Report]) -> bool:
         return len(latest := _latest(statuses)) < len(statuses) and not has_fault(examine_period(loaded, latest))
 
     try:
-        findings = examine_period(loaded, _latest(watch(config, wait, sound)), ask_radios=True)
+        statuses = _latest(watch(config, wait, sound))
+        findings = examine_period(loaded, statuses, ask_radios=True)
+        findings += far_findings(config, statuses[-1] if statuses else None, findings)
     except NotAnsweringError:
         findings = [NOT_ANSWERING]
     if as_json:

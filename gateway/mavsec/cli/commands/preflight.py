@@ -13,6 +13,7 @@ from mavsec.config import load_config
 from mavsec.control.client import NotAnsweringError
 from mavsec.doctor.gateway import NOT_ANSWERING
 from mavsec.doctor.margins import WINDOW
+from mavsec.operations.far import with_far_end
 
 app = typer.Typer()
 
@@ -23,9 +24,10 @@ def preflight(
     seconds: Annotated[float, typer.Option(min=1, max=600, help="How long to measure.")] = WINDOW,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure the running link's margins. Exits 0 only if it is fit to fly."""
+    """Measure the running link's margins, and from the ground check both ends. Exits 0 only if it is fit to fly."""
     try:
-        verdict = doctor.preflight(load_config(config), watch(config, seconds))
+        loaded, statuses = load_config(config), watch(config, seconds)
+        verdict = with_far_end(doctor.preflight(loaded, statuses), config, statuses)
     except NotAnsweringError:
         verdict = doctor.Verdict(False, [], [NOT_ANSWERING])
     if as_json:

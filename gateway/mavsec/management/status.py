@@ -1,0 +1,66 @@
+"""What a vehicle's gateway says of itself. The ground checks all of it, since a vehicle may have been captured."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from mavsec.management.exchange import printable
+
+Line = Annotated[str, AfterValidator(lambda text: printable(text).replace("\n", " "))]
+
+
+class Checked(BaseModel):
+    """Later versions may add fields."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class FarFinding(Checked):
+    code: Line
+    subject: Line
+    cause: Line
+    cure: Line
+    level: Literal["fault", "warning"]
+
+
+class FarPort(Checked):
+    name: Line
+    kind: Literal["radio", "endpoint"]
+    state: Line = Field(description="Of a radio's link, or of the device or socket.")
+    rate_in: int = Field(description="Bytes a second towards that gateway.")
+    rate_out: int
+
+
+class FarEvent(Checked):
+    age: int
+    level: Literal["info", "warning", "error"]
+    text: Line
+
+
+class FarStatus(Checked):
+    name: Line
+    version: Line
+    uptime: int
+    epoch: int
+    serial: int = Field(description="The fleet's last change that it has.")
+    armed: bool
+    temperature: float | None = Field(description="Of the processor, in degrees Celsius. Null without a sensor.")
+    undervoltage: Literal["now", "earlier", "no"] | None = Field(description="Since its start. Null without a sensor.")
+    on_trial: bool
+    ports: list[FarPort]
+    findings: list[FarFinding]
+    events: list[FarEvent] = Field(description="The last lines of its log, oldest first.")
+
+
+class FarLog(Checked):
+    name: str = Field(pattern=r"^[0-9]{6,20}-[0-9]{8}-[0-9]{6}\.tlog(\.sealed)?$")
+    size: int = Field(ge=0)
+
+
+class FarLogs(Checked):
+    logs: list[FarLog]
+
+
+class FarSettings(Checked):
+    revision: Line
+    text: str

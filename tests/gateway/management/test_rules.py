@@ -1,0 +1,202 @@
+"""Who may ask what, and what a refusal says."""
+
+import random
+import zlib
+
+import pytest
+
+from mavsec import keys
+from mavsec.errors import MavsecError
+from mavsec.management import exchange
+from mavsec.management.exchange import Exchange, FarError, Message
+from mavsec.management.status import FarLog
+from mavsec.operations.config_file import ConfigFile
+from mavsec.operations.far import assignments
+from mavsec.operations.sensors import Sensors
+from tests.gateway.management.rig import rigged
+
+CIPHER = {"cipher": "aes-256-gcm"}
+
+
+def edit(rig, old, new):
+    saved = ConfigFile(rig.air.path).read()
+    assert old in saved.text
+    return {"revision": saved.revision, "text": saved.text.replace(old, new)}
+
+
+def refusal(rig, kind, **fields):
+    before = rig.air.settings, rig.ground.settings
+    with pytest.raises(MavsecError) as error:
+        rig.ask(kind, **fields)
+    rig.connect(200)
+    assert (rig.air.settings, rig.ground.settings) == before
+    return getattr(error.value, "reason", None), str(error.value)
+
+
+def raw(rig, machine, kind, **fields):
+    """A request that an honest gateway would not make. Gives the reply's fields."""
+    run, answers = machine.run, []
+    end = run.desk._end
+    run.work.append(lambda: answers.append(end._tell(run.peers[0], kind, **fields)))
+    assert rig.until(lambda: answers and answers[0].done(), 60)
+    return answers[0].result().fields
+
+
+def test_settings_that_break_the_link_undo_themselves(rig):
+    code, text = refusal(rig, "change", **edit(rig, "57600", "9600"))
+    assert code == "undone" and "did not come back" in text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"keys"', '"keys"\nmanaged = false', "[node] cannot be changed"),
+        ("57600", '57600\ncipher = "aes-256-gcm"', "mavsec far both"),
+        ("57600", "57600\nbuad = 1", "buad"),
+        ("57600", "57600\n" + "a." * 3000 + "a = 1", "deep"),
+    ],
+    ids=["node", "cipher", "misspelt", "nested"],
+)
+def test_bad_settings_are_refused_by_name(rig, old, new, cause):
+    assert cause in refusal(rig, "change", **edit(rig, old, new))[1]
+
+
+def test_stale_settings_and_impossible_values_are_refused(rig):
+    assert refusal(rig, "change", revision="0", text=rig.air.path.read_text())[0] == "conflict"
+    assert "channel must be" in refusal(rig, "both", shared={"channel": 10**6})[1]
+    assert "no setting 'baud'" in refusal(rig, "both", shared={"baud": 9600})[1]
+    assert "cipher" in refusal(rig, "both", shared={"cipher": "none"})[1]
+
+
+@pytest.mark.parametrize("knows", ["air", "ground"])
+def test_while_armed_only_reading_works(rig, knows):
+    getattr(rig, knows).armed = True
+    assert rig.ask("settings")["text"] == rig.air.path.read_text()
+    for kind, fields in (("both", {"shared": CIPHER}), ("change", edit(rig, "57600", "57600")), ("restart", {})):
+        assert refusal(rig, kind, **fields)[0] == "armed"
+    rig.fleet.issue("other", "air")
+    keys.store.update_node(rig.ground.state, rig.fleet.update())
+    rig.ground.cut(0)
+    rig.wait(30)
+    assert rig.air.node.serial < rig.fleet.serial
+    getattr(rig, knows).armed = False
+    assert rig.until(lambda: rig.air.node.serial == rig.fleet.serial, 60)
+
+
+def test_arming_before_the_switch_keeps_the_link(rig):
+    before, links = (rig.air.settings, rig.ground.settings), [each.run.end for each in rig.machines]
+    answer = rig.start("both", shared=CIPHER)
+    assert rig.until(lambda: "air has written change.json" in rig.steps, 30)
+    rig.air.armed = rig.ground.armed = True
+    assert rig.until(answer.done, 200) and answer.exception().reason == "undone"
+    rig.connect(200)
+    assert (rig.air.settings, rig.ground.settings) == before
+    assert links == [each.run.end for each in rig.machines]
+
+
+def test_the_air_end_can_switch_it_off(rig):
+    rig.air.path.write_text(edit(rig, '"keys"', '"keys"\nmanaged = false')["text"])
+    rig.air.cut(0)
+    rig.connect()
+    assert refusal(rig, "settings")[0] == refusal(rig, "both", shared=CIPHER)[0] == "off"
+    rig.fleet.new_epoch()
+    rig.ground.update(rig.fleet.update())
+    rig.wait(40)
+    assert rig.air.node.epoch < rig.fleet.epoch and rig.ground.link.problem.kind == "old_epoch"
+
+
+def test_a_vehicle_can_ask_nothing_of_a_ground(rig):
+    assert refusal(rig, "settings", by=rig.air)[0] == "permission"
+    for kind in ("status", "settings", "try", "update", "restart", "read"):
+        with pytest.raises(FarError, match="takes no orders"):
+            raw(rig, rig.air, kind, id="1", shared=CIPHER)
+
+
+def test_an_updates_session_opens_nothing_else(rig):
+    rig.fleet.new_epoch()
+    rig.air.run.desk._host.take_update = lambda update: None
+    rig.ground.update(rig.fleet.update())
+    assert rig.until(lambda: all(each.run.peers and each.run.peers[0].update_only for each in rig.machines), 60)
+    for kind in ("status", "settings", "try", "restart", "read"):
+        with pytest.raises(FarError, match="only the fleet's update"):
+            raw(rig, rig.ground, kind)
+    with pytest.raises(FarError, match="not up"):
+        rig.ask("settings")
+
+
+def test_only_the_fleets_own_update_is_taken_and_only_its_own_logs_are_read(rig):
+    other = keys.Fleet.create()
+    other.issue_pair()
+    run, update = rig.ground.run, other.update()
+    answers = []
+    about = {"serial": 99, "size": len(update), "digest": "0", "offset": 0}
+    run.work.append(lambda: answers.append(run.desk._end._tell(run.peers[0], "update", update, **about)))
+    assert rig.until(lambda: answers and answers[0].done(), 60) and "is from fleet" in str(answers[0].exception())
+    rig.ask("change", **edit(rig, "[node]", '[tlog]\nfolder = "keys"\n[node]'))
+    assert rig.ask("logs") == {"logs": []}
+    for name in ("node.key", "../keys/node.key"):
+        assert "has no log" in refusal(rig, "read", name=name, offset=0, size=100)[1]
+    with pytest.raises(ValueError, match="pattern"):
+        FarLog(name="../000001-20260101-000000.tlog", size=1)
+
+
+def test_a_new_ground_brings_the_update_that_names_it(rig):
+    """The old ground was lost, so the vehicle is behind, and has never heard of this one."""
+    rig.fleet.revoke("ground")
+    rig.fleet.new_epoch()
+    keys.save_node(rig.ground.state, rig.fleet.issue("van", "ground", ["air"]), overwrite=True)
+    rig.ground.cut(0)
+    assert rig.until(lambda: rig.ground.link.problem and "apply it at this end" in rig.ground.link.problem.text, 30)
+    rig.ground.update(rig.fleet.update())
+    rig.connect()
+    assert rig.air.node.revoked and rig.air.node.peer_names == {rig.ground.node.certificate.node_id: "van"}
+
+
+def test_an_older_peer_gets_a_plain_message(rig):
+    rig.ground.run.end.link.correspondent.__dict__["older"] = True
+    assert refusal(rig, "both", shared={"channel": 2}) == (
+        "older_peer",
+        "air has an older mavsec, which cannot be run over the link; upgrade it",
+    )
+    assert not rig.radios.ground.commands
+
+
+def test_a_change_and_an_update_cross_a_lossy_link(tmp_path, monkeypatch):
+    with rigged(tmp_path, monkeypatch, loss=0.05) as rig:
+        rig.connect().ask("both", shared={**CIPHER, "channel": 2})
+        assert rig.connect().air.link.cipher == "aes-256-gcm" and rig.air.settings[1] == rig.ground.settings[1]
+        for number in range(20):
+            rig.fleet.issue(f"vehicle {number}", "air", ["ground"])
+        rig.fleet.new_epoch()
+        rig.ground.update(rig.fleet.update())
+        assert rig.until(lambda: rig.air.node.epoch == rig.fleet.epoch and rig.carries_frames(), 200)
+
+
+def test_no_bytes_from_a_peer_break_an_exchange():
+    rng, sent = random.Random(1), []
+    served = Exchange(sent.append, lambda request: Message({"kind": request.get("kind", str)}))
+    bodies = [b"[" * 100_000, b"null\n", b'{"kind":1}\n', b"\xff\n", bytes(2 * exchange.MAX_BODY)]
+    for packed in [*map(zlib.compress, bodies), *(rng.randbytes(rng.randrange(50)) for _ in range(200))]:
+        served.receive(b"\1\0\0\0" + packed, 0)
+        assert Message.unpack(b"".join(piece[4:] for piece in sent)).fields["error"] == "invalid"
+        sent.clear()
+    served.receive(b"\2\0\0\0later", 0)
+    assert Message.unpack(b"".join(piece[4:] for piece in sent)).fields["error"] == "older_peer"
+    assert exchange.printable("a\x1b[2J\u202eb") == "a?[2J?b"
+
+
+@pytest.mark.parametrize("words", [["Air-Rate=64000"], ["air_rate", "=", "64000"], ["air_rate=", "64_000"]])
+def test_words_are_read_as_people_type_them(words):
+    assert assignments([*words, "cipher=aes-256-gcm", "x="]) == {"air_rate": 64_000, **CIPHER, "x": None}
+
+
+def test_a_passing_undervoltage_is_remembered(tmp_path):
+    assert (Sensors(tmp_path).temperature(), Sensors(tmp_path).undervoltage()) == (None, None)
+    monitor, zone = tmp_path / "hwmon/hwmon1", tmp_path / "thermal/thermal_zone0"
+    monitor.mkdir(parents=True), zone.mkdir(parents=True)
+    (monitor / "name").write_text("rpi_volt\n"), (zone / "temp").write_text("81250\n")
+    sensors, seen = Sensors(tmp_path), []
+    for alarm in "010":
+        (monitor / "in0_lcrit_alarm").write_text(alarm + "\n")
+        seen.append(sensors.undervoltage())
+    assert (seen, sensors.temperature()) == (["no", "now", "earlier"], 81.2)
