@@ -1,8 +1,8 @@
-TYPED += bench/soak.py bench/capacity.py
+TYPED += bench/soak.py bench/capacity.py bench/paths.py bench/vehicles.py
 HOURS ?= 24
 MODEL ?= sik
 
-.PHONY: test-recovery soak bench-capacity
+.PHONY: test-recovery soak bench-capacity bench-paths bench-vehicles
 
 test-recovery: $(SETUP) ## Try every fault at every message of a handshake and a rekey
 	EXHAUSTIVE=1 $(BIN)/pytest --numprocesses 2 tests/gateway/link/test_recovery.py
@@ -12,3 +12,9 @@ soak: $(SETUP) ## Run the link through HOURS=24 simulated hours of faults (MODEL
 
 bench-capacity: $(SETUP) ## Find the highest load that the link holds with each of LOGS="a.tlog b.tlog"
 	$(BIN)/python bench/capacity.py $(LOGS)
+
+bench-paths: $(SETUP) ## Measure a SiK beside a mobile network (LOG=file.tlog)
+	$(BIN)/python bench/paths.py $(WITH_LOG)
+
+bench-vehicles: $(SETUP) ## Measure 1, 2, 5 and 13 vehicles on one channel (LOG=file.tlog)
+	$(BIN)/python bench/vehicles.py $(WITH_LOG)

@@ -19,7 +19,7 @@ class Tasks:
     """Runs Steps on the caller's thread. Steps whose futures are ready finish within `start`."""
 
     def __init__(self, wake: Callable[[], None]) -> None:
-        self._wake = wake
+        self.wake = wake
         self.waiting: list[tuple[Future[Any], Steps[None]]] = []
 
     def start(self, steps: Steps[None], value: Any = None) -> None:
@@ -29,7 +29,7 @@ class Tasks:
         except StopIteration:
             return
         self.waiting.append((future, steps))
-        future.add_done_callback(lambda _: self._wake())
+        future.add_done_callback(lambda _: self.wake())
 
     def resume(self) -> None:
         waiting, self.waiting = self.waiting, []

@@ -41,6 +41,8 @@ class Figures:
     stick_wait_p95: float
     heartbeat_gap: float
     line_bytes: int
+    in_time: float = 0.0
+    """Share of frames that arrived within a second."""
 
 
 def percentile(values: Sequence[float], share: float) -> float:
@@ -117,6 +119,7 @@ class Audit:
             stick_wait_p95=percentile(_waits([s for s in window if s.message in STICKS], start, end), 0.95),
             heartbeat_gap=max(b - a for side in beats for a, b in itertools.pairwise(side)),
             line_bytes=line_bytes,
+            in_time=sum(delay <= 1 for delay in delays) / max(len(owed), 1),
         )
 
     def _heartbeat(self, side: Side) -> None:

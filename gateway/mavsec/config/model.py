@@ -82,6 +82,16 @@ class RadioConfig(Section):
     rekey_seconds: Annotated[float, Field(ge=5, le=86_400), NUMBER] = Field(
         default=900.0, description="How long one set of session keys is used."
     )
+    standby: bool = Field(
+        default=False,
+        description="Carry only keepalives while another radio to the same peer works, as on a metered link.",
+    )
+    shared: bool = Field(default=False, description="On the ground: serve up to 13 vehicles on this radio at once.")
+    systems: dict[Name, Id] = Field(
+        default_factory=dict,
+        max_length=13,
+        description="With `shared`: the vehicles to serve, by name, with their system ids. Omitted: all of them.",
+    )
     forward: bool = Field(default=False, description="Let frames heard on this radio go out on the other radios.")
     incoming: FilterConfig = Field(default_factory=FilterConfig, description="A filter on what it receives.")
     outgoing: FilterConfig = Field(default_factory=FilterConfig, description="A filter on what it sends.")
@@ -107,6 +117,12 @@ class RadioConfig(Section):
             raise KeyProblem(str(error), *(["fixed_rate"] if self.fixed_rate else [])) from None
         if self.flow_control and self.address().scheme != "serial":
             raise KeyProblem("applies only to a serial device", "flow_control")
+        if self.shared and self.fixed_rate:
+            raise KeyProblem("cannot be set on a radio that vehicles share", "fixed_rate")
+        if self.systems and not self.shared:
+            raise KeyProblem("applies only with shared = true", "systems")
+        if len(set(self.systems.values())) < len(self.systems):
+            raise KeyProblem("gives two vehicles one system id", "systems")
         return self
 
     @property
@@ -131,6 +147,7 @@ class RadioConfig(Section):
             duty_cycle=self.duty_cycle,
             fixed_rate=self.fixed_rate,
             rekey_seconds=self.rekey_seconds,
+            standby=self.standby,
         )
 
     def address(self, probed: Mapping[str, Any] | None = None) -> Address:

@@ -104,6 +104,9 @@ class LinkReport(TypedDict):
     remote_quality: float | None
     signal: SignalReport | None
     warning: Problem | None
+    """Its cause may also be `system_taken`."""
+    paths: int
+    standby: bool
     old_epoch: bool
 
 
@@ -122,6 +125,9 @@ class PortReport(TypedDict):
     bytes_in: int
     frames_out: int
     bytes_out: int
+    looped: int
+    """Frames that came back from there after the gateway had sent them, and were dropped."""
+    looped_age: float | None
     filtered_in: int
     filtered_out: int
     rate_in: float
@@ -140,6 +146,10 @@ class EndpointReport(PortReport):
 
 
 class RadioReport(PortReport):
+    """One link. A radio that vehicles share has one report for each."""
+
+    vehicle: str | None
+    """On a shared radio, the name of the vehicle that this link is for."""
     device: str
     model: str
     baud: int

@@ -6,7 +6,7 @@ from mavsec.config import EndpointConfig, RadioConfig
 from mavsec.control.report import Reloaded
 from mavsec.daemon.setup import Setup
 
-_BLOCKING = {"incoming", "outgoing", "read_only", "group", "forward"}
+_BLOCKING = {"incoming", "outgoing", "read_only", "group", "forward", "systems"}
 
 
 def compare(old: Setup, new: Setup, in_use: Container[str]) -> Reloaded:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from mavsec.daemon.setup import ACCELERATED, Setup
 from mavsec.endpoints.threads import in_thread
 from mavsec.keys import Node
-from mavsec.link import Link, Settings
+from mavsec.link import Bonds, Link, Seat, Settings
 
 if TYPE_CHECKING:
     from mavsec.mcu import Coprocessor
@@ -37,9 +37,11 @@ class Devices:
                 report=_report,
             )
 
-    def make_link(self, settings: Settings, node: Node, wake: Callable[[], None]) -> Link:
+    def make_link(
+        self, settings: Settings, node: Node, wake: Callable[[], None], bonds: Bonds, seat: Seat | None
+    ) -> Link:
         cipher = self.accelerator.cipher if self.accelerator and settings.cipher == ACCELERATED else None
-        return Link(settings, node, handshaker=self.coprocessor, cipher=cipher, wake=wake)
+        return Link(settings, node, handshaker=self.coprocessor, cipher=cipher, wake=wake, bonds=bonds, seat=seat)
 
     async def close(self) -> None:
         for device in (self.coprocessor, self.accelerator):

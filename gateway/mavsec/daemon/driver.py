@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 
 from mavsec.link import Event, Link, Output
@@ -41,9 +41,9 @@ class Driver:
         if self._unpolled:
             self._poll()
 
-    def receive(self, data: bytes, now: float) -> None:
+    def receive(self, data: bytes, now: float, source: Hashable = None) -> None:
         try:
-            self.link.receive(data, now)
+            self.link.receive(data, now, source)
         except Exception:
             return self._replace()
         self._poll()
@@ -54,6 +54,7 @@ class Driver:
 
     def close(self) -> None:
         self._closed = True
+        self.link.close()
         self._schedule(math.inf)
 
     def _wake(self) -> None:
@@ -90,6 +91,8 @@ class Driver:
 
     def _replace(self) -> None:
         log.exception("a fault in mavsec; please report it")
+        with suppress(Exception):
+            self.link.close()
         self.link = self._make(self._wake)
         now = self._loop.time()
         self._schedule(now + _AFTER_FAILURE)

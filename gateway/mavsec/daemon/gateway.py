@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Protocol
 
 from mavsec.config import RadioConfig
@@ -14,9 +13,12 @@ from mavsec.daemon.changes import compare
 from mavsec.daemon.devices import Devices
 from mavsec.daemon.endpoint import Endpoint
 from mavsec.daemon.notices import Notices
-from mavsec.daemon.radio import Radio
+from mavsec.daemon.radio import Radio, Services
+from mavsec.daemon.seating import Seating, Systems
 from mavsec.daemon.setup import Setup
+from mavsec.daemon.transceiver import Transceiver
 from mavsec.endpoints.threads import in_thread
+from mavsec.link import Bonds
 from mavsec.routing import Router
 from mavsec.system import clock
 from mavsec.tlog.recorder import Recorder
@@ -37,9 +39,9 @@ class Gateway:
         self.setup = setup
         self.started = clock.now()
         self.router = Router(setup.config.routing)
-        self.devices = Devices(setup)
         self.radios: dict[str, Radio] = {}
-        """By device."""
+        """Each link, by its device; on a shared radio, with the vehicle's node id."""
+        self.systems = Systems(self.router)
         self.endpoints: dict[str, Endpoint] = {}
         """By URL."""
         self.recorder: Recorder | None = None
@@ -47,13 +49,25 @@ class Gateway:
         """Set by the process that runs the gateway, which then ends cleanly."""
         self.management: Management | None = None
         """Set before the start."""
-        self._notices = Notices(self.router, self.endpoints.values())
+        self._notices = Notices(self.router, self.endpoints.values(), self.radios.values())
+        self._seatings: dict[str, Seating] = {}
+        self._services = Services(
+            self.router, Devices(setup), Bonds(), self._notices.link_changed, self._heard, self.systems.may_speak
+        )
+
+    @property
+    def devices(self) -> Devices:
+        return self._services.devices
+
+    def _heard(self, radio: Radio, messages: list[bytes]) -> None:
+        if self.management:
+            self.management.heard(radio, messages)
 
     def start(self) -> None:
         self._open()
 
     async def stop(self) -> None:
-        await asyncio.gather(*(radio.stop() for radio in self.radios.values()))
+        await asyncio.gather(*(seating.stop() for seating in self._seatings.values()))
         await asyncio.gather(*(endpoint.transport.stop() for endpoint in self.endpoints.values()))
         await asyncio.gather(self.devices.close(), self._stop_recorder())
 
@@ -86,7 +100,7 @@ class Gateway:
         outcome = self.preview(setup)
         if outcome["cuts_link"]:
             self.require_disarmed(f"this could cut its link ({'; '.join(outcome['changes'])})", force)
-        for radio in self.radios.values():
+        for radio in (seating.transceiver for seating in self._seatings.values()):
             if radio.phase == "released" and not self._keeps(radio, setup):
                 raise ControlError("busy", f"another program has borrowed {radio.config.label}; wait for it")
         old, self.setup = self.setup, setup
@@ -95,7 +109,7 @@ class Gateway:
         await self._update_radios()
         if setup.identity != old.identity:  # then no radio is left that uses the old ones
             await self.devices.close()
-            self.devices = Devices(setup)
+            self._services.devices = Devices(setup)
         await self._update_endpoints()
         if (setup.config.tlog, setup.recipient) != (old.config.tlog, old.recipient):
             await self._stop_recorder()
@@ -103,32 +117,33 @@ class Gateway:
         return outcome
 
     @staticmethod
-    def _keeps(radio: Radio, setup: Setup) -> RadioConfig | None:
+    def _keeps(radio: Transceiver, setup: Setup) -> RadioConfig | None:
         """The radio's new settings, if its link can go on with them."""
         config = next((config for config in setup.config.radio if config.device == radio.config.device), None)
         return config if config and setup.link_terms(config) == radio.setup.link_terms(radio.config) else None
 
     async def _update_radios(self) -> None:
-        for device, radio in list(self.radios.items()):
-            if config := self._keeps(radio, self.setup):
-                radio.apply(config, self.setup, clock.now())
+        for device, seating in list(self._seatings.items()):
+            if config := self._keeps(seating.transceiver, self.setup):
+                seating.apply(config, self.setup, clock.now())
             else:
-                await self.radios.pop(device).stop()
+                await self._seatings.pop(device).stop()
+            self._list_radios()
         self._end_old_epochs(clock.now())
+
+    def _list_radios(self) -> None:
+        self.radios.clear()
+        for device, seating in self._seatings.items():
+            self.radios |= {device if key is None else f"{device}/{key:08x}": x for key, x in seating.radios.items()}
 
     def _end_old_epochs(self, now: float) -> None:
         """Such a session would run on, and fail at its next handshake, perhaps in flight. So it ends on the ground."""
         if self.router.vehicles.armed:
             return
         for radio in (radio for radio in self.radios.values() if radio.link.old_epoch):
-            config, setup = radio.config, radio.setup
-            assert setup.node is not None
-            log.warning(
-                "%s: the keys are in a new epoch, so the link begins anew; its peer needs them too", config.label
-            )
-            # A link ends a session whose peer is gone, and its device stays open.
-            radio.apply(config, replace(setup, node=replace(setup.node, peers=frozenset())), now)
-            radio.apply(config, setup, now)
+            label = radio.config.label
+            log.warning("%s: the keys are in a new epoch, so the link begins anew; its peer needs them too", label)
+            radio.end_session(now)
 
     async def _update_endpoints(self) -> None:
         wanted = {config.url: config for config in self.setup.config.endpoint}
@@ -143,14 +158,12 @@ class Gateway:
         """Starts whatever the setup names and is not running, and puts all in the file's order."""
         config = self.setup.config
         for radio in config.radio:
-            if radio.device not in self.radios:
-                self.radios[radio.device] = Radio(
-                    radio, self.setup, self.router, self.devices, self._notices.link_changed
-                )
-                if self.management:
-                    self.radios[radio.device].on_messages = self.management.heard
-                self.radios[radio.device].start()
-            self.radios[radio.device] = self.radios.pop(radio.device)
+            if radio.device not in self._seatings:
+                seating = self._seatings[radio.device] = Seating(radio, self.setup, self._services)
+                seating.apply(radio, self.setup, clock.now())
+                seating.transceiver.resume()
+            self._seatings[radio.device] = self._seatings.pop(radio.device)
+        self._list_radios()
         for endpoint in config.endpoint:
             if endpoint.url not in self.endpoints:
                 self.endpoints[endpoint.url] = Endpoint(endpoint, self.router)

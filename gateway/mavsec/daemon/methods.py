@@ -53,7 +53,7 @@ class Methods:
         if found.phase == "released":
             raise ControlError("busy", f"another program has borrowed {found.config.label}; wait for it")
         session.borrowed.callback(self._take_back, found)
-        await found.release()
+        await found.transceiver.release()
 
     async def bench(self, session: Session, radio: str | None = None, force: bool = False) -> None:
         """Allows `probe` until `resume`. Each echo comes as an event, in hexadecimal."""
@@ -95,7 +95,7 @@ class Methods:
 
     def _take_back(self, radio: Radio) -> None:
         if radio in self._gateway.radios.values():
-            radio.resume()
+            radio.transceiver.resume()
 
     def _end_bench(self, session: Session) -> None:
         radio, _ = self._benches.pop(session)
@@ -103,10 +103,12 @@ class Methods:
 
     def _find(self, name: str | None) -> Radio:
         radios = list(self._gateway.radios.values())
-        if name is None and len(radios) == 1:
+        if name is None and len({radio.transceiver for radio in radios}) == 1:
             return radios[0]
         for radio in radios if name and name.isprintable() else ():
-            if name == radio.config.label or ports.identity(str(name)) == ports.identity(radio.config.device):
+            if name in (radio.config.label, radio.transceiver.config.label) or ports.identity(
+                str(name)
+            ) == ports.identity(radio.config.device):
                 return radio
         known = ", ".join(radio.config.label for radio in radios)
         raise ControlError("invalid", f"name one of the gateway's radios: {known}" if known else "it has no radio")

@@ -1,6 +1,7 @@
 """What the gateway's RADIO_STATUS says: `txbuf` to steer autopilots, and signal strength for pilots."""
 
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 from mavsec.link import Status
@@ -9,6 +10,7 @@ from mavsec.routing import Router
 
 _SIK = 51, 68  # stations convert to dBm only what comes from these ids
 _ALIVE = 2.5
+_txbuf = attrgetter("txbuf")
 
 
 class RadioStatus(NamedTuple):
@@ -23,10 +25,18 @@ def choose(links: Mapping[str, Status], router: Router, now: float) -> tuple[Rad
     """For autopilots, of the fullest link that is up. For stations, of the weakest that a vehicle is heard over.
 
     Some stations take any frame as a sign of life, so they get none once the vehicles have fallen silent.
+    Of several paths to one peer, the roomiest steers, and a radio's signal is shown before a network's quality.
     """
     alive = {vehicle.via for vehicle in router.vehicles.known.values() if now - vehicle.heard < _ALIVE}
-    fullest = min((x for x in links.values() if x.state == "up"), key=lambda x: x.txbuf, default=None)
-    weakest = min((links[label] for label in links if label in alive), key=lambda x: x.quality or 0.0, default=None)
+    peers: dict[object, dict[str, Status]] = {}
+    for label, status in links.items():
+        peers.setdefault(status.peer if status.paths > 1 else label, {})[label] = status
+    carrying = ([x for x in paths.values() if x.state == "up" and not x.standby] for paths in peers.values())
+    fullest = min((max(paths, key=_txbuf) for paths in carrying if paths), key=_txbuf, default=None)
+    heard = (
+        max(paths.values(), key=lambda x: (bool(x.signal), x.quality)) for paths in peers.values() if alive & {*paths}
+    )
+    weakest = min(heard, key=lambda x: x.quality or 0.0, default=None)
     return _describe(fullest, router), _describe(weakest, router)
 
 

@@ -32,7 +32,7 @@ def report(gateway: Gateway, recent: Recent, now: float) -> types.Report:
         coprocessor_protection=gateway.devices.coprocessor.protection if gateway.devices.coprocessor else None,
         accelerator=cast(types.AcceleratorReport, dataclasses.asdict(accelerator.status())) if accelerator else None,
         armed=bool(router.vehicles.armed),
-        radios=[_radio(radio, now) for radio in gateway.radios.values()],
+        radios=[_radio(radio, gateway.systems.problem(radio, now), now) for radio in gateway.radios.values()],
         endpoints=[_endpoint(endpoint, now) for endpoint in gateway.endpoints.values()],
         vehicles=[_vehicle(*ids, vehicle, now) for ids, vehicle in sorted(router.vehicles.known.items())],
         duplicates=router.duplicates,
@@ -72,6 +72,8 @@ def _port(part: Radio | Endpoint, peers: list[str], now: float) -> types.PortRep
         bytes_in=counts.bytes_in,
         frames_out=counts.frames_out,
         bytes_out=counts.bytes_out,
+        looped=counts.looped,
+        looped_age=None if counts.looped_at is None else now - counts.looped_at,
         filtered_in=counts.filtered_in,
         filtered_out=counts.filtered_out,
         rate_in=part.rates.incoming,
@@ -87,14 +89,17 @@ def _endpoint(endpoint: Endpoint, now: float) -> types.EndpointReport:
     return {**port, "url": endpoint.config.url, "read_only": endpoint.config.read_only}
 
 
-def _radio(radio: Radio, now: float) -> types.RadioReport:
-    port = _port(radio, [line.channel.name for line in radio.lines], now)
+def _radio(radio: Radio, clash: types.Problem | None, now: float) -> types.RadioReport:
+    port = _port(radio, [line.channel.name for line in radio.transceiver.lines], now)
     if radio.phase != "running" and not port["problem"]:
         port["state"] = radio.phase
-    settings = radio.settings
+    settings = radio.transceiver.settings
     assert radio.setup.node is not None
+    link = _link(radio.status(now), radio.setup.node)
+    link["warning"] = clash or link["warning"]
     return {
         **port,
+        "vehicle": radio.setup.node.peer_names[radio.seat.node_id] if radio.seat else None,
         "device": radio.config.device,
         "model": radio.config.model,
         "baud": settings.radio.baud,
@@ -105,9 +110,9 @@ def _radio(radio: Radio, now: float) -> types.RadioReport:
         "compression": settings.compression,
         "duty_cycle": settings.duty_cycle,
         "fixed_rate": settings.fixed_rate,
-        "plain_frames": radio.plain_frames,
-        "plain_age": None if radio.plain_heard is None else now - radio.plain_heard,
-        "link": _link(radio.status(now), radio.setup.node),
+        "plain_frames": radio.transceiver.plain_frames,
+        "plain_age": None if radio.transceiver.plain_heard is None else now - radio.transceiver.plain_heard,
+        "link": link,
     }
 
 

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 
 from mavsec import keys, radios
 from mavsec.config import Config, ConfigError, Problem, RadioConfig, load_config, parse_config
+from mavsec.link.limits import MAX_VEHICLES
 
 if TYPE_CHECKING:
     from mavsec.keys import Node, Recipient
 
 ACCELERATED = "aes-256-gcm"
+
+_ACCELERATOR_KEYS = 4
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,16 @@ class Setup:
             recipient = load_recipient(config.tlog.seal_to)
         return cls(path, config, node, probed, recipient)
 
+    def vehicles(self, radio: RadioConfig) -> dict[int, str]:
+        """Those that share this radio, by node id. There are none unless this is the ground of a shared radio."""
+        return dict(self._named_for(radio)[:MAX_VEHICLES])
+
+    def _named_for(self, radio: RadioConfig) -> list[tuple[int, str]]:
+        if not (radio.shared and self.node and self.node.certificate.role == "ground"):
+            return []
+        peers = sorted(self.node.peer_names.items(), key=lambda peer: peer[1])
+        return [(node_id, name) for node_id, name in peers if name in radio.systems or not radio.systems]
+
     def warnings(self) -> list[str]:
         """What works, and may not be what the user wants."""
         found = [
@@ -59,13 +72,36 @@ class Setup:
                 found.append(warning)
         if self.config.accelerator.device and all(radio.cipher != ACCELERATED for radio in self.config.radio):
             found.append(f'the accelerator is idle: set cipher = "{ACCELERATED}" on a radio, at both ends')
+        for radio in self.config.radio:
+            names = [name for _, name in self._named_for(radio)]
+            if left_out := ", ".join(names[MAX_VEHICLES:]):
+                found.append(
+                    f"{radio.label}: {MAX_VEHICLES} vehicles share it, and not {left_out}: list them in `systems`"
+                )
+            if unknown := ", ".join(name for name in radio.systems if name not in names):
+                found.append(f"{radio.label}: `systems` names {unknown}, which is no vehicle of this ground's")
+        found += self._scarce_keys()
         if not self.config.radio and not self.config.endpoint:
             found.append("there is no [[radio]] and no [[endpoint]], so nothing is routed")
         return found
 
+    def _scarce_keys(self) -> list[str]:
+        links = {radio.label: max(len(self.vehicles(radio)), 1) for radio in self.config.radio}
+        accelerated, found = sum(links[x.label] for x in self.config.radio if x.cipher == ACCELERATED), []
+        if self.config.accelerator.device and 2 * accelerated > _ACCELERATOR_KEYS:
+            found.append(
+                f"the accelerator holds {_ACCELERATOR_KEYS} keys, and {accelerated} links need {2 * accelerated}, "
+                "so it loads keys all the time and is slower than software: remove [accelerator]"
+            )
+        if self.config.node.coprocessor and sum(links.values()) > 1:
+            found.append(
+                f"the coprocessor makes one handshake at a time, so {sum(links.values())} links come up slowly"
+            )
+        return found
+
     def link_terms(self, radio: RadioConfig) -> object:
         """Differs between two setups exactly when the radio's link cannot go on across the change."""
-        return radio.model, radio.flow_control, radio.settings(self.probed[radio.device]), self.identity
+        return radio.model, radio.flow_control, radio.shared, radio.settings(self.probed[radio.device]), self.identity
 
     @property
     def identity(self) -> object:

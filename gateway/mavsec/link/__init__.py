@@ -6,8 +6,24 @@ transmitter.py takes a frame down through those layers, and receiver.py takes it
 """
 
 from mavsec.link.link import Link, Output, check
+from mavsec.link.medium.floor import Floor, Seat
 from mavsec.link.profile import Profile
+from mavsec.link.session.bond import Bonds
 from mavsec.link.settings import Settings
 from mavsec.link.status import Event, Flow, MessageCost, Signal, Status
 
-__all__ = ["Event", "Flow", "Link", "MessageCost", "Output", "Profile", "Settings", "Signal", "Status", "check"]
+__all__ = [
+    "Bonds",
+    "Event",
+    "Floor",
+    "Flow",
+    "Link",
+    "MessageCost",
+    "Output",
+    "Profile",
+    "Seat",
+    "Settings",
+    "Signal",
+    "Status",
+    "check",
+]

@@ -30,6 +30,8 @@ KEEPALIVE = 5.0
 STALL = 3.0  # without an answer, the link reports itself stalled
 HOLD_PEER = 15.0  # without an answer, another named peer may take over, unless this one is armed
 REKEY_RETRY = 30.0
+MAX_VEHICLES = 13  # on one radio
+MAX_BONDS = 4  # that are remembered with no session left
 
 # Handshakes
 MAX_CANDIDATES = 8

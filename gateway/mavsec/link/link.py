@@ -1,7 +1,7 @@
 """One end of a link: its public face, and the life of its sessions."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 from mavsec import ciphers
@@ -16,6 +16,7 @@ from mavsec.link.handshake.negotiation import Negotiation
 from mavsec.link.limits import HOLD_PEER, MAX_MANAGEMENT_MESSAGE, NEVER, STALL
 from mavsec.link.medium import shards
 from mavsec.link.medium.access import Contact
+from mavsec.link.medium.floor import Seat
 from mavsec.link.medium.medium import Medium, limits
 from mavsec.link.medium.signal import Received
 from mavsec.link.path.record import Feature
@@ -25,6 +26,7 @@ from mavsec.link.queue.lanes import Entry
 from mavsec.link.receiver import Receiver
 from mavsec.link.schedule import ENOUGH
 from mavsec.link.sender import Sender
+from mavsec.link.session.bond import Bonds
 from mavsec.link.session.session import Session
 from mavsec.link.settings import Settings
 from mavsec.link.status import Correspondent, Event, State, Status
@@ -60,10 +62,19 @@ class Link:
         cipher: CipherFactory | None = None,
         random: Callable[[int], bytes] = os.urandom,
         wake: Callable[[], None] = lambda: None,
+        bonds: Bonds | None = None,
+        seat: Seat | None = None,
     ) -> None:
-        """`wake` is called, from any thread, when a device has answered and the link wants a poll."""
+        """`wake` is called, from any thread, when the link wants a poll before its deadline.
+
+        Links with the same `bonds` are paths of one peer where they reach the same one. A ground's links whose seats
+        have one floor share a radio: give each all its bytes.
+        """
+        if seat and settings.fixed_rate:
+            raise ValueError("vehicles cannot share a radio at a fixed rate")
         cipher = cipher or ciphers.software(settings.cipher)
-        self._context = context = Context(settings, node, handshaker or node.handshaker(), cipher, random, Tasks(wake))
+        parts = handshaker or node.handshaker(), cipher, random, Tasks(wake), bonds or Bonds(random), seat
+        self._context = context = Context(settings, node, *parts)
         self._own_handshaker = handshaker is None
         self._medium = medium = Medium(context)
         self._negotiation = Negotiation(context, medium)
@@ -72,6 +83,8 @@ class Link:
         self._sender: Sender | None = None
         self._stalled = False
         self.correspondent: Correspondent | None = None
+        self.destination: Hashable = None
+        """Where the last poll's data goes: the `source` of what it answers, or of the peer's newest record."""
 
     @property
     def _session(self) -> Session | None:
@@ -95,7 +108,7 @@ class Link:
             sender.schedule.hold(-NEVER)
         queue = sender.session.queue
         before = queue.size
-        queue.add(entry)
+        sender.session.member.add(entry, now)
         return entry.kind not in _LINGERING or not before or before < ENOUGH <= queue.size
 
     def manage(self, message: bytes) -> bool:
@@ -129,16 +142,31 @@ class Link:
         """Those that the peer gave to `manage`, and that have arrived since the last call."""
         return self._session.management.take() if self._session else []
 
-    def receive(self, data: bytes, now: float) -> None:
-        """Takes bytes from the radio, as its model's `receive_filter` gives them."""
+    @property
+    def address(self) -> Hashable:
+        """The `source` of the peer's newest authentic record."""
+        return self._session.records.address if self._session else None
+
+    @property
+    def bond(self) -> Hashable:
+        """Equal for links that are paths to one peer. None without a session."""
+        return self._session.member.bond if self._session else None
+
+    @property
+    def listens(self) -> bool:
+        """False while another seat has the floor. What is given to `receive` is then ignored."""
+        return self._medium.listens
+
+    def receive(self, data: bytes, now: float, source: Hashable = None) -> None:
+        """Takes bytes from the radio, as its model's `receive_filter` gives them. `source` is a datagram's address."""
         context, receiver = self._context, self._receiver
         context.now = now
         for signal in data.signals if isinstance(data, Received) else ():
             blind = self._sender is not None and self._sender.outlook.contact is not Contact.TWO_WAY
             self._medium.reported(signal, blind, now)
-        if data:
+        if data and self._medium.listens:
             context.heard_at = now
-            receiver.receive(data)
+            receiver.receive(data, source)
         if self._sender and receiver.asked_at == now:
             self._sender.schedule.hold(now + self._medium.timing.answer_hold)
 
@@ -150,8 +178,9 @@ class Link:
         context.counters.tick(now)
         if self._session:
             self._watch(self._session)
-        deadline = self._transmitter.run(self._sender, receiver.opening)
-        data, more_at = medium.pacer.take(now)
+        deadline = self._session.member.poll(now) if self._session else NEVER
+        deadline = min(deadline, self._transmitter.run(self._sender, receiver.opening))
+        data, self.destination, more_at = medium.pacer.take(now)
         output = Output(data, receiver.frames, context.events, min(deadline, more_at, now + _HOUSEKEEPING))
         receiver.frames, context.events = [], []
         return output
@@ -177,12 +206,23 @@ class Link:
         if renamed or (node.psk, node.peers, node.revoked) != (old.psk, old.peers, old.revoked):
             self._negotiation.restart(self._session)
 
+    def close(self) -> None:
+        """Gives up its place in a bond and on a floor."""
+        self._end("it was closed")
+        if seated := self._medium.seated:
+            seated.floor.leave(seated)
+
     def _adopt(self, session: Session) -> None:
         """Whatever waited was meant for a peer that has gone, and goes with the old session."""
         context, channel = self._context, self._medium.channel
         if old := self._session:
-            same = old.peer.node_id == session.peer.node_id
-            self._end("the peer has restarted" if same else f"{session.peer.fingerprint} takes the silent peer's place")
+            if old.peer.node_id != session.peer.node_id:
+                self._end(f"{session.peer.fingerprint} takes the silent peer's place")
+            else:
+                renewed = session.incarnation and session.incarnation == old.incarnation
+                self._end("the ends have made a new session" if renewed else "the peer has restarted")
+        if not context.initiates:
+            self._medium.adopted(Feature.SHARED in session.features)
         self._receiver.session, self._sender = session, Sender(context, self._medium, session)
         self._negotiation.restart(session)
         most_shards = shards.MAX_NARROW if session.version == 1 else shards.MAX_WIDE
@@ -218,6 +258,10 @@ class Link:
             if session.queue.frames:
                 self._context.counters.dropped["restart"] += session.queue.frames
             self._context.report("down", f"link down: {cause}")
+        if session:
+            session.member.leave()
+        if not self._context.initiates:
+            self._medium.ended(self._context.now)
         self._receiver.session, self._sender, self._stalled = None, None, False
         self.correspondent = None
         self._medium.pacer.throttle = 1.0

@@ -118,7 +118,7 @@ class Packer:
         if (entry.settled and entry.copies) or entry in datagram.entries or datagram.add(entry, limit):
             return True
         if not datagram.entries:
-            self._session.outbox.arrived([entry])
+            self._session.outbox.give_up(entry)
             self._context.counters.dropped["overflow"] += 1
         return not datagram.entries
 

@@ -29,6 +29,11 @@ class Profile:
     reads_mavlink: bool = False
     """The radio looks for MAVLink in what it sends, keeps frames whole, and answers a heartbeat with its status."""
 
+    @property
+    def is_network(self) -> bool:
+        """It carries both ways at once and leaves the bytes alone, as a cable or a mobile network does."""
+        return self.duplex and not self.reads_mavlink
+
     def line_time(self, size: int) -> float:
         return size * 10 / self.baud
 

@@ -6,7 +6,7 @@ Nothing changes state before the replay window has passed it, and a refused reco
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 from mavsec.ciphers.base import TAG_SIZE
 from mavsec.futures import Steps
@@ -17,7 +17,7 @@ from mavsec.link.limits import MAX_OPENING, NEVER, WIRE_VERSION
 from mavsec.link.medium.framing import Arrival
 from mavsec.link.medium.medium import Medium
 from mavsec.link.path.counter import LAST_SLOT, Header
-from mavsec.link.path.record import RECEIPT_TICK, Ack, Body, Receipt, Setup
+from mavsec.link.path.record import RECEIPT_TICK, Ack, Body, Feature, Receipt, Setup
 from mavsec.link.session.records import RecordLayer
 from mavsec.link.session.session import VERSION_1, Session
 from mavsec.link.wire import ProtocolViolation
@@ -34,27 +34,28 @@ class Receiver:
     ) -> None:
         self._context, self._medium, self._negotiation = context, medium, negotiation
         self._adopt, self._end = adopt, end
-        self._arrivals: deque[Arrival] = deque()
+        self._arrivals: deque[tuple[Arrival, Hashable]] = deque()
         self.session: Session | None = None
         self.opening = False
         self.frames: list[bytes] = []
         self.asked_at = -NEVER
         """When a frame last arrived that someone at this end will answer."""
 
-    def receive(self, data: bytes) -> None:
+    def receive(self, data: bytes, source: Hashable) -> None:
         context = self._context
         for arrival in self._medium.hear(data, context.now):
             if len(self._arrivals) >= MAX_OPENING:
                 context.counters.refused["overflow"] += 1
                 continue
-            self._arrivals.append(arrival)
+            self._arrivals.append((arrival, source))
             if not self.opening:
                 context.tasks.start(self._open_arrivals())
 
     def _open_arrivals(self) -> Steps[None]:
         self.opening = True
         while self._arrivals:
-            if cause := (yield from self._open(self._arrivals.popleft())):
+            arrival, self._context.source = self._arrivals.popleft()
+            if cause := (yield from self._open(arrival)):
                 self._context.counters.refused[cause] += 1
         self.opening = False
 
@@ -65,11 +66,14 @@ class Receiver:
         """Why the record was refused, if it was."""
         record = arrival.unit
         if record and record[0] >> 4 == fragments.SLOT:
-            return None if self._negotiation.hear(record) else "unauthentic"
+            known = self._negotiation.hear(record) or self._medium.shared(self._context.now)
+            return None if known else "unauthentic"
         header = Header.read(record) if record else None
         if not record or not header or len(record) <= header.size + TAG_SIZE or header.slot > LAST_SLOT:
             return "malformed"
-        for records in self._openers():
+        seat, shared = self._context.seat, self._medium.shared(self._context.now)
+        ours = not shared or header.slot == (seat.slot if seat else self.session.slot if self.session else -1)
+        for records in self._openers() if ours or not header.slot else ():
             opened = yield from records.open(header, record)
             if opened is None or not ((self.session and records is self.session.records) or records in self._openers()):
                 continue
@@ -89,6 +93,8 @@ class Receiver:
                 self._end(f"the peer broke the protocol: {error}")
                 return "nonsense"
             return None
+        if not ours:
+            return None  # another vehicle's
         self._negotiation.stranger()
         return "unauthentic"
 
@@ -100,7 +106,8 @@ class Receiver:
             return VERSION_1
         if body.setup.version < WIRE_VERSION or not 0 < body.setup.slot <= LAST_SLOT:
             raise ProtocolViolation("its setup is impossible")
-        return Setup(WIRE_VERSION, body.setup.features & self._context.features, body.setup.slot)
+        features = body.setup.features & (self._context.features | Feature.STANDBY | Feature.SHARED)
+        return body.setup._replace(version=WIRE_VERSION, features=features)
 
     def _accept(
         self, session: Session, header: Header, counter: int, body: Body, arrival: Arrival, missed: int
@@ -117,7 +124,7 @@ class Receiver:
             session.announcing = False
         if missed >= 0:
             totals.missed_records += missed
-            context.greeted_at = arrival.at
+            context.greeted_at, session.records.address = arrival.at, context.source
             path.received(arrival, size, missed)
             medium.access.received(arrival, body.ends_turn, body.elicits)
             if medium.fixed and body.ends_turn:
@@ -185,7 +192,7 @@ class Receiver:
             session.reader.feed(session.incoming.add(body.offset, body.data), context.now)
         if body.datagram:
             session.read_datagram(body.datagram, context.now)
-        frames, requests = delivery.release()
+        frames, requests = delivery.release(context.counters)
         if session.records.update_only and frames:
             raise ProtocolViolation("it sends frames in a session that is only for an update")
         self.frames += frames

@@ -89,4 +89,6 @@ def status(context: Context, medium: Medium, session: Session | None, state: Sta
         signal=medium.signal(now),
         warning=problems.warning,
         old_epoch=in_old_epoch(context, session),
+        paths=len(session.member.bond.members) if session else 0,
+        standby=session is not None and session.member.resting(now),
     )

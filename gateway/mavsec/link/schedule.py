@@ -82,7 +82,7 @@ class Schedule:
             medium.access.answer_at(session.path.owed_since),
             self._retry_at(outlook),
             self._repeat_at(outlook),
-            session.path.keepalive_at,
+            medium.seated.poll_at if medium.seated else session.path.keepalive_at,
             max(copy, self._began_at + medium.timing.linger / 2),
         )
 

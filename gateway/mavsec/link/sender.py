@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 from mavsec.link.context import Context
-from mavsec.link.limits import MAX_RECORD, MIN_RECORD, RECORD_OVERHEAD, WIRE_VERSION
+from mavsec.link.limits import MAX_RECORD, MIN_RECORD, RECORD_OVERHEAD
 from mavsec.link.medium import framing
 from mavsec.link.medium.access import Contact
 from mavsec.link.medium.medium import Form, Medium
 from mavsec.link.outlook import Outlook, assess
 from mavsec.link.packer import Load, Packer, Room
-from mavsec.link.path.record import MAX_ACK_RANGES, Body, Feature, Setup
+from mavsec.link.path.record import MAX_ACK_RANGES, Body, Feature
 from mavsec.link.queue.queue import Need
 from mavsec.link.schedule import Schedule
 from mavsec.link.session.session import Session
@@ -75,7 +75,7 @@ class Sender:
 
     def begin(self) -> Turn:
         session, medium, now, outlook = self.session, self._medium, self._context.now, self.outlook
-        if outlook.datagrams and not outlook.repairs and not medium.timing.radio.duplex:
+        if outlook.datagrams and not outlook.repairs and not medium.timing.radio.duplex and not medium.shared(now):
             lately = self._context.counters.lately(now)
             load = (lately.offered_bytes + lately.offered_other_bytes) / lately.time * _DATAGRAM_SIZE
             medium.channel.loss.guess(load / medium.timing.radio.rate)
@@ -83,6 +83,7 @@ class Sender:
         retry, fixed = self.schedule.begin(outlook, now), medium.fixed
         size = fixed.records * fixed.record_size if fixed else self.schedule.turn_size(outlook)
         elicits = retry or session.announcing or now >= session.path.keepalive_at or bool(self._filler)
+        elicits |= medium.seated is not None  # which calls the vehicle
         return Turn(now, size, fixed is not None, retry, elicits)
 
     def record(self, turn: Turn) -> Record:
@@ -136,7 +137,7 @@ class Sender:
             hurried = session.queue.has_orders and not self._medium.timing.radio.duplex
             session.path.add_receipt(body, hurried or self._medium.duty is not None, now)
             body.twin = now < session.twin_until
-            body.setup = Setup(WIRE_VERSION, self._context.features, session.slot) if session.announcing else None
+            body.setup = self._context.setup(session.slot) if session.announcing else None
         return body
 
     def _plaintext(self, size: int, form: Form) -> int:

@@ -17,3 +17,5 @@ class Settings:
     """Bytes a second that this end sends whatever the traffic. Both ends set one, or neither."""
     rekey_seconds: float = 900.0
     rekey_records: int = 1 << 20
+    standby: bool = False
+    """This path carries frames only while no other to the same peer works. One end's word is enough."""

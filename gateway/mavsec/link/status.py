@@ -157,3 +157,7 @@ class Status:
     """Someone else was heard lately who claims this link: a twin, another vehicle, or a copier of challenges."""
     old_epoch: bool = False
     """The session began under a pre-shared key that has since been replaced, so its next handshake may fail."""
+    paths: int = 0
+    """Sessions with this peer, on this radio and others."""
+    standby: bool = False
+    """This path carries no frames for now, since another works."""

@@ -9,13 +9,13 @@ from mavsec.futures import Steps
 from mavsec.link.context import Context
 from mavsec.link.handshake import fragments
 from mavsec.link.handshake.negotiation import Negotiation
-from mavsec.link.limits import HELLO_LINE_SIZE, NEVER, WIRE_VERSION
+from mavsec.link.limits import HELLO_LINE_SIZE, NEVER
 from mavsec.link.medium.access import Contact
 from mavsec.link.medium.medium import Form, Medium
 from mavsec.link.medium.pacer import LEAD
 from mavsec.link.packer import Load
 from mavsec.link.path.path import Sent
-from mavsec.link.path.record import Ack, Body, Setup
+from mavsec.link.path.record import Ack, Body
 from mavsec.link.sender import Record, Sender, Turn
 from mavsec.link.session.records import RecordLayer
 
@@ -69,6 +69,10 @@ class Transmitter:
                 path = sender.session.path if sender else None
                 waiting, retries = (path.heard_at < path.elicited_at < NEVER, path.retries) if path else (False, 0)
                 due = medium.start(max(due, now), waiting, retries, contact)
+        if medium.seated:
+            medium.seated.has_orders = sender is not None and sender.session.queue.has_orders
+            if (due := medium.seated.request(due, now)) > now:
+                return due
         if due > now:
             return due if contact is Contact.TWO_WAY else min(due, max(handshake, now + 0.05))
         if fixed:
@@ -80,9 +84,12 @@ class Transmitter:
         return now
 
     def _shake(self) -> None:
-        message, context, medium = self._negotiation.speak(), self._context, self._medium
+        context, medium = self._context, self._medium
+        message, medium.pacer.to = self._negotiation.speak()
         if isinstance(message, RecordLayer):
-            body = Body(Ack(0, [], False), elicits=True, setup=Setup(WIRE_VERSION, context.features, _SLOT))
+            message.address = medium.pacer.to
+            slot = context.seat.slot if context.seat else _SLOT
+            body = Body(Ack(0, [], False), elicits=True, setup=context.setup(slot))
             self._seal(message, 0, Record(body, body.encode(version=1), Form.STUFFED, True, Load()))
         else:
             medium.write(fragments.frame(message), context.now, pad=True)
@@ -113,6 +120,7 @@ class Transmitter:
         self._sealing = False
         now = context.now
         self._seal_time += (now - sent.sealed_at - self._seal_time) / 4
+        medium.pacer.to = records.address
         sent.size, sent.spread = medium.send(sealed, record.form, now, record.pad), record.form is Form.SHARDS
         sent.alone = record.form is Form.ALONE
         sent.left_at, sent.written, until = medium.pacer.line_free_at, medium.pacer.written, medium.pacer.free_at

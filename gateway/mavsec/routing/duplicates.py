@@ -1,4 +1,4 @@
-"""Notices a frame that came before, as it does over redundant paths."""
+"""Notices a frame whose bytes came a moment ago, wherever from."""
 
 from collections import OrderedDict
 
@@ -8,15 +8,13 @@ MAX_FRAMES = 8192
 class Duplicates:
     def __init__(self, window: float) -> None:
         self._window = window
-        self._recent: OrderedDict[bytes, tuple[float, object]] = OrderedDict()
+        self._recent: OrderedDict[bytes, float] = OrderedDict()
 
-    def seen(self, raw: bytes, path: object, now: float) -> bool:
-        """Equal bytes on the same `path` are a frame that was sent twice, and no duplicate. None is no path."""
+    def seen(self, raw: bytes, now: float) -> bool:
         recent = self._recent
-        while recent and (len(recent) >= MAX_FRAMES or now - next(iter(recent.values()))[0] >= self._window):
+        while recent and (len(recent) >= MAX_FRAMES or now - next(iter(recent.values())) >= self._window):
             recent.popitem(last=False)
-        if raw in recent and (path is None or recent[raw][1] is not path):
+        if raw in recent:
             return True
-        recent[raw] = now, path
-        recent.move_to_end(raw)
+        recent[raw] = now
         return False

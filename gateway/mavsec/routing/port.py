@@ -1,6 +1,6 @@
 """One party to the routing: a radio's link, a serial device, or one peer of a socket."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
 from mavsec.config import EndpointConfig, FilterConfig, RadioConfig
@@ -47,6 +47,8 @@ class Counts:
     filtered_in: int = 0
     filtered_out: int = 0
     noise_bytes: int = 0
+    looped: int = 0
+    looped_at: float | None = None
 
 
 Deliver = Callable[[bytes, object, float], None]
@@ -69,6 +71,8 @@ class Port:
         self.counts = counts or Counts()
         self.waited = 0.0
         """Seconds that the frames which now come from it have spent in this machine's buffers."""
+        self.party: Hashable = self
+        """Equal for radios that are paths to one peer."""
         self.routes = Routes()
         self.numbering = Numbering()
         self.apply(rules)

@@ -1,17 +1,16 @@
 """The routing rules. docs/routing.md states them for users."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Hashable
 
 from mavsec.config.model import RoutingConfig
 from mavsec.mavlink import Frame
 from mavsec.mavlink.definitions import HEARTBEAT, RADIO_STATUS, SYS_STATUS
 from mavsec.mavlink.vehicles import Vehicles
 from mavsec.routing.duplicates import Duplicates
+from mavsec.routing.loops import Loops
 from mavsec.routing.port import Port
 from mavsec.routing.renumber import Losses
-
-RADIO_WINDOW = 2.5
-"""Two radios to one vehicle both carry each command, and a link delivers none that is older than 2 s."""
 
 TOO_LATE = 2.0
 """What has waited this long, as it does while the gateway is suspended, goes to no autopilot. A link judges its own."""
@@ -31,8 +30,8 @@ class Router:
         self.duplicates = 0
         self.unroutable = 0
         """Frames addressed to a system that nobody has heard."""
-        self._losses: dict[Port, Losses] = {}
-        self._from_radios = Duplicates(RADIO_WINDOW)
+        self._losses: dict[Hashable, Losses] = defaultdict(Losses)
+        self._loops = Loops()
         self.apply(config or RoutingConfig())
 
     def apply(self, config: RoutingConfig) -> None:
@@ -41,17 +40,16 @@ class Router:
 
     def add(self, port: Port) -> None:
         self.ports += (port,)
-        if port.rules.radio:
-            self._losses[port] = Losses()
 
     def remove(self, port: Port) -> None:
         self.ports = tuple(other for other in self.ports if other is not port)
-        self._losses.pop(port, None)
 
     def expire(self, now: float) -> None:
         """Forgets silent senders. Call it about once a second."""
         for port in self.ports:
             port.routes.expire(now)
+        for party in self._losses.keys() - {port.party for port in self.ports}:
+            del self._losses[party]
 
     def free_ids(self, system: int | None = None) -> tuple[int, int]:
         """Ids for the gateway's own frames that nobody else uses: of this system, or else of one that is no vehicle."""
@@ -66,7 +64,7 @@ class Router:
         rules, counts = source.rules, source.counts
         counts.frames_in += 1
         counts.bytes_in += len(frame.raw)
-        loss = self._losses[source].count(frame, now) if rules.radio else None
+        loss = self._losses[source.party].count(frame, now) if rules.radio else None
         local = frame.message_id == RADIO_STATUS  # it describes one hop, and its sender is no party to the routing
         if (local and rules.radio) or (source.incoming and not source.incoming.passes(frame, now)):
             counts.filtered_in += 1
@@ -76,10 +74,12 @@ class Router:
         if rules.read_only:
             counts.filtered_in += 1
             return
-        if (self._recent and self._recent.seen(frame.raw, None, now)) or (
-            rules.radio and len(self._losses) > 1 and self._from_radios.seen(frame.raw, source, now)
-        ):
+        repeated = self._recent and self._recent.seen(frame.raw, now)
+        passage = "duplicate" if repeated else self._loops.judge(frame.raw, source.party, rules.radio, now)
+        if isinstance(passage, str):
             self.duplicates += 1
+            if passage == "loop":
+                counts.looped, counts.looped_at = counts.looped + 1, now
             return
         if frame.message_id in (HEARTBEAT, SYS_STATUS):
             self.vehicles.hear(frame, source.name, now)
@@ -90,15 +90,20 @@ class Router:
         system, component = frame.target()
         for port in self._addressed(system, component) if system else self.ports:
             to = port.rules
-            if port is source or (to.radio and off_the_air) or (to.group is not None and to.group == rules.group):
+            grouped = to.group is not None and to.group == rules.group
+            if port.party is source.party or (to.radio and off_the_air) or grouped:
                 continue
             late = source.waited > TOO_LATE and not to.radio and port.routes.find("autopilot")
             if late or (port.outgoing and not port.outgoing.passes(frame, now)):
                 port.counts.filtered_out += 1
                 continue
             raw = frame.raw
-            if loss and (port.routes.has_station if to.renumber is None else to.renumber):
+            renumbers = port.routes.has_station if to.renumber is None else to.renumber
+            if loss and renumbers and (frame.system, frame.component) not in port.routes.senders:  # else it may loop
                 raw = port.numbering.renumber(frame, loss)
+                self._loops.note(raw, passage)
+            if port.party not in passage.others:
+                passage.others.append(port.party)
             port.counts.frames_out += 1
             port.counts.bytes_out += len(raw)
             port.deliver(raw, source, now)
@@ -118,9 +123,12 @@ class Router:
             found = [port for port in ports if system in port.routes.systems]
         if not found:
             self.unroutable += 1
-        groups = {port.rules.group for port in found} - {None}
+        groups, parties = {port.rules.group for port in found} - {None}, {port.party for port in found}
         return [
             port
             for port in ports
-            if port in found or port.rules.sniff or port.rules.group in groups or self._sniffer in port.routes.systems
+            if port.party in parties
+            or port.rules.sniff
+            or port.rules.group in groups
+            or self._sniffer in port.routes.systems
         ]

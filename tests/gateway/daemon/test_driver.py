@@ -14,7 +14,10 @@ class ScriptedLink:
         self.calls.append(frame)
         return frame != b"can wait"
 
-    def receive(self, data, now):
+    def close(self):
+        self.calls.append("close")
+
+    def receive(self, data, now, source):
         if data == b"fault":
             raise IndexError
         self.calls.append(data)

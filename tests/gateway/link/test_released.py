@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from mavsec.link import Floor, Link, Seat
 from rfbench.audit import Audit
 from rfbench.vehicle import traffic
 from tests.gateway.link.released import Released, unpack
@@ -41,3 +42,16 @@ def test_it_links_carries_a_flight_rekeys_and_returns_after_restarts(release, ol
     figures = audit.measure(10)
     assert (figures.delivered > 0.99, figures.commands_answered, audit.violations) == (True, 1, [])
     assert status(old).rekeys > 0
+
+
+def test_it_is_told_to_update_before_it_may_share_a_radio(release):
+    (link, _), pair = release, unlinked(57600)
+    seat = Seat(Floor(), 2, pair.nodes[0].certificate.node_id)
+    link.boot(pair.nodes[0].to_bytes(), "srf")
+    pair.air.boot = lambda end: link
+    pair.ground.boot = lambda end: Link(pair.settings, pair.nodes[1], wake=end.wake, seat=seat)
+    for end in (pair.air, pair.ground):
+        end.reboot()
+    pair.run(5)
+    assert status(pair.ground).state == "searching"
+    assert "update it" in status(pair.ground).problem.text

@@ -79,7 +79,7 @@ def test_nothing_goes_from_radio_to_radio_unless_configured():
     board.send("victim", Voice(2, 1).autopilot())
     assert board.send("captured", command(2)) == set()
     assert board.send("captured", command(0, 0)) == {"station"}
-    assert board.send("relay", command(2, 0)) == board.send("station", command(2)) == {"victim"}
+    assert board.send("relay", command(2, 0)) == board.send("station", Voice(255, 190).command(2, 1, 5)) == {"victim"}
 
 
 def test_radio_status_stays_on_its_side_of_a_radio_and_teaches_no_route():
@@ -118,7 +118,7 @@ def test_duplicates_are_removed_within_their_window_and_still_teach_a_route():
     assert (board.send("wifi", frame), board.router.duplicates) == (set(), 1)
     assert board.send("autopilot", Voice().command(255, 190)) == {"lte", "wifi"}
     board.now = 0.11
-    assert board.send("wifi", frame) == {"lte", "autopilot"}
+    assert board.send("lte", frame) == {"wifi", "autopilot"}
 
 
 def test_a_command_that_comes_over_two_radios_is_delivered_once():
@@ -131,7 +131,7 @@ def test_a_command_that_comes_over_two_radios_is_delivered_once():
 
 def test_the_table_of_duplicates_is_bounded():
     recent = duplicates.Duplicates(10)
-    assert not any(recent.seen(str(number).encode(), None, 0) for number in range(3 * duplicates.MAX_FRAMES))
+    assert not any(recent.seen(str(number).encode(), 0) for number in range(3 * duplicates.MAX_FRAMES))
     assert len(recent._recent) == duplicates.MAX_FRAMES
 
 

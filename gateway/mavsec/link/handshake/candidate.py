@@ -44,6 +44,7 @@ class Candidate:
         self.stage = Stage.HEARD
         self.fresh = self.busy = False
         self.heard_at = self.due = context.now
+        self.address = context.source
         self.answering = False
         """What is due answers a message that was no recording."""
         self.keyed_at = NEVER
@@ -101,12 +102,16 @@ class Candidate:
         return self.keys[-1]
 
     @property
+    def _contends(self) -> bool:
+        return not self._context.initiates and not self._medium.shared(self._context.now)
+
+    @property
     def _patience(self) -> int:
         return _FAILED_RECORDS if self.stage is Stage.KEYED else _FAILED_REPLIES
 
     def _reply(self, hello: bool = False, fresh: bool = True) -> None:
         """Several may answer one hello. After a first try, chance keeps them from colliding again."""
-        wait = _SPREAD * self._context.chance() if hello and self._tries and not self._context.initiates else 0.0
+        wait = _SPREAD * self._context.chance() if hello and self._tries and self._contends else 0.0
         self.due, self._owes_hello, self.answering = min(self.due, self._context.now + wait), hello, fresh
 
     def _wrap(self, kind: int, message: bytes) -> bytes:

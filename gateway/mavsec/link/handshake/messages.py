@@ -56,6 +56,8 @@ class Flag(IntFlag):
     """It keeps its session with another node."""
     UPDATE_ONLY = 8
     """It offers a session for the fleet's update alone."""
+    CALLED = 16
+    """The sender knows that the channel is shared, and speaks only when called."""
 
 
 @dataclass(frozen=True)

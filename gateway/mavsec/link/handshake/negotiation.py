@@ -13,10 +13,12 @@ authenticates.
 """
 
 from collections import deque
+from collections.abc import Hashable
+from dataclasses import replace
 
 from mavsec.keys import Certificate
 from mavsec.link.context import Context
-from mavsec.link.handshake import admission, fragments, messages, passes
+from mavsec.link.handshake import admission, fragments, messages, passes, sharing
 from mavsec.link.handshake.candidate import Candidate, Stage
 from mavsec.link.handshake.incumbent import Incumbent
 from mavsec.link.handshake.messages import Flag, Hello
@@ -28,6 +30,7 @@ from mavsec.link.session.records import RecordLayer
 from mavsec.link.session.session import Session
 
 _LEAST_INTERVAL = 0.25
+_CALL_AFTER = 1.5
 _EAGER = 10.0  # for so long after anyone was heard, messages are repeated at the full pace
 _IDLE_PAUSE, _REFUSED_PAUSE = 0.4, 2.0  # added to it otherwise
 _BESIDE_SESSION = 3.0, 30  # seconds, and lengths of a hello, between hellos while the peer answers
@@ -50,6 +53,8 @@ class Negotiation:
         challenge = context.random(messages.CHALLENGE_SIZE)
         self._own_challenges.append(self._incumbent.challenge(challenge) if self._incumbent else challenge)
         self._offer = admission.make_offer(context.settings, context.node, self._own_challenges[-1])
+        if context.seat:
+            self._offer = replace(self._offer, extension=sharing.address(context.seat.node_id))
         self._pass = passes.for_link(context.node.psk)
         self._candidates: dict[tuple[messages.Offer, Pass], Candidate] = {}
         self._hellos: dict[tuple[Flag, bytes, Pass], bytes] = {}
@@ -96,12 +101,14 @@ class Negotiation:
             self.stranger()
             for key in context.node.earlier if self._idle else ():
                 if hello := messages.open_hello(key, message):
-                    return self._hear_of_update(hello, passes.for_update(key))
+                    return not self._concerns(hello) or self._hear_of_update(hello, passes.for_update(key))
             if self._seeking:
                 self.problems.refused(admission.FOREIGN)
             return False
         offer, fresh = hello.offer, hello.echo == self._offer.echo
         if offer.challenge in self._own_challenges and offer.certificate == self._offer.certificate:
+            return True
+        if not self._concerns(hello):
             return True
         if hello.flags & Flag.UPDATE_ONLY:
             return self._hear_of_update(hello, passes.for_update(self._pass.hello_key))
@@ -123,6 +130,9 @@ class Negotiation:
             return True
         self._consider(hello, self._pass, refused=problem is not None)
         return True
+
+    def _concerns(self, hello: Hello) -> bool:
+        return sharing.concerns(self._context, self._medium, self.problems, hello, hello.echo == self._offer.echo)
 
     def _hear_of_update(self, hello: Hello, under: Pass) -> bool:
         """A revoked node can make such a hello, so it gets no air time and no curve work that a link could use."""
@@ -162,6 +172,8 @@ class Negotiation:
 
     def _heard(self, candidate: Candidate) -> None:
         incumbent, now = self._incumbent, self._context.now
+        candidate.address = self._context.source
+        self._medium.access.addressed(now)
         if candidate.refused:
             return
         self._quiet_until = min(self._quiet_until, now)
@@ -190,8 +202,18 @@ class Negotiation:
     def _seeking(self) -> bool:
         if not self._incumbent:
             return True
-        now = self._context.now
-        return self._incumbent.session.path.heard_at < now - STALL and now < self._stranger_at + _EAGER
+        now, path = self._context.now, self._incumbent.session.path
+        if self._calls and max(path.heard_at, path.unacknowledged_since) < now - _CALL_AFTER:
+            return True
+        return path.heard_at < now - STALL and now < self._stranger_at + _EAGER
+
+    @property
+    def _calls(self) -> bool:
+        """Whether a peer that has restarted may be waiting for a hello: to be called, or to learn our address."""
+        radio, medium = self._medium.timing.stated, self._medium
+        if medium.seated or not radio.duplex:
+            return medium.seated is not None
+        return radio.is_network or medium.shared(self._context.now)
 
     @property
     def _idle(self) -> bool:
@@ -233,7 +255,7 @@ class Negotiation:
 
     def due(self) -> float:
         """When there is next something to say."""
-        seeking = self._seeking
+        seeking = self._seeking and not (self._context.seat and self._medium.timing.stated.duplex)  # vehicles call us
         if not self._candidates and not seeking:
             return NEVER
         due = min(map(self._due_at, self._candidates.values()), default=NEVER)
@@ -249,15 +271,16 @@ class Negotiation:
             return max(candidate.due, free_at)
         return max(candidate.due, min(free_at, self._spare_at))
 
-    def speak(self) -> bytes | RecordLayer:
-        """The message that is due, or new keys that must send their first record."""
+    def speak(self) -> tuple[bytes | RecordLayer, Hashable]:
+        """The message that is due, or new keys that must send their first record; and where it goes."""
         now, flags = self._context.now, Flag.SEEKING if self._seeking else Flag(0)
         self._heard_at = now if self._heard_at is None else self._heard_at
         self._spoke_at, self._quiet_until = now, now + self._interval / 2
         waiting = [candidate for candidate in self._candidates.values() if self._due_at(candidate) <= now]
         if not waiting:
             self._beacon_at = now + self._pause(now < self._heard_at + _EAGER, bool(self._incumbent))
-            return self._hello(flags, bytes(messages.ECHO_SIZE), self._pass)
+            address = self._incumbent.session.records.address if self._incumbent else None
+            return self._hello(flags, bytes(messages.ECHO_SIZE), self._pass), address
         candidate = max(waiting, key=lambda each: (each.answering, each.heard_at))
         pause = self._pause(now < self._heard_at + _EAGER, candidate.refused)
         self._beacon_at = now + pause + self._interval / 2
@@ -266,9 +289,11 @@ class Negotiation:
             self._spare_at = now + max(seconds, hellos * self._medium.timing.radio.send_time(HELLO_LINE_SIZE))
             if refusal := self._refusal(self._incumbent, candidate):
                 candidate.due, candidate.answering = NEVER, False
-                return self._hello(flags | refusal, candidate.offer.echo, candidate.under)
+                return self._hello(flags | refusal, candidate.offer.echo, candidate.under), candidate.address
             pause = pause if candidate.fresh or self._free_at(candidate) < NEVER else NEVER
-        return candidate.speak(now + pause) or self._hello(flags, candidate.offer.echo, candidate.under)
+        return candidate.speak(now + pause) or self._hello(
+            flags, candidate.offer.echo, candidate.under
+        ), candidate.address
 
     def _refusal(self, incumbent: Incumbent, candidate: Candidate) -> Flag:
         if self._is_twin(candidate):
@@ -284,7 +309,8 @@ class Negotiation:
 
     def _hello(self, flags: Flag, echo: bytes, under: Pass) -> bytes:
         """A repeat is the same bytes, so that its fragments add up."""
-        flags |= Flag.UPDATE_ONLY if under.update_only else 0
+        called = self._medium.shared(self._context.now) and not self._context.initiates
+        flags |= Flag.UPDATE_ONLY * under.update_only | Flag.CALLED * called
         hello = self._hellos.pop((flags, echo, under), None) or messages.seal_hello(
             under.hello_key, Hello(self._offer, flags, echo), self._context.random(messages.NONCE_SIZE)
         )

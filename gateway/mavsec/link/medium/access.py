@@ -17,6 +17,13 @@ class Access(Protocol):
     def timeout(self) -> float:
         """By when a record's acknowledgement should be here, counted from when it was sealed."""
 
+    @property
+    def wait(self) -> float:
+        """From one of our turns to the next, where other vehicles have theirs between."""
+
+    def addressed(self, now: float) -> None:
+        """An authentic handshake message was meant for this end."""
+
     def heard(self, now: float) -> None:
         """Bytes came from the radio, authentic or not."""
 

@@ -26,6 +26,13 @@ class Duplex:
             return max(_FIRST_TIMEOUT, 2 * timing.trail + timing.radio.send_time(timing.max_record) + self._ack_delay)
         return max(trip.mean + 3 * trip.deviation, 2 * timing.radio.latency) + self._ack_delay + 0.02
 
+    @property
+    def wait(self) -> float:
+        return 0.0
+
+    def addressed(self, now: float) -> None:
+        """We may send at any time."""
+
     def heard(self, now: float) -> None:
         """What the peer sends does not hold us back."""
 

@@ -10,6 +10,7 @@ from mavsec.link.medium.access import Access, Contact
 from mavsec.link.medium.duplex import Duplex
 from mavsec.link.medium.duty import Duty
 from mavsec.link.medium.fixed import FixedRate
+from mavsec.link.medium.floor import Called, Seated
 from mavsec.link.medium.framing import Arrival, Deframer
 from mavsec.link.medium.pacer import LEAD, Pacer
 from mavsec.link.medium.timing import Timing
@@ -21,6 +22,7 @@ from mavsec.link.status import Signal
 _LOSSY = 0.01
 _SIGNAL_LIFETIME = 12.0  # an idle link draws a report with each keepalive
 _LEAST_WAIT = 0.3
+_SHARED_MEMORY = 60.0
 _ROOM = 0.95  # of what we can count on; below it, copies delay nothing
 _LIGHT = 0.45
 _FULL = 35  # percent free
@@ -59,16 +61,55 @@ class Medium:
         aligned = settings.padding and not settings.radio.duplex
         self.channel = Channel(self.timing, aligned and not self.duty and not self.fixed, context.counters.totals)
         self.pacer = Pacer(self.timing, settings.padding)
-        self.access: Access = (
-            Duplex(self.timing, self.channel.round_trip)
-            if settings.radio.duplex
-            else Turns(self.timing, self.channel.loss, self.leads, context.chance)
-        )
+        self.seated: Seated | None = None
+        self._called: Called | None = None
+        self._shared_until = NEVER if context.seat else -NEVER
+        self.access: Access
+        if settings.radio.duplex:
+            self.access = Duplex(self.timing, self.channel.round_trip)
+        elif seat := context.seat:
+            self.access = self.seated = Seated(
+                self.timing, self.channel.loss, context.chance, seat.floor, context.tasks.wake
+            )
+            self.duty = seat.floor.duty = seat.floor.duty or self.duty
+        elif self.leads:
+            self.access = self._called = Called(self.timing, self.channel.loss, True, context.chance)
+        else:
+            self.access = Turns(self.timing, self.channel.loss, False, context.chance)
+        self._own_peer = False  # a session that is not shared runs here
         self._deframer, self._collector = Deframer(), shards.Collector()
         self._signal: tuple[Signal, float] | None = None
         self._prompted_at, self._unanswered_since = -NEVER, NEVER
         self._groups = 0
         self._totals = context.counters.totals
+
+    def shared(self, now: float) -> bool:
+        """With other vehicles."""
+        return now < self._shared_until
+
+    def overheard_call(self, now: float) -> None:
+        if not self._own_peer:
+            self._share(max(self._shared_until, now + _SHARED_MEMORY))
+
+    def adopted(self, shared: bool) -> None:
+        """A vehicle has a new session."""
+        self._own_peer = not shared
+        self._share(NEVER if shared else -NEVER)
+
+    def ended(self, now: float) -> None:
+        """A vehicle's session."""
+        self._own_peer = False
+        self._share(min(self._shared_until, now + _SHARED_MEMORY))
+
+    def _share(self, until: float) -> None:
+        self._shared_until = until
+        if self._called:
+            self._called.hushed_until = until
+
+    @property
+    def listens(self) -> bool:
+        """Only the vehicle that was called may speak, so the other seats need not."""
+        return not self.seated or self.seated.floor.holder is self.seated
 
     def hear(self, data: bytes, now: float) -> list[Arrival]:
         self._totals.received_line_bytes += len(data)
@@ -103,7 +144,7 @@ class Medium:
         """The longest that a frame waits on a link with room: for our record, and for the peer's short turn."""
         loss = self.channel.loss
         record = self.timing.radio.send_time(loss.line_size(self.channel.record_size))
-        return max(_LEAST_WAIT, record + self.timing.handover * (3 if loss.spreads else 2))
+        return max(_LEAST_WAIT, record + self.timing.handover * (3 if loss.spreads else 2)) + self.access.wait
 
     def load(self, now: float) -> float:
         """The share of the rate that we have used lately."""
@@ -112,6 +153,8 @@ class Medium:
     def has_room(self, now: float, share: float = _ROOM) -> bool:
         if self.fixed or self.channel.rate.queued or (self.duty and not self.duty.plentiful(now)):
             return self.fixed is not None
+        if self.shared(now):
+            return False
         stated, rate = self.timing.stated, self.channel.rate.value
         assured = min(rate, stated.assured_rate) if stated.duplex else rate / 2
         return self.pacer.lately(now) < share * assured
@@ -133,6 +176,8 @@ class Medium:
             efficiency, parity = loss.efficiency, radio.send_time(loss.line_size(ACK_RECORD) - ACK_RECORD)
             line *= (timing.cycle - timing.handover) / (timing.cycle + parity)
             line = max(line - peer_rate / max(efficiency, 0.01), line / 2)
+        if self.access.wait:
+            line = min(line, timing.max_turn / self.access.wait)
         if self.duty:
             line = min(line, self.duty.rate * 0.6)  # heartbeats and acknowledgements go in small records
         return line * max(efficiency, 0.01)

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Hashable
 
 from mavsec.link.limits import NEVER
 from mavsec.link.medium.timing import Timing
@@ -23,7 +24,9 @@ class Pacer:
         self.line_free_at = -NEVER
         """When the last byte will have left the tty."""
         self.written = 0
-        self._output: deque[tuple[float, bytes]] = deque()  # each part, and when the radio has room for it
+        self.to: Hashable = None
+        """Where what is written next should go, on a medium with addresses."""
+        self._output: deque[tuple[float, Hashable, bytes]] = deque()  # when the radio has room, whither, what
         self._partial = 0  # bytes in the radio's unfinished packet
         self._rested_at = -NEVER
         self._rate, self._rate_at = 0.0, -NEVER
@@ -52,15 +55,16 @@ class Pacer:
         step = max(len(data), 1) if fits else self._timing.whole_packets(radio.buffer // 2)
         for at in range(0, len(data), step):
             due, part = start + radio.send_time(at - step) if at else now, data[at : at + step]
-            self._output.append((due, part))
+            self._output.append((due, self.to, part))
             self.line_free_at = max(due, self.line_free_at) + radio.line_time(len(part))
 
-    def take(self, now: float) -> tuple[bytes, float]:
-        """What to give the radio now, and when there is more."""
+    def take(self, now: float) -> tuple[bytes, Hashable, float]:
+        """What to give the radio now, where it goes, and when there is more."""
         output, data = self._output, b""
-        while output and output[0][0] <= now:
-            data += output.popleft()[1]
-        return data, output[0][0] if output else NEVER
+        to = output[0][1] if output else None
+        while output and output[0][0] <= now and output[0][1] == to:
+            data += output.popleft()[2]
+        return data, to, output[0][0] if output else NEVER
 
     def realigned_at(self) -> float:
         """One byte lost on the way to the radio puts our count out for good; only its timeout mends that.

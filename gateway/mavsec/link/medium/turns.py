@@ -66,6 +66,13 @@ class Turns:
         return timing.cycle + 2 * record + 2 * self._response
 
     @property
+    def wait(self) -> float:
+        return 0.0
+
+    def addressed(self, now: float) -> None:
+        """Silence shows where such a message ends."""
+
+    @property
     def _silence(self) -> float:
         """So long a pause is not a few lost packets within a turn."""
         share = self._loss.worst

@@ -14,7 +14,7 @@ from mavsec.link.path.sizes import Sizes
 
 _RECORDS = 40  # the memory of the share of records lost
 _HOPELESS = 0.75, 0.58  # from which share it is, and until which
-_SHARDS = 200
+_SHARDS, _FEWEST_SHARDS = 200, 30
 _BYTES = 2000  # the memory of the rate within records
 _JITTER = 0.035  # a record may take this much longer without the air being slow
 _TIMED = 24  # bytes beyond the first packet that make a record worth timing
@@ -81,12 +81,18 @@ class Channel:
             self._shards = lost, of = [lost * fade + arrival.shards.lost, of * fade + arrival.shards.of]
             self.loss.inbound = lost / max(of, 1)
             return
-        self._shards = [0.0, 0.0]
+        self._shards = [count * math.exp(-self._timing.radio.packets(size) / _SHARDS) for count in self._shards]
         self.loss.inbound = 1 - (1 - self.inbound_record_loss) ** (1 / self._timing.radio.packets(size))
         if size >= packet + _TIMED:
             fade, (timed, seconds, records) = math.exp(-size / _BYTES), self._timed
             took = arrival.took - min(arrival.pause, self._timing.flush)  # without padding, its end awaits a timeout
             self._timed = [timed * fade + size - packet, seconds * fade + took, records * fade + 1]
+
+    @property
+    def shard_loss(self) -> float | None:
+        """The share of the peer's shards that is lost, once there have been enough to tell."""
+        lost, of = self._shards
+        return lost / of if of >= _FEWEST_SHARDS else None
 
     @property
     def arrival_rate(self) -> float | None:

@@ -161,7 +161,7 @@ class Path:
         body.receipt = Receipt(self.window.highest, ticks, self.window.missing(RECEIPT_SPAN))
         self._receipted, self._receipt_at, self._receipt_needed = self.window.highest, now, False
         if self._came_spread:
-            body.shard_loss, self._eager_until = self._channel.loss.inbound, now + _EAGER
+            body.shard_loss, self._eager_until = self._channel.shard_loss, now + _EAGER
         rate = self._channel.arrival_rate
         if rate and now >= self._report_at + _REPORT_INTERVAL * (10 if rate == self._medium.timing.stated.rate else 1):
             body.arrival_rate, self._report_at = rate, now

@@ -30,16 +30,22 @@ Range = tuple[int, int]
 
 
 class Feature(IntFlag):
-    """What an end can read. A microcontroller may have none of it, and then gets plain datagrams."""
+    """What an end can read, and asks for. A microcontroller may have none of it, and then gets plain datagrams."""
 
     CODEC = 1
     SHARDS = 2
+    STANDBY = 4
+    """This path is to carry frames only while no other works."""
+    SHARED = 8
+    """From the ground: other vehicles share this channel."""
 
 
 class Setup(NamedTuple):
     version: int
     features: Feature
     slot: int
+    incarnation: bytes = b""
+    """Of the sender: see bond.py. Each byte is under 128."""
 
 
 class Ack(NamedTuple):
@@ -110,7 +116,9 @@ class Body:
         return bytes([flags]) + (position + ranges + extras if version == 1 else extras + position + ranges) + rest
 
     def _extras(self) -> bytes:
-        out = item(_SETUP, bytes(_HIGH | value for value in self.setup)) if self.setup else b""
+        out, setup = b"", self.setup
+        if setup:
+            out = item(_SETUP, bytes(_HIGH | value for value in (*setup[:3], *setup.incarnation)))
         if self.shard_loss is not None:
             out += item(_LOSS, bytes([round(100 * self.shard_loss)]))
         if self.arrival_rate is not None:
@@ -158,7 +166,8 @@ class Body:
                 return at
             kind, value, at = head & 7, data[at : at + (head >> 3)], at + (head >> 3)
             if kind == _SETUP:
-                self.setup = Setup(value[0] % _HIGH, Feature(value[1] % _HIGH), value[2] % _HIGH)
+                low = bytes(byte % _HIGH for byte in value)
+                self.setup = Setup(low[0], Feature(low[1]), low[2], low[3:7])
             elif kind == _LOSS:
                 self.shard_loss = min(value[0], 100) / 100
             elif kind == _RATE:

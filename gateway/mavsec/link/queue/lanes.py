@@ -8,12 +8,21 @@ from mavsec.link.queue import kinds
 from mavsec.link.queue.kinds import Kind
 
 
+class Ticket:
+    """A frame as all paths to its peer know it."""
+
+    __slots__ = ("arrived", "number", "taken_at")
+
+    def __init__(self, number: int) -> None:
+        self.number, self.arrived, self.taken_at = number, False, -NEVER
+
+
 class Entry:
     """A frame, from when it reached this machine until the peer has it or it expires."""
 
     __slots__ = (
         *("at", "frame", "kind", "lane", "meaning", "message", "sender", "signed", "stream"),
-        *("copies", "number", "sent_at", "settled"),
+        *("copies", "left", "number", "sent_at", "settled", "ticket"),
     )
     lane: "Lane"
     sent_at: float
@@ -25,7 +34,10 @@ class Entry:
         self.kind = self.meaning.kind
         self.stream = kinds.stream_of(frame, self.sender, self.message, self.kind)
         self.number = -1
-        """Given as it leaves the queue."""
+        """Given as it leaves the queue; with several paths, as it enters."""
+        self.ticket: Ticket | None = None
+        self.left = False
+        """The outbox has it."""
         self.copies = 0
         """The datagrams that have carried it."""
         self.settled = False

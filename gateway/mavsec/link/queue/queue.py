@@ -6,7 +6,7 @@ The rest share what is left in equal parts, and otherwise keep their arrival ord
 """
 
 from collections import Counter, deque
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from enum import IntEnum
 from itertools import islice
 
@@ -21,7 +21,7 @@ from mavsec.link.limits import (
 from mavsec.link.queue import catalogue, kinds
 from mavsec.link.queue.corrections import Corrections
 from mavsec.link.queue.kinds import Kind
-from mavsec.link.queue.lanes import Entry, Lane, Streams
+from mavsec.link.queue.lanes import Entry, Lane, Streams, Ticket
 from mavsec.link.queue.pressure import PATIENCE, Pressure
 from mavsec.link.queue.transfers import Transfers
 
@@ -52,6 +52,8 @@ class Queue:
         self._dropped = dropped
         self.crowded = True
         """The link has little room to spare."""
+        self.claim: Callable[[Entry, Ticket, float], bool] = lambda entry, ticket, now: True
+        """Whether this path should carry a frame that others were given too."""
         self._telemetry, self._other, self._dialogue = Lane(), Lane(), Lane()
         self._transfers, self._corrections = Transfers(), Corrections()
         self._prompt = self._dialogue, self._corrections.lane, *self._transfers.lanes
@@ -96,6 +98,11 @@ class Queue:
     def transferring(self) -> bool:
         signed = (lane for lane in self._ordered.values() if lane.signed)
         return any(lane.entries for lane in self._transfers.lanes) or any(x.first.kind is Kind.BULK for x in signed)
+
+    def waiting(self) -> list[Entry]:
+        """Those that must keep an order among themselves stand in it."""
+        lanes = *self._heartbeats.values(), *self._ordered.values(), *self._lanes
+        return [entry for lane in lanes for entry in lane.entries]
 
     def parameter_wait(self, now: float) -> float:
         """How long the oldest signed PARAM_VALUE has waited."""
@@ -201,6 +208,8 @@ class Queue:
                 self._vital_run, self._vital_credit = self._vital_run - paid, self._vital_credit - paid
             if not self._wanted(entry, now):
                 self._drop(entry, "expired")
+            elif entry.ticket and not self.claim(entry, entry.ticket, now):
+                self._remove(entry)
             elif least is Need.ESSENTIAL and entry.kind is Kind.CONTROL:
                 self._drop(entry, "replaced")
             elif entry.kind is not Kind.STATE:

@@ -8,11 +8,12 @@ Version 1 has no fresh stamp and no subject: types 0 to 3 are blocks, and 4 to 7
 
 A stamp is when the block's oldest frame of that expiry reached the sender, in 8 ms ticks, as a zigzag varint of the
 step from the stamp before it. Times count from when the sender made the session. Frames are numbered in the order in
-which they stand, from 0 or from the last NUMBER.
+which they stand, from 0 or as the last NUMBER says.
 """
 
 from collections.abc import Callable
 from enum import IntEnum
+from itertools import pairwise
 
 from mavsec.codec import MAX_FRAMES, CodecError, Decoder, Encoder
 from mavsec.link.counters import Counters
@@ -24,6 +25,7 @@ from mavsec.link.queue.queue import Need, Queue
 from mavsec.link.session.age import PeerClock
 from mavsec.link.session.datagram import Templates
 from mavsec.link.session.delivery import Delivery
+from mavsec.link.session.outbox import Numbers
 from mavsec.link.session.stream import Outgoing
 from mavsec.link.wire import ProtocolViolation, item, read_varint, read_zigzag, varint, zigzag
 
@@ -43,7 +45,7 @@ class Subject(IntEnum):
     RESET_REQUEST = 6
     RESET = 7
     NUMBER = 8
-    """varint(the next frame's number), after frames that went in datagrams alone."""
+    """varint(the next frame's number), then for each jump: varint(frames before it) | zigzag(jump)."""
     MANAGEMENT_PART = 9
     MANAGEMENT_END = 10
 
@@ -67,13 +69,13 @@ class Writer:
         self._number = -1  # the peer could not count the frames that it dropped
         self.message(Subject.RESET)
 
-    def block(self, queue: Queue, number: int, size: int, least: Need, now: float) -> list[Entry]:
-        """Codes waiting frames, numbered from `number`, until the unsent data is near `size`."""
+    def block(self, queue: Queue, numbers: Numbers, size: int, least: Need, now: float) -> list[Entry]:
+        """Codes waiting frames until the unsent data is near `size`."""
         entries: list[Entry] = []
         oldest = [NEVER] * len(Expiry)
         size, pressing = size - self._stream.unsent - _WRAPPING, False
         while len(entries) < MAX_FRAMES and (entry := queue.take(now, least)):
-            entry.number = number + len(entries)
+            numbers.give(entry)
             entries.append(entry)
             cost = self._encoder.add(entry.frame)
             queue.charge(entry, cost)
@@ -86,14 +88,23 @@ class Writer:
             if room < self._typical or (pressing and room < size - _ANSWER_BLOCK and queue.need < Need.CONTROL):
                 break
         if entries:
-            if number != self._number and self._version > 1:
-                self.message(Subject.NUMBER, varint(number))
-            self._number = number + len(entries)
+            if self._version > 1:
+                self._announce([entry.number for entry in entries])
             self._finish(oldest, now)
             position = self._stream.written
             for entry in entries:
                 self.templates.learn(entry.frame, entry.sender, entry.message, position)
         return entries
+
+    def _announce(self, numbers: list[int]) -> None:
+        jumps, run = b"", 1
+        for before, number in pairwise(numbers):
+            if number != before + 1:
+                jumps, run = jumps + varint(run) + zigzag(number - before - 1), 0
+            run += 1
+        if jumps or numbers[0] != self._number:
+            self.message(Subject.NUMBER, varint(numbers[0]) + jumps)
+        self._number = numbers[-1] + 1
 
     def _finish(self, oldest: list[float], now: float) -> None:
         if self._version > 1 and (oldest[Expiry.TELEMETRY] < NEVER or min(oldest[: Expiry.TELEMETRY]) == NEVER):
@@ -125,6 +136,7 @@ class Reader:
         self._decoder: Decoder | None = Decoder()  # None from a fault until the peer's reset
         self._buffer = bytearray()
         self._stamp = self._number = 0
+        self._jumps: dict[int, int] = {}  # by the frame's place in the next block
         self.templates = Templates()
         self.faults = 0
 
@@ -161,7 +173,11 @@ class Reader:
                 raise ProtocolViolation("a reset that nobody asked for")
             self._decoder = Decoder()
         elif subject == Subject.NUMBER:
-            self._number = read_varint(body, 0)[0]
+            (self._number, at), place, self._jumps = read_varint(body, 0), 0, {}
+            while at < len(body):
+                run, at = read_varint(body, at)
+                place += run
+                self._jumps[place], at = read_zigzag(body, at)
         else:
             self._heard(subject, body)
 
@@ -174,7 +190,9 @@ class Reader:
                 ages[bit] = self._clock.age(self._stamp * TICK, now)
         ages[Expiry.TELEMETRY] = ages[Expiry.FRESH]
         self._counters.totals.received_coded_bytes += len(body) + 2
-        for frame in self._decode(body[at:]):
+        jumps, self._jumps = self._jumps, {}
+        for place, frame in enumerate(self._decode(body[at:])):
+            self._number += jumps.get(place, 0)
             sender, message, _ = kinds.header(frame)
             self.templates.learn(frame, sender, message)
             self._delivery.offer(frame, self._number, ages)

@@ -51,9 +51,24 @@ class Block(NamedTuple):
     entries: list[Entry]
 
 
-class Outbox:
+class Numbers:
+    """Of frames. The receiver passes each once, and keeps order by them."""
+
     def __init__(self) -> None:
-        self.next_number = 0
+        self.next = 0
+
+    def take(self) -> int:
+        self.next += 1
+        return self.next - 1
+
+    def give(self, entry: Entry) -> None:
+        if entry.number < 0:
+            entry.number = self.take()
+
+
+class Outbox:
+    def __init__(self, numbers: Numbers) -> None:
+        self._numbers = numbers
         self._owed: deque[Entry] = deque()  # not watched, and known or likely to need a copy
         self._extra: deque[Entry] = deque(maxlen=_MAX_WATCHED)
         self._blocks: deque[Block] = deque()
@@ -70,13 +85,11 @@ class Outbox:
         self._blocks.append(Block(end, now, entries))
         for entry in entries:
             self._enter(entry, now)
-        self.next_number += len(entries)
 
     def admit(self, entry: Entry) -> None:
         """A frame that goes in datagrams alone."""
-        if entry.number < 0:
-            entry.number = self.next_number
-            self.next_number += 1
+        if not entry.left:
+            self._numbers.give(entry)
             self._enter(entry, -NEVER)
 
     def hurry(self, entries: list[Entry]) -> None:
@@ -86,7 +99,7 @@ class Outbox:
                 entry.sent_at = -NEVER
 
     def _enter(self, entry: Entry, sent_at: float) -> None:
-        entry.sent_at = sent_at
+        entry.sent_at, entry.left = sent_at, True
         if entry.stream is not None:
             if older := self._newest.get(entry.stream):
                 if older in self._watched and sent_at > -NEVER:  # else a quick succession would never be copied
@@ -105,8 +118,13 @@ class Outbox:
 
     def arrived(self, entries: list[Entry]) -> None:
         for entry in entries:
-            entry.settled = True
-            self._watched.pop(entry, None)
+            self.give_up(entry)
+            if entry.ticket:
+                entry.ticket.arrived = True
+
+    def give_up(self, entry: Entry) -> None:
+        entry.settled = True
+        self._watched.pop(entry, None)
 
     def lost(self, entries: list[Entry], sealed_at: float) -> None:
         """A datagram's frames. State is not worth a round trip, since newer is on its way."""
@@ -179,7 +197,8 @@ class Outbox:
     def _alive(self, entry: Entry, now: float) -> bool:
         span = _STATE_SPAN if entry.kind is Kind.STATE else NEVER
         young = now - entry.at < min(entry.meaning.lifetime * _USEFUL, span)
-        return young and not entry.settled and entry.number > self.next_number - FRAME_WINDOW
+        settled = entry.settled or (entry.ticket is not None and entry.ticket.arrived)
+        return young and not settled and entry.number > self._numbers.next - FRAME_WINDOW
 
     @staticmethod
     def _due_at(entry: Entry, weather: Weather) -> float:

@@ -1,6 +1,7 @@
 """The record layer: all that a finished handshake gives, before the first record shows that the peer has it too."""
 
 import hmac
+from collections.abc import Hashable
 from concurrent.futures import Future
 
 from mavsec.ciphers import Cipher
@@ -19,6 +20,8 @@ class RecordLayer:
         self.peer = Certificate.from_bytes(terms.peer)
         self.psk, self.update_only = terms.psk, update_only
         self.epoch = context.now
+        self.address: Hashable = None
+        """Where the newest authentic record came from."""
         self.keys = Keyring(context, terms, secrets)
         self.path = Path(medium, context.now)
         self._transcript = secrets.transcript

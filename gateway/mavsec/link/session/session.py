@@ -2,6 +2,7 @@
 
 from mavsec.link.context import Context
 from mavsec.link.limits import ECHO_INTERVAL, NEVER, STREAM_WINDOW
+from mavsec.link.medium.access import Contact
 from mavsec.link.path.record import Feature, Setup
 from mavsec.link.queue.kinds import Kind
 from mavsec.link.queue.lanes import Entry
@@ -9,7 +10,7 @@ from mavsec.link.queue.queue import Need, Queue
 from mavsec.link.session import datagram
 from mavsec.link.session.age import PeerClock
 from mavsec.link.session.blocks import Reader, Subject, Writer
-from mavsec.link.session.delivery import Delivery
+from mavsec.link.session.bond import Member
 from mavsec.link.session.management import Management
 from mavsec.link.session.outbox import Outbox
 from mavsec.link.session.records import RecordLayer
@@ -26,7 +27,7 @@ class Session:
         """`setup` holds the agreed version and slot, and what the peer can read."""
         self._context = context
         self.records, self.peer, self.path = records, records.peer, records.path
-        self.version, self.features, self.slot = setup
+        self.version, self.features, self.slot, self.incarnation = setup
         self.announcing = self.version > 1 and not context.initiates
         """The air repeats its setup until the ground shows that it has it."""
         self.twin_until = -NEVER
@@ -34,9 +35,13 @@ class Session:
         self.awaited = 0
         """The stream position after the last frame that someone waits for, as opposed to one that recurs anyway."""
         counters, window = context.counters, STREAM_WINDOW[self.version]
-        self.queue, self.outbox, self.management = Queue(counters.dropped), Outbox(), Management()
+        incarnation = b"" if records.update_only else self.incarnation
+        bond = context.bonds.bond(self.peer.node_id, incarnation, not context.initiates, self.version)
+        self.queue, self.outbox, self.management = Queue(counters.dropped), Outbox(bond.numbers), Management()
+        standby, path = context.settings.standby or Feature.STANDBY in self.features, self.path
+        self.member = Member(bond, self.queue, standby, lambda now: path.contact(now) is Contact.TWO_WAY)
         self.outgoing, self.incoming = Outgoing(window), Incoming(window)
-        self.clock, self.delivery = PeerClock(), Delivery(counters, not context.initiates, self.version)
+        self.clock, self.delivery = PeerClock(), bond.delivery
         self.writer = Writer(self.outgoing, self.version, context.settings.compression, counters, records.epoch)
         self.reader = Reader(self.writer, self.version, self.clock, self.delivery, counters, self._heard)
         self._rekey_position = 0
@@ -58,7 +63,7 @@ class Session:
                 Subject.ECHO, varint(counter) + varint(max(0, int((at - self.records.epoch) * 1000) + 1))
             )
             self._echo, self._echoed_at = None, now
-        if entries := self.writer.block(self.queue, self.outbox.next_number, size, least, now):
+        if entries := self.writer.block(self.queue, self.member.bond.numbers, size, least, now):
             self.outbox.streamed(entries, self.outgoing.written, now)
             if any(entry.kind in _AWAITED for entry in entries):
                 self.awaited = self.outgoing.written
