@@ -1,10 +1,10 @@
 BENCHES += bench-transfers
-TYPED += bench/transfers.py bench/throughput_plot.py bench/rf_tools.py
+TYPED += bench/transfers.py bench/throughput_plot.py bench/range_plot.py bench/rf_tools.py
 # LOG comes from make's command line, which also puts it in the environment: no character in it needs quoting there.
 WITH_LOG = $(if $(value LOG),--log "$$LOG")
 chosen = $(filter-out 0 no false,$(1))
 
-.PHONY: demo plot demo-picture bench-transfers bench-rfbench
+.PHONY: demo plot plot-range demo-picture bench-transfers bench-rfbench
 
 demo: $(if $(call chosen,$(MCU)),mcu-emulators) $(if $(call chosen,$(FPGA)),fpga-sim)
 demo: $(SETUP) ## Fly through two gateways on simulated radios (LOG=file.tlog, STAY=1, MCU=1, FPGA=1)
@@ -15,6 +15,10 @@ plot: $(SETUP) ## Draw docs/throughput.svg (LOG=file.tlog)
 	$(BIN)/rf-bench throughput --sim srf $(WITH_LOG) --schemes plain,mavsec --directions down --losses '' \
 		--loads 0.25,0.5,1,1.5,2,2.5,3,3.5,4,4.5,5,6,7 --seconds 30 --repeats 5 --out build/bench/throughput
 	$(BIN)/python bench/throughput_plot.py build/bench/throughput docs/throughput.svg
+
+plot-range: $(SETUP) ## Draw docs/range.svg, for a factory SiK (LOG=file.tlog)
+	$(BIN)/rf-bench range --sim sik $(WITH_LOG) --repeats 5 --out build/bench/range
+	$(BIN)/python bench/range_plot.py build/bench/range docs/range.svg
 
 demo-picture: $(SETUP) ## Draw docs/demo.svg
 	$(BIN)/python -m rfbench.demo --seconds 50 --no-web --picture docs/demo.svg

@@ -11,9 +11,10 @@ import typer
 from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption, ForceOption
 from mavsec.control import Client
 from mavsec.errors import MavsecError
+from rfbench.cli import simulate
 from rfbench.cli.options import OutOption, Setup, chosen, items, number, share, with_setup
 from rfbench.cli.session import recording, results_for
-from rfbench.experiments import ciphers, handshake, live, padding, replay, throughput, tune
+from rfbench.experiments import ciphers, edge_of_range, handshake, live, padding, replay, throughput, tune
 from rfbench.results import Cell, Recorder, Results
 from rfbench.results.compare import overlay
 from rfbench.results.model import printable
@@ -101,6 +102,25 @@ def throughput_command(
             throughput.run(bed, record, traffic, repeats, seconds, *plan)
 
 
+@app.command("range")
+@with_setup
+def range_command(
+    setup: Setup,
+    log: LogOption = None,
+    seconds: Annotated[int, typer.Option(min=5, max=3600, help="The time at each loss.")] = edge_of_range.SECONDS,
+    losses: Annotated[str, typer.Option(help="Shares of packets lost.")] = ",".join(map(str, edge_of_range.LOSSES)),
+    schemes: Annotated[str, typer.Option(help="What to compare.")] = ",".join(edge_of_range.COMPARED),
+) -> None:
+    """Telemetry, the position's age, commands answered and heartbeat gaps as more packets are lost, beside plain."""
+    shares = [share("--losses", loss) for loss in items("--losses", losses)]
+    compared = [SCHEMES[name] for name in chosen("--schemes", schemes, list(SCHEMES))]
+    if not shares or share("--loss", setup.loss):
+        raise MavsecError("range sets the loss itself; give the shares to try with --losses, as in 0,50%")
+    traffic, repeats = Traffic(log, setup.seed), setup.repeats or 3
+    with setup.testbed() as bed, _experiment("range", setup, bed, traffic, repeats=repeats, seconds=seconds) as record:
+        edge_of_range.run(bed, record, traffic, repeats, seconds, shares, compared)
+
+
 @app.command("ciphers")
 @with_setup
 def ciphers_command(setup: Setup, log: LogOption = None, seconds: SecondsOption = None) -> None:
@@ -183,6 +203,9 @@ def compare_command(
         raise MavsecError(f"{out} holds one of the runs; choose another --out")
     with recording(results, out):
         pass
+
+
+app.command("simulate")(simulate.command)
 
 
 @app.command("serve")

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from mavsec.errors import MavsecError
+from mavsec.link import Profile
 from mavsec.radios import MODELS, Model
 from rfbench.testbed import Simulation, Testbed, remote
 from rfbench.testbed.device import serial_device
@@ -61,11 +62,7 @@ class Setup:
             raise MavsecError("say where to run: --sim MODEL, or --port A --port B, or --port A --remote HOST")
         model = model_named(self.sim or self.model)
         baud = srf_baud if self.baud is None and self.sim and model.name == "srf" else self.baud
-        try:
-            profile = model.profile(baud, self.packet_size, self.timeout_ms, self.air_rate, self.rate)
-        except ValueError as error:
-            name, _, rest = str(error).partition(" ")
-            raise MavsecError(f"--{name.replace('packet_time', 'time').replace('_', '-')} {rest}") from error
+        profile = profile_of(model, baud, self.packet_size, self.timeout_ms, self.air_rate, self.rate)
         loss = share("--loss", self.loss)
         if self.sim:
             simulation = Simulation(model, profile, self.seed, loss)
@@ -101,6 +98,22 @@ def model_named(name: str) -> Model:
     if name.strip().lower() not in MODELS:
         raise MavsecError(f"there is no radio model {name!r}; choose from {', '.join(MODELS)}")
     return MODELS[name.strip().lower()]
+
+
+def profile_of(
+    model: Model,
+    baud: int | None,
+    packet_size: int | None = None,
+    timeout_ms: float | None = None,
+    air_rate: int | None = None,
+    rate: float | None = None,
+) -> Profile:
+    """An error names the option."""
+    try:
+        return model.profile(baud, packet_size, timeout_ms, air_rate, rate)
+    except ValueError as error:
+        name, _, rest = str(error).partition(" ")
+        raise MavsecError(f"--{name.replace('packet_time', 'time').replace('_', '-')} {rest}") from error
 
 
 def number(option: str, text: str, low: float, high: float) -> float:

@@ -49,12 +49,12 @@ def svg(figure: Figure) -> str:
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
-def draw(table: Table, plot: Plot) -> str:
+def draw(table: Table, plot: Plot, caption: str = "") -> str:
     points = groups(table)
     facets = _split(table, points, plot.facet)
     names = list(_split(table, points, plot.series))
     panels = [(title, members, y) for title, members in facets.items() for y in plot.y]
-    across = len(plot.y) if len(plot.y) > 1 else min(len(panels), 3)
+    across = 2 if len(plot.y) == 4 else len(plot.y) if len(plot.y) > 1 else min(len(panels), 3)
     down = math.ceil(len(panels) / across)
     bars = min(len({point.conditions[plot.x] for point in points}), plot.most_bars) * max(len(names) * 0.6, 1)
     height = 0.9 + 0.22 * bars if plot.kind == "bar" else 2.8
@@ -69,6 +69,8 @@ def draw(table: Table, plot: Plot) -> str:
             else:
                 handles |= _lines(axes, table, plot, y, series, len(names))
             axes.set_title(title, loc="left")
+        if caption:
+            figure.suptitle(caption, x=0.01, ha="left", size=9, color="#57606a")
         if plot.series:
             columns = len(handles) if sum(map(len, handles)) < 90 else 2
             figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=max(columns, 1))

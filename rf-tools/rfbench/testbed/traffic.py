@@ -1,12 +1,13 @@
 """The traffic that an experiment offers: a user's log, or the simulated vehicle's flight."""
 
 from collections.abc import Iterator
-from itertools import tee
+from itertools import takewhile, tee
 from pathlib import Path
 
 from rfbench import logs
 from rfbench.logs import Send
 from rfbench.results.model import printable
+from rfbench.vehicle.telemetry import NOMINAL_RATE
 from rfbench.vehicle.traffic import flight
 
 
@@ -22,8 +23,14 @@ class Traffic:
 
     def at(self, rate: float, seconds: float, repeat: int) -> list[Send]:
         if repeat not in self._stretches:
-            start = int((0.4 + 0.23 * repeat) % 0.8 * self._frames)
-            source = logs.looped(self._log, start) if self._log else flight(seed=self._seed * 100_000 + repeat)
-            self._stretches = {repeat: source}
+            self._stretches = {repeat: self._stretch(repeat)}
         self._stretches[repeat], sends = tee(self._stretches[repeat])
         return logs.scaled(sends, seconds, rate)
+
+    def as_flown(self, seconds: float, repeat: int, most: float) -> list[Send]:
+        """A log at its own speed, or the simulated vehicle with its streams set to at most `most` bytes a second."""
+        return list(takewhile(lambda send: send.time < seconds, self._stretch(repeat, min(most, NOMINAL_RATE))))
+
+    def _stretch(self, repeat: int, rate: float = NOMINAL_RATE) -> Iterator[Send]:
+        start = int((0.4 + 0.23 * repeat) % 0.8 * self._frames)
+        return logs.looped(self._log, start) if self._log else flight(rate, self._seed * 100_000 + repeat)

@@ -1,7 +1,7 @@
 """Playing traffic through a scheme, and finding out what became of each frame."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from rfbench.frames import message_id, sender
@@ -27,6 +27,8 @@ class Trial:
     """Memory is bounded by what is in flight, however long the traffic."""
 
     def __init__(self, scheme: Scheme, radios: RadioPair) -> None:
+        self.on_arrival: Callable[[Fate], object] = lambda fate: None
+        self._fates: deque[Fate] = deque()
         self._in_flight: dict[bytes, list[Fate]] = {}
         self._newest: dict[tuple[tuple[int, int], int], float] = {}
         self._wrap = scheme.wrapper() if scheme.wrapper else bytes
@@ -39,22 +41,29 @@ class Trial:
 
     def play(self, sends: Iterable[Send]) -> Iterator[Fate]:
         """Yields each frame's fate, in the order of sending, once it is sure."""
-        pair, clock = self.pair, self.pair.clock
-        fates: deque[Fate] = deque()
+        clock, fates = self.pair.clock, self._fates
         for time, side, frame in sends:
             if self._start + time > clock.now:
                 clock.run_to(self._start + time)
-            fate = Fate(time, side, frame, self._wrap(frame))
-            fates.append(fate)
-            self._in_flight.setdefault(fate.wire, []).append(fate)
-            self._missing += 1
-            (pair.air if side == "air" else pair.ground).send(fate.wire)
+            self._send(time, side, frame)
             while fates[0].time < time - self._horizon:
                 yield self._settle(fates.popleft())
         self._last_arrival = clock.now
         while self._missing and clock.now < self._last_arrival + self._quiet:
             clock.run(0.1)
         yield from map(self._settle, fates)
+
+    def send(self, side: Side, frame: bytes) -> Fate:
+        """One more frame, now, such as an answer to one that has arrived. `play` yields its fate too."""
+        return self._send(self.pair.now - self._start, side, frame)
+
+    def _send(self, time: float, side: Side, frame: bytes) -> Fate:
+        fate = Fate(time, side, frame, self._wrap(frame))
+        self._fates.append(fate)
+        self._in_flight.setdefault(fate.wire, []).append(fate)
+        self._missing += 1
+        (self.pair.air if side == "air" else self.pair.ground).send(fate.wire)
+        return fate
 
     def _settle(self, fate: Fate) -> Fate:
         if fate.delay is None:
@@ -78,3 +87,4 @@ class Trial:
             self._newest[stream] = max(newest, fate.time)
             self._last_arrival = self.pair.now
             fate.delay = self._last_arrival - self._start - fate.time
+            self.on_arrival(fate)
