@@ -7,9 +7,9 @@ chosen = $(filter-out 0 no false,$(1))
 .PHONY: demo plot plot-range demo-picture bench-transfers bench-rfbench
 
 demo: $(if $(call chosen,$(MCU)),mcu-emulators) $(if $(call chosen,$(FPGA)),fpga-sim)
-demo: $(SETUP) ## Fly through two gateways on simulated radios (LOG=file.tlog, STAY=1, MCU=1, FPGA=1)
+demo: $(SETUP) ## Fly through two gateways on simulated SiKs (LOG=file.tlog, VEHICLE=url, STAY=1, MCU=1, FPGA=1)
 	@$(BIN)/python -m rfbench.demo $(WITH_LOG) $(if $(call chosen,$(STAY)),--stay) \
-		$(if $(call chosen,$(MCU)),--mcu "$$MCU") $(if $(call chosen,$(FPGA)),--fpga)
+		$(if $(value VEHICLE),--vehicle "$$VEHICLE") $(if $(call chosen,$(MCU)),--mcu "$$MCU") $(if $(call chosen,$(FPGA)),--fpga)
 
 plot: $(SETUP) ## Draw docs/throughput.svg (LOG=file.tlog)
 	$(BIN)/rf-bench throughput --sim srf $(WITH_LOG) --schemes plain,mavsec --directions down --losses '' \
@@ -21,7 +21,7 @@ plot-range: $(SETUP) ## Draw docs/range.svg, for a factory SiK (LOG=file.tlog)
 	$(BIN)/python bench/range_plot.py build/bench/range docs/range.svg
 
 demo-picture: $(SETUP) ## Draw docs/demo.svg
-	$(BIN)/python -m rfbench.demo --seconds 50 --no-web --picture docs/demo.svg
+	$(BIN)/python -m rfbench.demo --no-web --picture docs/demo.svg
 
 bench-transfers: $(SETUP) ## Time parameter downloads and mission uploads, and check flow control (LOG=file.tlog)
 	$(BIN)/python bench/transfers.py $(WITH_LOG)

@@ -1,4 +1,4 @@
-"""Who is at the two ends of the demo: the simulated vehicle and a station with errands, or a log's two sides."""
+"""Who is at the two ends of the demo: the simulated vehicle and a station with errands, a log, or a guest vehicle."""
 
 import math
 from collections import deque
@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from rfbench import logs
-from rfbench.frames import mavlink, message_id, sender
+from rfbench.frames import from_autopilot, mavlink, sender
 from rfbench.vehicle import MISSION_PLANNER, Job, Station, circuit
 
 PAUSE = 2.0
@@ -22,6 +22,9 @@ class Errands(Station):
         super().__init__(MISSION_PLANNER, system=STATION)
         self.lines: deque[str] = deque(maxlen=8)
         self.failures = 0
+        self.in_range = True
+        """While it is not, no job starts, and one that fails is tried again later."""
+        self._disturbed = False
         self._left: deque[tuple[str, Callable[[float], Job]]] = deque(
             [
                 ("Asked for the home position", lambda now: self.command(now, mavlink.MAV_CMD_GET_HOME_POSITION)),
@@ -30,17 +33,19 @@ class Errands(Station):
                 ("Started the mission", lambda now: self.command(now, mavlink.MAV_CMD_MISSION_START)),
             ]
         )
-        self._current: tuple[str, Job] | None = None
+        self._current: Job | None = None
         self._next_at = -math.inf
 
     def poll(self, now: float) -> list[bytes]:
-        if self._current and self._current[1].done:
-            (title, job), self._current, self._next_at = self._current, None, now + PAUSE
-            self.lines.append(f"{title} in {job.seconds:.2f} s" if job.ok else f"Failed ({job.error}): {title}")
-            self.failures += not job.ok
-        elif not self._current and self._left and self.last_heartbeat and now >= self._next_at:
-            title, start = self._left.popleft()
-            self._current = title, start(now)
+        self._disturbed |= not self.in_range
+        if (job := self._current) and job.done:
+            self._current, self._next_at = None, now + PAUSE
+            if job.ok or not self._disturbed:
+                title = self._left.popleft()[0]
+                self.lines.append(f"{title} in {job.seconds:.2f} s" if job.ok else f"Failed ({job.error}): {title}")
+                self.failures += not job.ok
+        elif not job and self._left and self.last_heartbeat and self.in_range and now >= self._next_at:
+            self._current, self._disturbed = self._left[0][1](now), False
         return super().poll(now)
 
 
@@ -70,9 +75,31 @@ class Replayer:
         return frames
 
 
+class Onlooker:
+    """Hears all that a guest vehicle's gateway routes, and says nothing."""
+
+    deadline = math.inf
+
+    def __init__(self, on_vehicle_frame: Callable[[bytes, float], object], station: Station, systems: set[int]) -> None:
+        """The first autopilot that it hears becomes `station`'s vehicle, and one of `systems`."""
+        self._on_vehicle_frame, self._station, self._systems = on_vehicle_frame, station, systems
+        self.system: int | None = None
+
+    def receive(self, frame: bytes, now: float) -> None:
+        if self.system is None and from_autopilot(frame):
+            self.system = sender(frame)[0]
+            self._station.follow(self.system)
+            self._systems.add(self.system)
+        if sender(frame)[0] == self.system:
+            self._on_vehicle_frame(frame, now)
+
+    def poll(self, now: float) -> list[bytes]:
+        return []
+
+
 def vehicle_of(path: Path) -> int:
     """The system id of the log's first autopilot, or 1."""
     for _, side, frame in islice(logs.looped(path), 20_000):
-        if side == "air" and message_id(frame) == mavlink.MAVLINK_MSG_ID_HEARTBEAT and sender(frame)[1] == 1:
+        if side == "air" and from_autopilot(frame):
             return sender(frame)[0]
     return 1

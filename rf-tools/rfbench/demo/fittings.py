@@ -30,6 +30,12 @@ class Fittings:
         self._ground["endpoint"] = [{"url": f"udpout:{LOOPBACK}:{port}"}]
         self.notes.append(f"A ground station can watch and command on UDP {LOOPBACK}:{port}.")
 
+    def guest_vehicle(self, url: str) -> int:
+        """Returns the loopback port that gets a copy of all that the air gateway routes."""
+        port = free_port()
+        self._air["endpoint"] = [{"url": url}, {"url": f"udpout:{LOOPBACK}:{port}", "sniff": True, "read_only": True}]
+        return port
+
     def web_pages(self) -> None:
         password, pages = secrets.token_hex(6), []
         for name, tables in ("air", self._air), ("ground", self._ground):

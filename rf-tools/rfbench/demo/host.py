@@ -34,7 +34,9 @@ class Host:
         on_send: Tap = lambda frame, now: None,
         on_receive: Tap = lambda frame, now: None,
         lock: "threading.Lock | None" = None,
+        port: int = 0,
     ) -> None:
+        self._port = port
         self.actor, self.lock = actor, lock or threading.Lock()
         self.muted = False
         """While set, the actor hears but does not speak."""
@@ -44,7 +46,7 @@ class Host:
 
     def __enter__(self) -> Self:
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
-        self._socket.bind((self._address[0], 0))
+        self._socket.bind((self._address[0], self._port))
         self._socket.setblocking(False)
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()

@@ -1,8 +1,10 @@
 """What the vehicle sent, what the station got, and what plain MAVLink would have got on the same radios."""
 
+import math
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 
+from rfbench.demo.weather import Weather
 from rfbench.results.statistics import percentile
 from rfbench.sim import Faults, Pair, RadioPair
 from rfbench.testbed.schemes import Wire
@@ -16,11 +18,14 @@ WINDOW = 4.0
 class Stream:
     frames: int = 0
     size: int = 0
+    newest: float = -math.inf
+    """When the newest of them was sent."""
     _lately: deque[tuple[float, int, float]] = field(default_factory=lambda: deque(maxlen=REMEMBERED_FRAMES))
 
     def add(self, frame: bytes, now: float, delay: float = 0.0) -> None:
         self.frames += 1
         self.size += len(frame)
+        self.newest = max(self.newest, now - delay)
         self._lately.append((now, len(frame), delay))
 
     def rate(self, now: float) -> float:
@@ -34,11 +39,12 @@ class Stream:
 class Ledger:
     """Only a frame that arrives byte for byte counts as delivered."""
 
-    def __init__(self, like: RadioPair, now: float) -> None:
+    def __init__(self, like: RadioPair, weather: Weather, now: float) -> None:
         self.offered, self.secure, self.plain = Stream(), Stream(), Stream()
         self._sent: OrderedDict[bytes, float] = OrderedDict()
         self._start = now
-        twins = RadioPair(like.model.name, like.profile, Faults(loss=like.faults.loss))
+        twins = RadioPair(like.model.name, like.profile, Faults(loss=weather.loss))
+        weather.blow(twins)
         self._twin = Pair(twins, lambda end: Wire(end, ()), lambda end: Wire(end, self._sent))
         self._twin.ground.on_frame = lambda frame: self._count(self.plain, frame, self._start + self._twin.now)
 

@@ -12,24 +12,25 @@ from typing import Annotated
 import typer
 from rich.console import Console
 from rich.live import Live
-from serial import Serial
 
+from mavsec.config import Address
 from mavsec.errors import MavsecError
-from rfbench.cli.options import model_named, share
+from rfbench.cli.simulate import radios_for
 from rfbench.demo import view
-from rfbench.demo.cast import STATION, Errands, Replayer, vehicle_of
+from rfbench.demo.cast import STATION, Errands, Onlooker, Replayer, vehicle_of
 from rfbench.demo.fittings import Fittings
 from rfbench.demo.host import Actor, Host
+from rfbench.demo.journey import Journey
 from rfbench.demo.ledger import Ledger
 from rfbench.demo.listener import Listener
 from rfbench.demo.picture import save_picture
 from rfbench.demo.rig import Rig
+from rfbench.demo.weather import SHORTEST, Weather
 from rfbench.results.model import printable
-from rfbench.sim import Faults, RadioPair
 from rfbench.vehicle import Station, Vehicle
 
 FRAME_TIME = 0.25
-LINE_PERIOD = 5.0
+LINE_PERIOD = 3.0
 DRAIN = 2.0
 CHIP_NAMES = {"1": "cortex-m4", "avr": "atmega2560"}
 
@@ -39,9 +40,19 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 @app.command()
 def demo(
     log: Annotated[Path | None, typer.Option(metavar="FILE", help="Replay this .tlog in place of the vehicle.")] = None,
+    vehicle: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Your own vehicle, as tcp:127.0.0.1:5760 or udpin:127.0.0.1:14540."),
+    ] = None,
+    leave_range: Annotated[
+        bool | None,
+        typer.Option(
+            "--leave-range/--in-range", help="Fly out of range and back.", show_default="unless --stay or --vehicle"
+        ),
+    ] = None,
     stay: Annotated[bool, typer.Option("--stay", help="Run until Ctrl-C.")] = False,
-    seconds: Annotated[int, typer.Option(min=1, help="How long to fly.")] = 30,
-    model: Annotated[str, typer.Option(help="The simulated radios.")] = "srf",
+    seconds: Annotated[int, typer.Option(min=1, help="How long to fly.")] = 45,
+    model: Annotated[str, typer.Option(help="The simulated radios.")] = "sik",
     baud: Annotated[int | None, typer.Option(min=1200, max=921_600, help="Their baud.")] = None,
     loss: Annotated[str, typer.Option(metavar="SHARE", help="Packets that they lose, as 0.05 or 5%.")] = "0",
     station_port: Annotated[int, typer.Option(min=1, max=65535, help="Where a ground station listens.")] = 14550,
@@ -51,24 +62,28 @@ def demo(
     picture: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the last screen as SVG.")] = None,
 ) -> None:
     """Flies a vehicle through two real gateways and two simulated radios."""
-    kind, console = model_named(model), Console(highlight=False, markup=False)
-    if baud is not None and baud not in Serial.BAUDRATES:
-        raise MavsecError(f"--baud must be a standard rate, such as 9600, 57600 or 115200, not {baud}")
-    radios = RadioPair(kind.name, kind.profile(baud), Faults(loss=share("--loss", loss)))
-    system = vehicle_of(log) if log else 1
-    errands, listener = Errands(), Listener({system, STATION})
-    station = Station(system=STATION, vehicle=system) if log else errands
-    actors: tuple[Actor, Actor] = (
-        (Replayer(log, "air"), Replayer(log, "ground", beside=station)) if log else (Vehicle(), station)
-    )
+    radios, console = radios_for(model, baud, loss), Console(highlight=False, markup=False)
+    leaves = not (stay or vehicle) if leave_range is None else leave_range
+    if leaves and seconds < SHORTEST:
+        raise MavsecError(
+            f"a flight out of range and back takes {SHORTEST} s or more; raise --seconds, or add --in-range"
+        )
+    if log and vehicle:
+        raise MavsecError("give a log or a vehicle, not both")
+    url = _checked(vehicle) if vehicle else None
+    weather, system = Weather(seconds if leaves else None, radios.faults.loss), vehicle_of(log) if log else 1
+    systems = {system, STATION}
+    errands, listener = Errands(), Listener(systems)
+    station = Station(system=STATION, vehicle=system) if log or url else errands
     radios.tap(listener.hear)
-    flight = printable(log.name) if log else "A simulated copter"
-    title = f"{flight}, two gateways, and simulated {kind.name} radios at {radios.profile.baud} baud"
+    flight = printable(log.name) if log else f"The vehicle at {printable(url)}" if url else "A simulated copter"
+    title = f"{flight}, two gateways, and simulated {radios.model.name} radios at {radios.profile.baud} baud"
     sys.setswitchinterval(0.001)  # the radios share this process with the screen
     console.print("Pairing two gateways and bringing the link up...")
     with ExitStack() as stack:
         fittings = Fittings(stack, Path(stack.enter_context(TemporaryDirectory(prefix="mavsec-demo-"))))
         fittings.ground_station(station_port)
+        copy_port = fittings.guest_vehicle(url) if url else 0
         if web:
             fittings.web_pages()
         if mcu:
@@ -78,43 +93,66 @@ def demo(
         if not (stay or picture):
             fittings.notes.append(f"This ends after {seconds} s. With STAY=1 it runs until Ctrl-C.")
         rig = fittings.start(radios)
-        ledger, lock = Ledger(radios, time.monotonic()), threading.Lock()
-        scene = view.Scene(title, ledger, listener, station, fittings.notes, errands.lines)
-        stack.enter_context(Host(actors[1], rig.ground.address, ledger.station_sent, ledger.station_got, lock))
-        vehicle = stack.enter_context(Host(actors[0], rig.air.address, ledger.vehicle_sent, lock=lock))
-        with suppress(KeyboardInterrupt):
-            _watch(console, rig, scene, lock, math.inf if stay else seconds, picture)
-        vehicle.muted = True
+        with rig.ptys.control():
+            weather.blow(radios)
+        start, lock = time.monotonic(), threading.Lock()
+        ledger = Ledger(radios, weather, start)
+        journey = Journey(weather, ledger, start)
+        scene = view.Scene(title, ledger, journey, listener, station, fittings.notes, errands.lines)
+        pilot: Actor = Replayer(log, "ground", beside=station) if log else station
+        stack.enter_context(Host(pilot, rig.ground.address, ledger.station_sent, ledger.station_got, lock))
+        flier: Actor = (
+            Onlooker(ledger.vehicle_sent, station, systems) if url else Replayer(log, "air") if log else Vehicle()
+        )
+        with Host(flier, rig.air.address, ledger.vehicle_sent, lock=lock, port=copy_port), suppress(KeyboardInterrupt):
+            _watch(console, rig, scene, errands, lock, math.inf if stay else seconds, picture)
         time.sleep(DRAIN)
         air = rig.air.status()
     ledger.run_twin(time.monotonic() + 600)
+    if url and not ledger.offered.frames:
+        raise MavsecError(f"no autopilot's heartbeat came from {url}; start the vehicle, and check the address")
     console.print("", *view.summary(scene, air), sep="\n", soft_wrap=True)
     if air["accelerator"] and not air["accelerator"]["device_records"]:
         raise MavsecError(f"the accelerator handled no record: {air['accelerator']['problem']}")
+    if journey.failed:
+        raise MavsecError("the link did not return when the vehicle came back in range")
     if not ledger.secure.frames or listener.frames_read or errands.failures:
         raise MavsecError("the link did not do its job; see the summary")
 
 
+def _checked(url: str) -> str:
+    try:
+        return str(Address.parse(url.strip()))
+    except ValueError as error:
+        raise MavsecError(f"--vehicle: {error}") from error
+
+
 def _watch(
-    console: Console, rig: Rig, scene: view.Scene, lock: threading.Lock, seconds: float, picture: Path | None
+    console: Console,
+    rig: Rig,
+    scene: view.Scene,
+    errands: Errands,
+    lock: threading.Lock,
+    seconds: float,
+    picture: Path | None,
 ) -> None:
-    start, line_due = time.monotonic(), LINE_PERIOD
+    journey, line_due = scene.journey, LINE_PERIOD
     with ExitStack() as stack:
         live = stack.enter_context(Live(console=console, auto_refresh=False)) if console.is_terminal else None
         if not live:
             console.print(scene.title, *scene.notes, sep="\n", soft_wrap=True)
-        elapsed = 0.0
-        while elapsed < seconds:
+        while journey.elapsed < seconds or journey.awaited:
             time.sleep(FRAME_TIME)
             reports = rig.air.status(), rig.ground.status()
             now = time.monotonic()
-            elapsed = now - start
             with lock, rig.ptys.control():
                 scene.follow()
-                screen, line = view.screen(scene, *reports, now), view.progress_line(scene, elapsed, now)
+                journey.follow(reports, now)
+                errands.in_range = journey.phase(now) in ("in range", "back in range")
+                screen, line = view.screen(scene, *reports, now), view.progress_line(scene, reports[1], now)
             if live:
                 live.update(screen, refresh=True)
-            elif elapsed >= line_due:
+            elif journey.elapsed >= line_due:
                 line_due += LINE_PERIOD
                 console.print(line, soft_wrap=True)
     if picture:

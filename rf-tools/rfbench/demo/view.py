@@ -10,7 +10,8 @@ from rich.panel import Panel
 from rich.table import Column, Table
 from rich.text import Text
 
-from mavsec.control.report import Report
+from mavsec.control.report import LinkReport, Report
+from rfbench.demo.journey import Journey
 from rfbench.demo.ledger import WINDOW, Ledger, Stream
 from rfbench.demo.listener import Listener
 from rfbench.results.model import printable
@@ -19,12 +20,15 @@ from rfbench.vehicle import Station
 ROWS = 10
 MAP_COLUMNS = 20
 BAR = 28
+TRACE = 56
+_LEVELS = "▁▂▃▄▅▆▇█"
 
 
 @dataclass
 class Scene:
     title: str
     ledger: Ledger
+    journey: Journey
     listener: Listener
     station: Station
     notes: list[str]
@@ -45,9 +49,10 @@ def screen(scene: Scene, air: Report, ground: Report, now: float) -> RenderableT
         Panel(_delivered(scene, ground), title="What the ground station gets", border_style="green", height=ROWS + 2),
         Panel(_overheard(scene.listener), title="What a listener on the air gets", border_style="red", height=ROWS + 2),
     )
-    lines = [Text(line) for line in scene.errands][-4:] + [Text(note, style="cyan") for note in scene.notes]
+    lines = [Text(line) for line in scene.errands][-4:] + [Text(line, style="bold") for line in scene.journey.lines()]
+    lines += [Text(note, style="cyan") for note in scene.notes]
     state = Text("\n".join([link_line(air), *device_lines(air)]), style="dim")
-    rates = Panel(Group(_rates(scene.ledger, now), state), border_style="blue")
+    rates = Panel(Group(_rates(scene.ledger, now), _reception(scene.journey, ground, now), state), border_style="blue")
     return Group(Text(scene.title, style="bold"), halves, rates, *lines)
 
 
@@ -57,6 +62,27 @@ def link_line(air: Report) -> str:
     if link["sent"]["compression"]:
         parts.append(f"frames coded to {link['sent']['compression']:.0%}")
     return ", ".join([*parts, f"retransmissions: {link['retransmissions']}"])
+
+
+def signal_words(link: LinkReport) -> str:
+    """Of the ground gateway. Where the radio gives no signal strength, the share of packets stands alone."""
+    if link["state"] != "up":
+        return "no link"
+    signal, share = link["signal"], f"{link['quality'] or 0:.0%} of packets"
+    return f"{signal['dbm']:.0f} dBm, {share}" if signal and signal["dbm"] else share
+
+
+def _reception(journey: Journey, ground: Report, now: float) -> RenderableType:
+    """The whole flight so far, in at most `TRACE` columns."""
+    link, shares = ground["radios"][0]["link"], list(journey.quality)
+    trace = Text(no_wrap=True)
+    for share in shares[:: max(math.ceil(len(shares) / TRACE), 1)]:
+        colour = "green" if share > 0.8 else "yellow" if share else "red"
+        trace.append(_LEVELS[round(share * (len(_LEVELS) - 1))], colour)
+    grid = Table.grid(Column(width=19), Column(), padding=(0, 1))
+    grid.add_row("Signal", Text(f"{signal_words(link)} ({journey.phase(now)})", "" if link["state"] == "up" else "red"))
+    grid.add_row("So far", trace)
+    return grid
 
 
 def device_lines(air: Report) -> list[str]:
@@ -139,12 +165,13 @@ def _rates(ledger: Ledger, now: float) -> RenderableType:
     return grid
 
 
-def progress_line(scene: Scene, seconds: float, now: float) -> str:
+def progress_line(scene: Scene, ground: Report, now: float) -> str:
     """In place of the screen, where there is no terminal."""
     ledger, packets = scene.ledger, scene.listener.packets
     offered, secure, plain = (stream.rate(now) for stream in (ledger.offered, ledger.secure, ledger.plain))
     return (
-        f"{seconds:3.0f} s: sent {offered:5,.0f} B/s, delivered {secure:5,.0f} B/s (plain would: {plain:3,.0f}); "
+        f"{scene.journey.elapsed:3.0f} s, {scene.journey.phase(now)}, {signal_words(ground['radios'][0]['link'])}: "
+        f"sent {offered:5,.0f} B/s, delivered {secure:5,.0f} B/s (plain would: {plain:3,.0f}); "
         f"on the air: {packets[-1].data[:12].hex(' ') if packets else 'nothing'}"
     )
 
@@ -158,7 +185,7 @@ def summary(scene: Scene, air: Report) -> list[str]:
     return [
         f"The vehicle sent {ledger.offered.frames:,} frames, {ledger.offered.size:,} bytes.",
         f"mavsec delivered {outcome(ledger.secure)}, byte for byte.",
-        f"Plain MAVLink on the same simulated radios: {outcome(ledger.plain)}.",
+        f"Plain MAVLink on the same simulated radios, in the same weather: {outcome(ledger.plain)}.",
         f"A listener heard {listener.bytes_heard:,} bytes and could read {listener.frames_read} MAVLink frames.",
-        *(f"{line}." for line in (*scene.errands, *device_lines(air))),
+        *(f"{line}." for line in (*scene.errands, *scene.journey.lines(), *device_lines(air))),
     ]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import accumulate, pairwise, product
 from typing import NamedTuple
 
-from rfbench.frames import Talker, mavlink, message_id, sender
+from rfbench.frames import Talker, from_autopilot, mavlink, message_id, sender
 from rfbench.logs import Send
 from rfbench.results import Cell, Plot, Recorder, Table, figure, key
 from rfbench.results.statistics import mean, percentile
@@ -51,7 +51,7 @@ def measure(bed: Testbed, task: Task) -> dict[str, Cell]:
     radios, start, end = bed.radios(task.repeat, 0.0), CLEAR, CLEAR + task.seconds
     trial = Trial(task.scheme, radios)
     radios.clock.after(CLEAR, lambda: setattr(radios, "faults", replace(radios.faults, loss=task.loss)))
-    ids = next((sender(frame) for _, side, frame in task.sends if side == "air" and _is_autopilot(frame)), (1, 1))
+    ids = next((sender(frame) for _, side, frame in task.sends if side == "air" and from_autopilot(frame)), (1, 1))
     vehicle, commands = Talker(*ids), list(_commands(ids, start, end))
     answers: dict[Fate, float] = {}  # each with the time of its command
 
@@ -91,10 +91,6 @@ def longest_gap(fates: Sequence[Fate], start: float, end: float) -> float | None
 
 def _of(fates: Sequence[Fate], message: int) -> list[Fate]:
     return [fate for fate in fates if message_id(fate.frame) == message]
-
-
-def _is_autopilot(frame: bytes) -> bool:
-    return bool(message_id(frame) == mavlink.MAVLINK_MSG_ID_HEARTBEAT and sender(frame)[1] == 1)
 
 
 def _commands(vehicle: tuple[int, int], start: float, end: float) -> Iterator[Send]:

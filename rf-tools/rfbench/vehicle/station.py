@@ -71,6 +71,10 @@ class Station:
         self.links_lost = 0
         """Gaps between heartbeats that a real station would have announced."""
 
+    def follow(self, vehicle: int) -> None:
+        """Turns to the vehicle with this system id."""
+        self._to = vehicle, 1
+
     def latest(self, name: str) -> Message | None:
         """The vehicle's newest message of this name."""
         return decode(self._latest[name]) if name in self._latest else None
