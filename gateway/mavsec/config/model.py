@@ -206,6 +206,9 @@ class RoutingConfig(Section):
     sniffer_system: Annotated[int, Field(ge=1, le=255), NUMBER] | None = Field(
         default=None, description="Wherever this system is seen gets every frame."
     )
+    dialects: Annotated[tuple[FilePath, ...], LISTED] = Field(
+        default=(), max_length=16, description="XML files of your own MAVLink messages."
+    )
 
 
 class TlogConfig(Section):

@@ -19,6 +19,7 @@ from mavsec.daemon.setup import Setup
 from mavsec.daemon.transceiver import Transceiver
 from mavsec.endpoints.threads import in_thread
 from mavsec.link import Bonds
+from mavsec.mavlink.definitions import use_dialects
 from mavsec.routing import Router
 from mavsec.system import clock
 from mavsec.tlog.recorder import Recorder
@@ -157,6 +158,7 @@ class Gateway:
     def _open(self) -> None:
         """Starts whatever the setup names and is not running, and puts all in the file's order."""
         config = self.setup.config
+        use_dialects(self.setup.dialects)
         for radio in config.radio:
             if radio.device not in self._seatings:
                 seating = self._seatings[radio.device] = Seating(radio, self.setup, self._services)

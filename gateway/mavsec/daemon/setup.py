@@ -1,16 +1,18 @@
 """All that a gateway reads from the disk, read before anything is changed."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mavsec import keys, radios
 from mavsec.config import Config, ConfigError, Problem, RadioConfig, load_config, parse_config
 from mavsec.link.limits import MAX_VEHICLES
+from mavsec.errors import MavsecError
 
 if TYPE_CHECKING:
     from mavsec.keys import Node, Recipient
+    from mavsec.mavlink.dialects import Definition
 
 ACCELERATED = "aes-256-gcm"
 
@@ -25,6 +27,7 @@ class Setup:
     probed: dict[str, dict[str, int]]
     """What the last probe found, by device."""
     recipient: "Recipient | None"
+    dialects: "dict[int, Definition]" = field(default_factory=dict)
 
     @classmethod
     def load(cls, path: Path, text: str | None = None) -> "Setup":
@@ -43,7 +46,7 @@ class Setup:
             from mavsec.sealing import load_recipient
 
             recipient = load_recipient(config.tlog.seal_to)
-        return cls(path, config, node, probed, recipient)
+        return cls(path, config, node, probed, recipient, _dialects(config, path))
 
     def vehicles(self, radio: RadioConfig) -> dict[int, str]:
         """Those that share this radio, by node id. There are none unless this is the ground of a shared radio."""
@@ -107,3 +110,14 @@ class Setup:
     def identity(self) -> object:
         """Who this node is, and the devices that work with its keys."""
         return self.node and (self.node.certificate, self.config.node.coprocessor, self.config.accelerator)
+
+
+def _dialects(config: Config, path: Path) -> "dict[int, Definition]":
+    if not config.routing.dialects:
+        return {}
+    from mavsec.mavlink.definitions import load_dialects
+
+    try:
+        return load_dialects(config.routing.dialects)
+    except MavsecError as error:
+        raise ConfigError(str(path), [Problem(("routing", "dialects"), str(error))]) from error

@@ -60,15 +60,19 @@ class Frame:
         return self.raw[self.start + offset] if offset is not None and offset < self.raw[1] else 0
 
     def renumbered(self, sequence: int) -> bytes:
-        """The bytes with another sequence number; unchanged if the frame is signed or of an unknown message."""
-        if sequence == self.sequence or self.definition is None or self.signed:
+        """The bytes with another sequence number; unchanged if the frame is signed."""
+        if sequence == self.sequence or self.signed:
             return self.raw
         at = 4 if self.raw[0] == V2 else 2
         body = self.raw[:at] + bytes([sequence]) + self.raw[at + 1 : self.end]
-        return body + checksum(body[1:], self.definition.extra)
+        if self.definition:
+            return body + checksum(body[1:], self.definition.extra)
+        # The CRC is linear, so the change to it is the same whatever the extra byte, and a wrong one stays wrong.
+        sums = checksum(body[1:], 0), checksum(self.raw[1 : self.end], 0), self.raw[self.end :]
+        return body + bytes(new ^ old ^ own for new, old, own in zip(*sums, strict=True))
 
     def decode(self) -> Any:
-        """pymavlink's message object for an intact frame of a known message. Too slow to call for every frame."""
+        """pymavlink's message object for an intact frame of a message that it knows. Too slow for every frame."""
         return dialect.MAVLink(None).decode(bytearray(self.raw))
 
 

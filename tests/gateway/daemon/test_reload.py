@@ -7,6 +7,7 @@ import pytest
 from mavsec.control import ControlError
 from mavsec.keys import make_pair, save_node
 from tests.gateway.frames import Voice
+from tests.gateway.mavlink.test_dialects import EXTRA, OWN
 from tests.gateway.parties import both_ways, until
 
 
@@ -34,6 +35,16 @@ def test_harmless_changes_keep_the_link_and_need_no_force(link, world):
     assert not pair.ground.reload()["cuts_link"]
     assert pair.ground.reload()["changes"] == []
     assert (pair.ground.radio()["name"], pair.air.radio()["link"]["handshakes"]) == ("roof", 1)
+
+
+def test_a_dialect_takes_effect_at_a_reload(link, world):
+    pair, voice = link(), Voice()
+    both_ways(pair.autopilot, pair.station)
+    (world.folder / "own.xml").write_text(OWN)
+    pair.air.settings["routing"] = {"dialects": [str(world.folder / "own.xml")]}
+    assert not pair.air.reload()["cuts_link"]
+    pair.autopilot.reach(pair.station, lambda: voice.raw(54321, b"\x01", EXTRA))
+    assert "WINCH_ORDER" in str(pair.air.radio()["link"]["costs"])
 
 
 def test_while_armed_whatever_would_cut_the_link_is_refused(link, world):

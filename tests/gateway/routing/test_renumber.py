@@ -91,11 +91,25 @@ def test_senders_are_numbered_apart():
     ]
 
 
-def test_signed_and_unknown_frames_and_a_sender_that_does_not_count_are_left_alone():
-    signing, custom = Voice(1, 2, key=bytes(32)), Voice(1, 3)
-    frames = [frame for n in range(300) for frame in (signing.attitude(n), custom.raw(), Voice(1, 4).attitude(n))]
+def test_signed_frames_and_a_sender_that_does_not_count_are_left_alone():
+    signing = Voice(1, 2, key=bytes(32))
+    frames = [frame for n in range(300) for frame in (signing.attitude(n), Voice(1, 4).attitude(n))]
     station, exact = carry(shuffled([(n / RATE, frame) for n, frame in enumerate(frames)], random.Random(4)))
     assert station == exact
+
+
+@pytest.mark.parametrize("lost", [0, 7])
+def test_unknown_messages_among_known_ones_show_the_true_loss_and_stay_intact(lost):
+    voice = Voice()
+    sent = [(n / RATE, voice.raw() if n % 10 == 0 else voice.attitude(n)) for n in range(12 * RATE)]
+    station, _ = carry(shuffled(sent[:500] + sent[500 + lost :], random.Random(5)))
+    assert gaps(station) == lost
+    assert [Frame(frame).extra() for frame in station if Frame(frame).definition is None] == [77] * (120 - bool(lost))
+
+
+def test_a_new_number_does_not_mend_a_damaged_unknown_frame():
+    damaged = Voice().raw().replace(b"custom", b"cuztom")
+    assert Frame(damaged).extra() is Frame(Frame(damaged).renumbered(9)).extra() is None
 
 
 def test_by_default_only_a_ground_station_gets_new_numbers():

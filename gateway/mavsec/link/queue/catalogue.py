@@ -208,6 +208,7 @@ VITAL = {
 STATES: dict[int, Spans] = {
     1: (),  # SYS_STATUS
     2: (),  # SYSTEM_TIME
+    8: (),  # LINK_NODE_STATUS
     24: (),  # GPS_RAW_INT
     25: (),  # GPS_STATUS
     26: (),  # SCALED_IMU
@@ -304,12 +305,15 @@ STATES: dict[int, Spans] = {
     301: ((0, 4),),  # AIS_VESSEL: MMSI
     330: ((156, 157), (162, 167)),  # OBSTACLE_DISTANCE: sensor_type, angle_offset, frame
     331: ((228, 230),),  # ODOMETRY: frame_id, child_frame_id
+    334: ((10, 11),),  # CELLULAR_STATUS: id
     339: ((4, 5),),  # RAW_RPM: index
     340: (),  # UTM_GLOBAL_POSITION
     350: ((8, 10),),  # DEBUG_FLOAT_ARRAY: array_id
     360: (),  # ORBIT_EXECUTION_STATUS
+    361: (),  # FIGURE_EIGHT_EXECUTION_STATUS
     370: ((18, 19),),  # SMART_BATTERY_INFO: id
     371: ((24, 25),),  # FUEL_STATUS: id
+    372: ((44, 45),),  # BATTERY_INFO: id
     373: (),  # GENERATOR_STATUS
     375: (),  # ACTUATOR_OUTPUT_STATUS
     376: (),  # RELAY_STATUS
@@ -317,6 +321,7 @@ STATES: dict[int, Spans] = {
     411: ((2, 3),),  # CURRENT_EVENT_SEQUENCE: flags
     436: (),  # CURRENT_MODE
     437: (),  # AVAILABLE_MODES_MONITOR
+    440: (),  # ILLUMINATOR_STATUS
     441: ((8, 9),),  # GNSS_INTEGRITY: id
     9000: (),  # WHEEL_DISTANCE
     9005: (),  # WINCH_STATUS
