@@ -31,7 +31,12 @@ def browser(downloads):
     with sync_playwright() as playwright:
         if BROWSER == "firefox":  # over WebDriver BiDi, which needs no build of Playwright's own
             path = shutil.which("firefox-esr") or shutil.which("firefox")
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path, downloads_path=downloads)
+            yield playwright.firefox.launch(
+                channel="moz-firefox",
+                executable_path=path,
+                downloads_path=downloads,
+                firefox_user_prefs={"browser.download.alwaysOpenPanel": False},  # which would take the keyboard
+            )
         else:
             yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 

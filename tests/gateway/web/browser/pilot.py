@@ -17,6 +17,8 @@ SCREENS = {"phone": {"width": 360, "height": 740}, "laptop": {"width": 1280, "he
 MOST_TABS = 250
 # The enhanced rule asks for a contrast of 7 to 1, which is the margin for sunlight.
 AXE = "axe.run({resultTypes: ['violations'], preload: false, rules: {'color-contrast-enhanced': {enabled: true}}})"
+# The second is the hash of an empty style that Playwright adds for a screenshot, and the page's policy refuses.
+NO_FAULTS = ("Failed to load resource", "sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT+SmwNZWA=")
 
 in_full = pytest.mark.skipif("MAVSEC_BROWSER" not in os.environ, reason="`make test-browsers` runs it")
 expect.set_options(timeout=PATIENCE * 1000)
@@ -34,7 +36,7 @@ class Pilot:
         self.tab.on("request", lambda sent: sent.url.startswith((url, "blob:")) or self.faults.append(sent.url))
 
     def _heard(self, message):
-        if message.type == "error" and "Failed to load resource" not in message.text:
+        if message.type == "error" and not any(text in message.text for text in NO_FAULTS):
             self.faults.append(message.text)
 
     def open(self, path="/"):
@@ -76,9 +78,10 @@ class Pilot:
         self.tab.keyboard.press("Enter")
 
     def type(self, label, text, within=None):
-        self.reach(self.field(label, within))
-        self.tab.keyboard.press("Control+a")
-        self.tab.keyboard.insert_text(text) if text else self.tab.keyboard.press("Delete")
+        field, keyboard = self.reach(self.field(label, within)), self.tab.keyboard
+        keyboard.press("Control+a")
+        keyboard.press("Delete")
+        keyboard.type(text) if field.get_attribute("type") == "number" else keyboard.insert_text(text)
 
     def choose(self, label, start):
         self.reach(self.field(label))
