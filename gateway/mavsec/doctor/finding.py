@@ -56,6 +56,7 @@ Code = Literal[
     "old_epoch",
     "open_chip",
     "on_trial",
+    "updating",
     "undervoltage",
     "hot",
     "far_unknown",

@@ -18,6 +18,7 @@ from mavsec.web.guard import OPEN, Guard
 from mavsec.web.refusals import FieldProblem, Refusal, Refused, printable
 from mavsec.web.routes import (
     account,
+    air,
     config,
     coprocessor,
     files,
@@ -48,6 +49,7 @@ ROUTERS = tuple(
         files,
         radios,
         tools,
+        air,
         system,
         update,
         account,

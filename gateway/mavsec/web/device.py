@@ -14,17 +14,22 @@ class Device:
     def __init__(self) -> None:
         self._asking = threading.Lock()
         self._asked = -math.inf
-        self._state: system.State | None = None
+        self.last: system.State | None = None
         self.wifi_kept = False
         """How the last trial of Wi-Fi settings ended, which the helper does not say."""
+
+    def follow(self) -> None:
+        """An update that was seen to begin is followed to its end, even if nobody looks."""
+        if self.last and self.last["software"]["phase"] != "idle":
+            self.state()
 
     def state(self, fresh: bool = False) -> system.State | None:
         """None if this is no appliance. While the helper is slow, only those who need it `fresh` wait."""
         if (fresh or time.monotonic() - self._asked >= PERIOD) and self._asking.acquire(blocking=fresh):
             try:
                 with suppress(MavsecError):
-                    self._state = system.state() if system.available() else None
+                    self.last = system.state() if system.available() else None
             finally:
                 self._asked = time.monotonic()
                 self._asking.release()
-        return self._state
+        return self.last

@@ -17,7 +17,7 @@ from mavsec.web.refusals import Refusal
 from mavsec.web.site import Site
 
 OPEN = frozenset({"/login", "/healthz", "/static/style.css", "/static/icon.svg"})
-PAGES = frozenset({"/setup", "/settings", "/keys", "/tools", "/system"})
+PAGES = frozenset({"/air", "/setup", "/settings", "/keys", "/tools", "/system"})
 """Those that a login returns to."""
 FOR_READ_TOKENS = frozenset({"/api/status", "/api/doctor", "/api/preflight", "/api/openapi.json", "/metrics"})
 NOT_FOR_TOKENS = ("/api/tokens", "/api/session", "/api/password")

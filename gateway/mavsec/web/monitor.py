@@ -2,14 +2,16 @@
 
 import time
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from mavsec import doctor
 from mavsec.control import Client, ControlError, NotRunningError, Report
 from mavsec.control.client import NotAnsweringError
 from mavsec.control.report import LinkReport, RadioReport
 from mavsec.doctor import Finding, Verdict, gateway, margins, signs
-from mavsec.doctor.examine import ordered
+from mavsec.doctor.examine import has_fault, ordered
 from mavsec.operations.config_file import ConfigFile
 
 PERIOD = 1.0
@@ -52,6 +54,13 @@ class Point:
         return cls(now, *rates, sent["loss"], received["loss"], link["round_trip"], compressed, saved, *signal)
 
 
+class Beyond(NamedTuple):
+    """What the page knows, and the gateway's status does not tell."""
+
+    findings: list[Finding]
+    air_unchecked: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     time: float
@@ -60,6 +69,8 @@ class Snapshot:
     measuring: bool = False
     """Too few samples for the verdict to vouch for the link."""
     history: dict[str, list[Point]] = field(default_factory=dict)
+    air_unchecked: bool = False
+    """A linked vehicle's gateway has not lately said how it is."""
 
     @property
     def fit(self) -> bool:
@@ -73,8 +84,8 @@ class Snapshot:
 class Monitor:
     """One thread calls `sample`. Any may read `snapshot`."""
 
-    def __init__(self, file: ConfigFile) -> None:
-        self._file = file
+    def __init__(self, file: ConfigFile, beyond: Callable[[Report], Beyond] = lambda status: Beyond([], True)) -> None:
+        self._file, self._beyond = file, beyond
         self._statuses: deque[Report] = deque(maxlen=VERDICT_SAMPLES)
         self._history: dict[str, deque[Point]] = {}
         self._snapshot = Snapshot(time.monotonic())
@@ -91,7 +102,7 @@ class Monitor:
             with Client(self._file.path, _PATIENCE) as client:
                 snapshot = self._take(client.status(), time.monotonic())
         except ControlError as error:
-            snapshot = Snapshot(time.monotonic(), verdict=self._with_file(Verdict(False, [], self._why_none(error))))
+            snapshot = Snapshot(time.monotonic(), verdict=self._with(Verdict(False, [], self._why_none(error)), []))
         finally:
             self._snapshot = snapshot or Snapshot(time.monotonic())
             if self._snapshot.status is None:
@@ -105,10 +116,11 @@ class Monitor:
             return list(gateway.stopped(self._file.read().config))
         return [Finding.from_line("not_answering", "gateway", str(error))]
 
-    def _with_file(self, verdict: Verdict) -> Verdict:
-        if error := self._file.read().error:
-            return replace(verdict, fit=False, findings=ordered([*gateway.bad_settings(error), *verdict.findings]))
-        return verdict
+    def _with(self, verdict: Verdict, more: list[Finding]) -> Verdict:
+        """Adds the settings file's mistakes too."""
+        mistakes = list(gateway.bad_settings(error)) if (error := self._file.read().error) else []
+        findings = ordered([*mistakes, *verdict.findings, *more])
+        return replace(verdict, fit=verdict.fit and not has_fault(findings), findings=findings)
 
     def _take(self, status: Report, now: float) -> Snapshot:
         if self._statuses and self._statuses[-1]["pid"] != status["pid"]:
@@ -118,10 +130,12 @@ class Monitor:
         for radio in status["radios"]:
             points = self._history[radio["name"]] = old.get(radio["name"], deque(maxlen=CHART_SECONDS + 1))
             points.append(Point.of(radio["link"], now))
+        beyond = self._beyond(status)
         return Snapshot(
             now,
             status,
-            verdict=self._with_file(doctor.preflight(self._file.read().config, self._statuses)),
+            verdict=self._with(doctor.preflight(self._file.read().config, self._statuses), beyond.findings),
             measuring=len(self._statuses) < FEWEST_SAMPLES,
             history={name: list(points) for name, points in self._history.items()},
+            air_unchecked=beyond.air_unchecked,
         )

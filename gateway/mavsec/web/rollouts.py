@@ -2,14 +2,14 @@
 
 import base64
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from mavsec.control import Report
 from mavsec.errors import MavsecError
 from mavsec.keys import Fleet, Node
+from mavsec.management.status import FarStatus
 from mavsec.operations import fleet as fleets
 from mavsec.operations import store
 from mavsec.web.refusals import Refusal
@@ -17,6 +17,7 @@ from mavsec.web.refusals import Refusal
 
 class Target(BaseModel):
     name: str
+    id: int
     fingerprint: str
     updated: bool = False
 
@@ -71,7 +72,7 @@ class Rollouts:
                 serial=fleet.serial,
                 epoch=fleet.epoch,
                 revoked=[member.node_id for member in fleet.roster if member.revoked],
-                nodes=[Target(name=node.name, fingerprint=node.certificate.fingerprint) for node in nodes],
+                nodes=[Target(name=n.name, id=n.node_id, fingerprint=n.certificate.fingerprint) for n in nodes],
                 file_name=fleets.file_name(fleet, ".update"),
                 update=base64.b64encode(fleet.update()).decode(),
             )
@@ -81,14 +82,16 @@ class Rollouts:
         """A person's word for a node that this gateway cannot see."""
         self._mark(lambda rollout: {fingerprint} if rollout.fleet == fleet else set())
 
-    def follow(self, own: Callable[[], Node | None], status: Report | None) -> None:
-        """Notes the nodes that this gateway can see to have the update."""
+    def follow(self, own: Callable[[], Node | None], said: Mapping[int, FarStatus | None]) -> None:
+        """Notes the nodes that this gateway can see to have the update. `said` is by node id."""
 
         def seen(rollout: Rollout) -> set[str]:
             node = own()
-            if not (node and node.fleet_fingerprint == rollout.fleet and rollout.is_held_by(node)):
+            if not (node and node.fleet_fingerprint == rollout.fleet):
                 return set()
-            return {node.certificate.fingerprint}
+            current = {peer for peer, far in said.items() if far and far.serial >= rollout.serial}
+            own_too = {node.certificate.fingerprint} if rollout.is_held_by(node) else set()
+            return own_too | {target.fingerprint for target in rollout.nodes if target.id in current}
 
         self._mark(seen)
 

@@ -46,7 +46,8 @@ class Server:
         with ExitStack() as stack:
             stack.callback(self._site.bench.close)
             stack.callback(self._stopping.set)
-            for work in (self._watch_gateway, self._watch_settings, self._watch_rollouts, self._site.sessions.age):
+            watches = self._watch_gateway, self._watch_settings, self._watch_air
+            for work in (*watches, self._site.device.follow, self._site.sessions.age):
                 threading.Thread(target=self._repeat, args=(work,), daemon=True).start()
             asyncio.run(self._serve())
 
@@ -113,8 +114,10 @@ class Server:
         if status := self._site.monitor.snapshot.status:
             self._site.journal.follow(status)
 
-    def _watch_rollouts(self) -> None:
-        self._site.rollouts.follow(self._site.node, self._site.monitor.snapshot.status)
+    def _watch_air(self) -> None:
+        site = self._site
+        site.air.follow(site.monitor.snapshot.status)
+        site.rollouts.follow(site.node, {peer: each.status for peer, each in site.air.answers.copy().items()})
 
     def _watch_settings(self) -> None:
         self._site.settings.expire()

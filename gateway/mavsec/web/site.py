@@ -7,14 +7,20 @@ from pathlib import Path
 
 from mavsec import keys
 from mavsec.config.address import host_and_port, is_loopback
+from mavsec.control import Report
+from mavsec.doctor import changes
 from mavsec.operations import access
 from mavsec.operations.config_file import ConfigFile
 from mavsec.operations.node_keys import NodeKeys
 from mavsec.operations.settings import Settings
+from mavsec.web.air.logs import FetchedLogs
+from mavsec.web.air.settings import AirFile
+from mavsec.web.air.watch import AirWatch
+from mavsec.web.air.work import Worker
 from mavsec.web.bench import Bench
 from mavsec.web.device import Device
 from mavsec.web.journal import Journal
-from mavsec.web.monitor import Monitor
+from mavsec.web.monitor import Beyond, Monitor
 from mavsec.web.radio_tools import RadioTools
 from mavsec.web.rollouts import Rollouts
 from mavsec.web.sessions import Sessions
@@ -42,13 +48,24 @@ class Site:
         self.tokens = Tokens(self.folder)
         self.rollouts = Rollouts(self.folder)
         self.settings = Settings(self.file, self.folder, supervised, fixed_listen=listen is not None)
-        self.monitor = Monitor(self.file)
         self.device = Device()
+        self.air, self.air_worker, self.air_logs = AirWatch(self.file.path), Worker(), FetchedLogs(self.folder)
+        self.air_files: dict[int, AirFile] = {}
+        """As last fetched, by node id."""
+        self.monitor = Monitor(self.file, self._beyond_status)
         self.journal = Journal()
         self.radios = RadioTools(self.file)
         self.bench = Bench(self.file.path)
         self.key_work = threading.Lock()
         """One change of keys at a time. Each passphrase also takes 64 MB."""
+
+    def _beyond_status(self, status: Report) -> Beyond:
+        findings = self.air.findings(status)
+        if (work := self.air_worker.running) and work.kind == "change":
+            findings.insert(0, changes.on_trial(work.subject))
+        if device := self.device.last:
+            findings[:0] = changes.of_update(device["software"]["phase"])
+        return Beyond(findings, self.air.unchecked(status))
 
     def wanted_listen(self) -> str:
         return self.fixed_listen or self.file.read().config.web.listen

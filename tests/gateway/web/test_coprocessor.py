@@ -18,6 +18,7 @@ def test_a_chip_is_enrolled_tested_and_erased_from_the_page(page, config, tmp_pa
         assert node["on_coprocessor"] and load_config(config).node.coprocessor == chip.device
         assert page.refused("POST", "/api/coprocessor/erase", device=device)["code"] == "replace"
         assert f"Key: {node['fingerprint']}" in page.ok("POST", "/api/coprocessor/test", device=device)["notes"]
+        assert "can never be updated" in page.refused("POST", "/api/coprocessor/lock", device=device, permanent=True)["message"]
         page.ok("POST", "/api/coprocessor/erase", device=device, replace=True)
         assert "Key: none" in page.ok("POST", "/api/coprocessor/test", device=device)["notes"]
     page.ok("POST", "/api/node/pair", role="air", replace=True)

@@ -72,6 +72,15 @@ def test_nothing_forces_it_while_armed(armed, rig, layout, appliance, monkeypatc
     assert command(layout, "--back") == 1 and appliance.host.commands == []
 
 
+def test_no_command_calls_an_appliance_fit_during_an_update(layout, capsys):
+    for record, named in ((Record(stage="trial"), True), (Record(), False)):
+        record.save(layout.update_record)
+        for name in ("doctor", "preflight"):
+            with pytest.raises(SystemExit):
+                main([name, "--config", str(layout.config)])
+            assert ("[updating]" in capsys.readouterr().out) == named
+
+
 def test_an_ordinary_computer_is_not_updated(config, capsys):
     with served(config) as page:
         assert page.put(PATH, content=b"hsqs").json()["code"] == "not_appliance"

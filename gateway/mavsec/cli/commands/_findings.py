@@ -2,13 +2,16 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import typer
 
+from mavsec.appliance import system
 from mavsec.control import Client, NotRunningError, Report
 from mavsec.control.client import NotAnsweringError
-from mavsec.doctor import Finding
+from mavsec.doctor import Finding, changes
+from mavsec.errors import MavsecError
 
 _PERIOD = 0.25
 _PATIENCE = 5.0
@@ -33,6 +36,13 @@ def watch(
     except NotRunningError:
         return []
     return statuses
+
+
+def update_findings() -> list[Finding]:
+    """On an appliance, and for a user who may ask its helper."""
+    with suppress(MavsecError):
+        return changes.of_update(system.state()["software"]["phase"]) if system.available() else []
+    return []
 
 
 def print_findings(findings: Sequence[Finding]) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mavsec.cli.commands._findings import print_findings, watch
+from mavsec.cli.commands._findings import print_findings, update_findings, watch
 from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 from mavsec.config import load_config
 from mavsec.control import Report
@@ -35,7 +35,7 @@ def doctor(
 
     try:
         statuses = _latest(watch(config, wait, sound))
-        findings = examine_period(loaded, statuses, ask_radios=True)
+        findings = update_findings() + examine_period(loaded, statuses, ask_radios=True)
         findings += far_findings(config, statuses[-1] if statuses else None, findings)
     except NotAnsweringError:
         findings = [NOT_ANSWERING]

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from mavsec import doctor
-from mavsec.cli.commands._findings import print_findings, watch
+from mavsec.cli.commands._findings import print_findings, update_findings, watch
 from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 from mavsec.config import load_config
 from mavsec.control.client import NotAnsweringError
@@ -30,6 +30,8 @@ def preflight(
         verdict = with_far_end(doctor.preflight(loaded, statuses), config, statuses)
     except NotAnsweringError:
         verdict = doctor.Verdict(False, [], [NOT_ANSWERING])
+    if updating := update_findings():
+        verdict = doctor.Verdict(False, verdict.margins, updating + verdict.findings)
     if as_json:
         typer.echo(json.dumps(dataclasses.asdict(verdict), indent=2))
     else:

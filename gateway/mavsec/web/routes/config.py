@@ -17,6 +17,7 @@ from mavsec.control import Client, ControlError
 from mavsec.doctor.links import why_down
 from mavsec.errors import MavsecError
 from mavsec.operations import backups
+from mavsec.operations.config_file import ConfigFile
 from mavsec.operations.running import connected
 from mavsec.operations.settings import Plan
 from mavsec.web import merging
@@ -112,31 +113,7 @@ def check_settings(body: Change, site: SiteOf) -> Plan:
 @router.post("/config/merge")
 def merge_settings(body: Rebase, site: SiteOf) -> Merged:
     """After a `conflict`: puts the edits on top of the present file. Nothing is saved."""
-    saved = site.file.read()
-    base = _tables(site, body.base) or {}
-    if body.text is not None:
-        text = body.text
-    elif saved.error:
-        filled = {key: table for key, table in editing.without_nulls(body.settings).items() if table}
-        validate_config(filled, site.file.path)
-        text = editing.rewrite(body.base, filled)
-    else:
-        text = site.file.text_for(body.settings or {})
-    parse_config(text, site.file.path)
-    mine, theirs = tomllib.loads(text.removeprefix("\ufeff")), saved.tables
-    if theirs is None:
-        return Merged(revision=saved.revision, text=text, theirs=["it now has mistakes"], yours=["the whole file"])
-    merged = merging.merge(base, mine, theirs)
-    # The form cannot touch a comment, so theirs stay. Someone who edited the text keeps their own.
-    text = editing.rewrite(saved.text if body.text is None else text.replace("\r\n", "\n"), merged)
-    known = {line.strip() for line in (*body.base.splitlines(), *text.splitlines())}
-    lost = [line.strip() for line in saved.text.splitlines() if "#" in line and line.strip() not in known]
-    return Merged(
-        revision=saved.revision,
-        text=text,
-        theirs=list(merging.differences(base, theirs)) or ["only its comments or its layout"],
-        yours=[*merging.differences(theirs, merged), *(f"this line goes: {line}" for line in lost)],
-    )
+    return rebased(site.file, body)
 
 
 @router.post("/config/confirm")
@@ -187,6 +164,34 @@ def restore_backup(body: Restore, site: SiteOf) -> Plan:
     return body.backup.read("backup", restore)
 
 
+def rebased(file: ConfigFile, body: Rebase) -> Merged:
+    saved = file.read()
+    base = _tables(file, body.base) or {}
+    if body.text is not None:
+        text = body.text
+    elif saved.error:
+        filled = {key: table for key, table in editing.without_nulls(body.settings).items() if table}
+        validate_config(filled, file.path)
+        text = editing.rewrite(body.base, filled)
+    else:
+        text = file.text_for(body.settings or {})
+    parse_config(text, file.path)
+    mine, theirs = tomllib.loads(text.removeprefix("\ufeff")), saved.tables
+    if theirs is None:
+        return Merged(revision=saved.revision, text=text, theirs=["it now has mistakes"], yours=["the whole file"])
+    merged = merging.merge(base, mine, theirs)
+    # The form cannot touch a comment, so theirs stay. Someone who edited the text keeps their own.
+    text = editing.rewrite(saved.text if body.text is None else text.replace("\r\n", "\n"), merged)
+    known = {line.strip() for line in (*body.base.splitlines(), *text.splitlines())}
+    lost = [line.strip() for line in saved.text.splitlines() if "#" in line and line.strip() not in known]
+    return Merged(
+        revision=saved.revision,
+        text=text,
+        theirs=list(merging.differences(base, theirs)) or ["only its comments or its layout"],
+        yours=[*merging.differences(theirs, merged), *(f"this line goes: {line}" for line in lost)],
+    )
+
+
 def _require_link(site: Site) -> None:
     """By the gateway's status of this moment: the page's own may be from before the change."""
     with connected(site.file.path) as gateway:
@@ -199,9 +204,9 @@ def _require_link(site: Site) -> None:
         raise Refusal("no_link", f"the link is down with the new settings: {causes[0]}. {advice}")
 
 
-def _tables(site: Site, text: str) -> dict[str, Any] | None:
+def _tables(file: ConfigFile, text: str) -> dict[str, Any] | None:
     try:
-        parse_config(text, site.file.path)
+        parse_config(text, file.path)
     except ConfigError:
         return None
     return tomllib.loads(text.removeprefix("\ufeff"))

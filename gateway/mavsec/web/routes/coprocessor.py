@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from fastapi import APIRouter
+from pydantic import Field
 
 from mavsec import keys
 from mavsec.keys.names import clean_name
@@ -25,6 +26,11 @@ class Erasure(Device):
     replace: bool = False
 
 
+class Locking(Device):
+    permanent: bool = Field(default=False, description="Also protect its RAM. That can never be undone.")
+    replace: bool = False
+
+
 class ChipRequest(node.NewRequest):
     device: Short
 
@@ -39,11 +45,12 @@ def test_chip(body: Device) -> Outcome:
     from mavsec.mcu import run_selftest
 
     with beside("device"), _chip(body.device) as chip:
-        info, checks = chip.info(), list(run_selftest(chip))
+        info, guards, checks = chip.info(), chip.safeguards(), list(run_selftest(chip))
     if failed := [check.name for check in checks if not check.passed]:
         raise Refusal("failed", f"the chip failed its self-test ({', '.join(failed)}); do not fly with it")
     key = {"blank": "none", "requested": "waiting for the fleet's answer"}.get(info.stage, info.fingerprint)
     notes = [f"Board: {info.board}, firmware {info.firmware}", f"Key: {key}", f"Source of entropy: {info.entropy}"]
+    notes.append(f"Read protection: {guards.protection}")
     return Outcome(message=f"The chip passed all {len(checks)} checks.", notes=notes)
 
 
@@ -81,6 +88,17 @@ def answer_on_chip(body: ChipAnswer, site: SiteOf) -> Outcome:
     outcome = node.install(site, new, body, enrol)
     keys.drop_pending(site.file.keys_folder())
     return outcome
+
+
+@router.post("/lock")
+def lock_chip(body: Locking) -> Outcome:
+    """Turns on the chip's read protection."""
+    with beside("device"), _chip(body.device) as chip:
+        if not body.replace:
+            loss = "its firmware can never be updated" if body.permanent else "an update of its firmware erases its key"
+            raise Refusal("replace", f"once the chip is locked, {loss}. Keep its supply steady meanwhile")
+        chip.protect("full" if body.permanent else "storage")
+    return Outcome(message="The chip is locked. Switch it off and on to put that in force.")
 
 
 @router.post("/erase")

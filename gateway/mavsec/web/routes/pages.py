@@ -16,17 +16,24 @@ from mavsec.web.routes import node, tools
 from mavsec.web.routes.common import SiteOf
 from mavsec.web.site import Site
 from mavsec.web.tokens import digest
-from mavsec.web.views import bench, dashboard, fields
+from mavsec.web.views import air, bench, dashboard, fields
 from mavsec.web.views.rendering import render
 
 router = APIRouter(include_in_schema=False)
 
 Context = dict[str, Any]
+_WITH_A_VERDICT = ("dashboard", "setup", "tools", "keys")
+"""Keys has one on each node's update."""
 
 
 @router.get("/")
 def dashboard_page(request: Request, site: SiteOf) -> Response:
     return _page(request, site, "dashboard", live=dashboard.render_parts(site.monitor.snapshot, site.appliance))
+
+
+@router.get("/air")
+def air_page(request: Request, site: SiteOf, peer: int | None = None, settings: str = "") -> Response:
+    return _page(request, site, "air", **air.page(site, peer, settings))
 
 
 @router.get("/setup")
@@ -77,11 +84,13 @@ def system_page(request: Request, site: SiteOf) -> Response:
 
 
 @router.get("/live")
-def live_parts(request: Request, site: SiteOf, page: str = "") -> Response:
-    frame = _frame(request, site)
+def live_parts(request: Request, site: SiteOf, page: str = "", peer: int | None = None) -> Response:
+    frame = _frame(request, site, page)
     parts = render("live/frame.html", **frame)
     if page == "dashboard":
         parts += "".join(dashboard.render_parts(frame["snapshot"], site.appliance))
+    elif page == "air":
+        parts += render("live/air.html", **air.live(site, peer))
     elif page == "keys":
         parts += render("live/keys.html", rollouts=frame["rollouts"], own=_own(site))
     elif page == "setup":
@@ -92,15 +101,20 @@ def live_parts(request: Request, site: SiteOf, page: str = "") -> Response:
 
 
 def _page(request: Request, site: Site, name: str, **context: Any) -> Response:
-    return HTMLResponse(render(f"{name}.html", page=name, **_frame(request, site) | context))
+    return HTMLResponse(render(f"{name}.html", page=name, **_frame(request, site, name) | context))
 
 
-def _frame(request: Request, site: Site) -> Context:
+def _frame(request: Request, site: Site, page: str) -> Context:
     """What every page shows."""
     snapshot, device = site.monitor.snapshot, site.device.state()
     saved, trial = _with_trial(site)
     identity = snapshot.status and snapshot.status["node"]
+    if page in _WITH_A_VERDICT:
+        site.air.want()
+    work = site.air_worker.work
     return {
+        "is_ground": bool(identity and identity["role"] == "ground"),
+        "air_work": work if work and (page == "air" or (work.kind == "change" and work.state != "done")) else None,
         "csrf": request.state.session.csrf,
         "snapshot": snapshot,
         "link": dashboard.link_state(snapshot),

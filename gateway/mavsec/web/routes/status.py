@@ -1,5 +1,6 @@
 """What monitoring reads."""
 
+import time
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -8,7 +9,9 @@ from fastapi.responses import PlainTextResponse
 from mavsec import doctor
 from mavsec.doctor import Finding, Verdict
 from mavsec.web import metrics
+from mavsec.web.monitor import PERIOD, Snapshot
 from mavsec.web.routes.common import SiteOf
+from mavsec.web.site import Site
 
 router = APIRouter(tags=["status"])
 
@@ -28,8 +31,8 @@ async def read_status(site: SiteOf) -> dict[str, Any]:
 
 @router.get("/api/doctor")
 def run_doctor(site: SiteOf) -> list[Finding]:
-    """What is wrong at this end, and the cure. With the gateway stopped, it also tries the devices."""
-    saved, snapshot = site.file.read(), site.monitor.snapshot
+    """What is wrong, and the cure. With the gateway stopped, it also tries the devices."""
+    saved, snapshot = site.file.read(), _with_air_end(site)
     if saved.error:
         raise saved.error
     if snapshot.status or any(finding.code == "not_answering" for finding in snapshot.verdict.findings):
@@ -38,9 +41,9 @@ def run_doctor(site: SiteOf) -> list[Finding]:
 
 
 @router.get("/api/preflight")
-async def run_preflight(site: SiteOf) -> Verdict:
-    """The margins over the last 10 s."""
-    snapshot = site.monitor.snapshot
+def run_preflight(site: SiteOf) -> Verdict:
+    """The margins over the last 10 s. Unless a vehicle is armed, a ground end also asks its air ends."""
+    snapshot = _with_air_end(site)
     return Verdict(snapshot.fit, snapshot.verdict.margins, snapshot.verdict.findings)
 
 
@@ -48,3 +51,9 @@ async def run_preflight(site: SiteOf) -> Verdict:
 async def read_metrics(site: SiteOf) -> Response:
     """For Prometheus."""
     return Response(metrics.render(site.monitor.snapshot), media_type=metrics.CONTENT_TYPE)
+
+
+def _with_air_end(site: Site) -> Snapshot:
+    if site.air.wait(site.monitor.snapshot.status):
+        time.sleep(1.5 * PERIOD)  # for the next snapshot, which holds the answer
+    return site.monitor.snapshot

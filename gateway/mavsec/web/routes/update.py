@@ -53,7 +53,7 @@ def install_update(request: Request, site: SiteOf, allow_older: bool = False) ->
 @router.post("/back")
 def go_back(site: SiteOf) -> Outcome:
     requests.go_back(Layout.of_config(site.file.path))
-    return Outcome(message="Going back. Log in again when the page is back.")
+    return Outcome(message="Going back. The top of the page shows what becomes of it.")
 
 
 @router.delete("/outcome")

@@ -8,7 +8,7 @@ import { askOnce, loggedIn } from "./login.js";
 import { reviewTrials } from "./trials.js";
 
 const PERIOD = 1000;
-const source = `/live?page=${document.body.dataset.page}`;
+const source = `/live?${new URLSearchParams(document.body.dataset)}`;
 let asked = 0;
 let shown = one("#banners").dataset.stored;
 

@@ -1,132 +1,20 @@
-// The settings form and the text editor. A field that the user leaves alone goes back exactly as the file has it.
-import { call, fetchDocument, invalid } from "./api.js";
-import { all, make, one } from "./dom.js";
-import { editedForms, isChanged, markSent } from "./edits.js";
-import { list, resultOf, reveal, tell } from "./feedback.js";
-import { assign, attempt, confirm, extend, showPlan, split } from "./forms.js";
+// This gateway's own settings.
+import { all, one } from "./dom.js";
+import { edit, isEdited, replaceEditors } from "./editors.js";
+import { markSent } from "./edits.js";
+import { resultOf, reveal, tell } from "./feedback.js";
+import { extend, showPlan } from "./forms.js";
 
-// Whatever is no number goes as text, and the server says what is wrong with it.
-const number = (text) => (/^[+-]?(\d+\.?\d*|\.\d+)$/.test(text) ? Number(text) : text);
+const reload = (dropEdits) => replaceEditors(location.pathname, dropEdits);
 
-const READERS = {
-  number,
-  maybe: (text) => text === "true",
-  list: (text) => text.split(/[\s,;]+/).filter(Boolean).map(number),
-  names: split,
-  rates: (text, field) =>
-    Object.fromEntries(
-      split(text).map((pair) => {
-        const [, message, rate] = pair.match(/^(\w+)\s*[=: ]\s*(\S+)$/) ?? [];
-        if (!message) throw invalid(field, "write MESSAGE = RATE, with a point for a fraction and commas between");
-        return [message, number(rate)];
-      }),
-    ),
-};
-
-function readEntry(entry, path, start = {}) {
-  const values = structuredClone(start);
-  for (const input of all("[data-kind]", entry)) {
-    const { kind, written } = input.dataset;
-    const text = input.value.trim();
-    input.dataset.field = `${path}.${input.name}`;
-    if (!isChanged(input)) {
-      if (written) assign(values, input.name, JSON.parse(written));
-    } else if (kind === "flag") assign(values, input.name, input.checked);
-    else if (text) assign(values, input.name, (READERS[kind] ?? String)(text, input.dataset.field));
-    else delete values[input.name];
-  }
-  return values;
-}
-
-function readForm(form) {
-  const tables = JSON.parse(form.dataset.tables);
-  for (const section of all("[data-table]", form)) {
-    const key = section.dataset.table;
-    const entries = all(".entry", section);
-    if (one("template", section)) tables[key] = entries.map((entry, index) => readEntry(entry, `${key}.${index}`));
-    else tables[key] = readEntry(entries[0], key, tables[key]);
-  }
-  return tables;
-}
-
-// A problem may name one item of a list, or a whole entry: then its message tells which field is meant.
-function inputFor(field, message) {
-  const inputs = all("[data-field]");
-  const named = inputs.find(({ dataset }) => `${field}.`.startsWith(`${dataset.field}.`));
-  const within = inputs.filter(({ dataset }) => dataset.field.startsWith(`${field}.`));
-  return named ?? within.find(({ name }) => message.includes(name)) ?? within.findLast(isChanged) ?? within[0];
-}
-
-const isEdited = () => editedForms(one("#editors")).length > 0;
-
-// `dropEdits` is for those that were just saved, or given up.
-async function reload(dropEdits) {
-  const fresh = await fetchDocument(location.pathname).catch(() => null);
-  if (!fresh || (isEdited() && !dropEdits)) return;
-  const [old, editors] = [one("#editors"), fresh.getElementById("editors")];
-  const [open, focused] = [all("details", old).map((fold) => fold.open), document.activeElement.id];
-  if (all("details", editors).length === open.length) all("details", editors).forEach((fold, index) => (fold.open ||= open[index]));
-  for (const notice of all("[data-on-trial]", old)) one(`#${notice.closest("form").id} .result`, editors)?.append(notice);
-  old.replaceWith(editors);
-  if (focused) document.getElementById(focused)?.focus();
-}
-
-async function save(form, values) {
-  const plan = await call("PUT", "/api/config", values);
+async function saved(plan, form) {
   all("#editors form").forEach(markSent);
   if (!plan.cuts_page) await reload(true);
   showPlan(plan, resultOf(document.getElementById(form.id) ?? one("#text")));
   document.dispatchEvent(new CustomEvent("changed"));
 }
 
-async function offerMerge(form, box, edits) {
-  const merged = await call("POST", "/api/config/merge", { ...edits, base: one("#text textarea").defaultValue });
-  const button = (label, className, work) => make("button", { type: "button", className, onclick: work }, label);
-  const apply = () => send(form, edits, (values) => save(form, values), { text: merged.text, revision: merged.revision });
-  const buttons = make("div", { className: "buttons" }, button("Save mine on top", "primary", apply), button("Discard mine", "", () => reload(true)));
-  const yours = [make("p", {}, merged.yours.length ? "Saving yours on top would change:" : "Yours would change no value."), list(merged.yours)];
-  tell(box, "warning of-values", "Not saved: the settings were changed elsewhere meanwhile", merged.theirs, ...yours, buttons);
-  box.tabIndex = 0;
-  box.focus();
-}
-
-function send(form, edits, work, values) {
-  const run = async (box) => {
-    const mine = edits ?? (form.id === "text" ? { text: form.elements.text.value } : { settings: readForm(form) });
-    try {
-      await work(values ?? { ...mine, revision: one("#editors").dataset.revision }, box);
-    } catch (error) {
-      if (error.code !== "conflict") throw error;
-      await offerMerge(form, box, mine);
-    }
-  };
-  // Merged entries may stand in other places than the form's.
-  return attempt(form, run, form.id === "text" ? () => form.elements.text : values ? () => null : inputFor);
-}
-
-document.addEventListener("submit", ({ target: form, submitter }) => {
-  if (!form.closest("#editors")) return;
-  send(form, null, async (values, box) => {
-    if (submitter?.value === "check") return showPlan(await call("POST", "/api/config/check", values), box, false);
-    const both = editedForms(one("#editors")).some((each) => each !== form);
-    if (both) await confirm("You have edited both the form and the text. Saving one drops the other's edits.", "Save");
-    await save(form, values);
-  });
-});
-
-document.addEventListener("click", ({ target }) => {
-  if (!target.matches("[data-add], [data-remove]")) return;
-  const section = target.closest("section");
-  target.form.classList.add("reshaped");
-  target.dispatchEvent(new Event("input", { bubbles: true }));
-  if ("add" in target.dataset) {
-    one(".entries", section).append(one("template", section).content.cloneNode(true));
-    one(".entry:last-child input", section).focus();
-  } else {
-    target.closest(".entry").remove();
-    one("[data-add]", section).focus();
-  }
-});
+edit({ api: "/api/config", saved, discard: () => reload(true) });
 
 // After a rollback, or another tab's save, the editors follow the file unless they hold edits.
 document.addEventListener("live", ({ detail: revision }) => {

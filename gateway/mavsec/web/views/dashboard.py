@@ -71,8 +71,10 @@ def headline(snapshot: Snapshot) -> Headline:
     if alarms:
         return Headline("warning", "Check the vehicle", " ".join([*alarms, "The link itself is fit."]))
     heard = [each for each in snapshot.status["vehicles"] if not is_silent(each["age"])]
-    unchecked = "" if all(each["battery_percent"] is not None for each in heard) else "the battery's charge and "
-    return Headline("ok", "Link fit to fly", f"Not checked: {unchecked}the autopilot's own preflight checks.")
+    unchecked = ["the air gateway's own state"] if snapshot.air_unchecked else []
+    unchecked += [] if all(each["battery_percent"] is not None for each in heard) else ["the battery's charge"]
+    lead = f"{', '.join(unchecked)} and " if unchecked else ""
+    return Headline("ok", "Link fit to fly", f"Not checked: {lead}the autopilot's own preflight checks.")
 
 
 def link_test(snapshot: Snapshot) -> Headline:

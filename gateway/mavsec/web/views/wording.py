@@ -8,11 +8,15 @@ from markupsafe import Markup
 PLACES = {
     "mavsec check": ("Settings", "/settings"),
     "mavsec doctor": ("the doctor", "/tools#doctor"),
+    "mavsec far": ("the air end", "/air"),
+    "mavsec far both": ("Change both ends, under Air end", "/air#both"),
+    "mavsec far logs": ("its flight logs, under Air end", "/air#air-logs"),
     "mavsec fleet": ("The fleet, under Keys", "/keys#fleet"),
     "mavsec fleet key": ("Make a key for files, under Keys", "/keys#fleet-key"),
     "mavsec fleet peer": ("Choose who links with whom, under Keys", "/keys#fleet-peer"),
     "mavsec fleet revoke": ("Revoke a key, under Keys", "/keys#fleet-revoke"),
     "mavsec mcu": ("Coprocessor, under Keys", "/keys#coprocessor"),
+    "mavsec mcu lock": ("Lock the chip, under Keys", "/keys#coprocessor-lock"),
     "mavsec node": ("This gateway, under Keys", "/keys#node"),
     "mavsec node accept": ("Accept the fleet's answer, under Keys", "/keys#node-answer"),
     "mavsec node install": ("Install a bundle, under Keys", "/keys#node-bundle"),
@@ -31,7 +35,7 @@ PLACES = {
 """By a command's first words. The longest that fits counts."""
 
 PHRASES = {
-    "run `mavsec doctor` on the vehicle": "look at the air gateway's page",
+    "run `mavsec doctor` on the vehicle": "look at `mavsec far`",
     "run `mavsec doctor` at": "look at the page of",
     "lent to `mavsec radio`": "being asked for its settings",
     "copy a node's folder there, or make two with": "make them by",

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from playwright.sync_api import expect
 
 from mavsec import keys
-from mavsec.appliance.update.records import Job, Record
 from mavsec.config import load_config
 from mavsec.radios import MODELS
 from mavsec.web import access
@@ -266,22 +265,3 @@ def test_the_appliance_and_the_login(page, appliance, visit):
     pilot.press("Reboot", pilot.tab.locator("#question"))
     until(lambda: ("reboot",) in appliance.host.commands)
     assert ("poweroff",) not in appliance.host.commands
-
-
-def test_an_update(appliance, visit, tmp_path):
-    layout = appliance.layout
-    (layout.top / "etc/rauc/keyring.pem").touch()
-    (file := tmp_path / "new.raucb").write_bytes(b"hsqs" + bytes(6_000_000))
-    with served(layout.config) as page:
-        pilot = visit(page).open("/system")
-        pilot.attach("The update's file", file)
-        pilot.press("Install and restart")
-        pilot.sees("Do not fly yet")
-        assert layout.update_upload.read_bytes() == file.read_bytes()
-        Job(percent=61).save(layout.update_job)
-        expect(pilot.tab.get_by_role("progressbar", name="The update")).to_have_attribute("value", "61")
-        Record(outcome="The file is damaged.", failed=True).save(layout.update_record)
-        layout.update_job.unlink()
-        pilot.sees("The file is damaged.")
-        pilot.press("Dismiss")
-        expect(pilot.tab.get_by_text("The file is damaged.")).to_have_count(0)

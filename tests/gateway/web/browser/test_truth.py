@@ -86,7 +86,7 @@ def test_the_headline_claims_only_what_it_checked(live, rig, visit):
     with Host(Station(), rig.ground.address), Host(first, rig.air.address), Host(second, rig.air.address) as host:
         pilot = visit(live).open()
         pilot.verdict_is("Link fit to fly")
-        pilot.sees("Not checked: the autopilot's own preflight checks")
+        pilot.sees("Not checked: the air gateway's own state and the autopilot's own preflight checks")
         first.battery = 2
         pilot.verdict_is("Not fit to fly")
         pilot.sees("its battery is at 2%")
