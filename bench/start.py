@@ -56,7 +56,7 @@ def main() -> None:
     with Rig() as rig:
         cpu = [restart_cpu(rig) for _ in range(TRIES)]
     radios = {"SiK": ("sik", "sik"), "SRF": ("srf", "srf"), "no command mode": ("serial", "sik")}
-    first = {name: [first_start(*kinds) for _ in range(3)] for name, kinds in radios.items()}
+    first = {name: [first_start(*kinds) for _ in range(2)] for name, kinds in radios.items()}
     print(f"{'CPU of a restart':32}{statistics.median(cpu):5.2f} s, at worst {max(cpu):.2f}")
     for name, times in first.items():
         print(f"{'first start, ' + name:32}{statistics.median(times):5.2f} s, at worst {max(times):.2f}")

@@ -1,7 +1,7 @@
-BENCHES += bench-forwarding bench-recovery bench-start
-TYPED += bench/forwarding.py bench/recovery.py bench/start.py
+BENCHES += bench-forwarding bench-recovery bench-start bench-suspend
+TYPED += bench/forwarding.py bench/recovery.py bench/start.py bench/suspend.py
 
-.PHONY: bench-forwarding bench-recovery bench-start
+.PHONY: bench-forwarding bench-recovery bench-start bench-suspend
 bench-forwarding: $(SETUP) ## Measure a gateway's CPU and memory beside MAVProxy
 	$(BIN)/python bench/forwarding.py
 
@@ -10,3 +10,6 @@ bench-recovery: $(SETUP) ## Time a gateway's restart, a replug, and commands bes
 
 bench-start: $(SETUP) ## Measure the CPU of a restart, and time the first start with a radio
 	$(BIN)/python bench/start.py
+
+bench-suspend: $(SETUP) ## Stop each gateway for 10 s, and count the commands that arrive late
+	$(BIN)/python bench/suspend.py

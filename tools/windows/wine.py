@@ -12,6 +12,8 @@ PORTS = ("COM33", "COM34")
 """Wine gives the first 32 to this machine's own ports."""
 
 _WINE, _SERVER = "/usr/lib/wine/wine64", "/usr/lib/wine/wineserver"
+_SWITCHED_OFF = ("mscoree", "mshtml", "winemenubuilder.exe", "winedbg.exe", "wbemprox")
+"""The last is WMI, which Python's `platform` asks if it can, and which crashes in Wine 8."""
 
 
 class Wine:
@@ -20,7 +22,7 @@ class Wine:
         self.environment = os.environ | {
             "WINEPREFIX": str(self._prefix),
             "WINEDEBUG": "-all",
-            "WINEDLLOVERRIDES": "cfgmgr32=n,b;mscoree,mshtml,winemenubuilder.exe,winedbg.exe=",  # none is wanted
+            "WINEDLLOVERRIDES": f"cfgmgr32=n,b;{','.join(_SWITCHED_OFF)}=",
             "LC_ALL": "C.UTF-8",
             "DISPLAY": "",
         }

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import json
 import os
 import subprocess
 import sys
@@ -83,7 +84,7 @@ def test_the_channel_admits_only_who_can_read_its_file(tmp_path):
             port = int(file.read().split()[2])
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         writer.write(b'{"version": 1, "method": "status"}\n')
-        assert b"version" not in await reader.read()
+        assert json.loads(await reader.read())["error"]["code"] == "permission"
         writer.close()
         await server.close()
 

@@ -1,0 +1,27 @@
+"""The project's own tests, run by the zip's Python on the zip's packages."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tools.windows.wine import WORK
+
+SUITES = ("link", "codec", "keys", "crypto", "ciphers", "system/test_any.py", "ground/test_settings.py")
+LINUX_ONLY = (
+    "--ignore=tests/gateway/keys/test_running.py",  # ptys
+    "--deselect=tests/gateway/codec/test_bad_input.py::test_fuzzing_under_the_sanitizers",  # a compiler
+)
+
+
+@pytest.mark.timeout(1800)
+@pytest.mark.parametrize("suite", SUITES)
+def test_a_suite_passes(wine, folder, suite, capsys):
+    options = ["-q", "--tb=short", "-p", "no:cacheprovider", "--basetemp", folder / "tests"]
+    arguments = ["-X", "utf8", "-B", Path(__file__).with_name("run_pytest.py"), WORK / "pytest", *options, *LINUX_ONLY, f"tests/gateway/{suite}"]
+    done = wine.run("python/python.exe", *arguments, cwd=Path.cwd())
+    assert done.returncode == 0, done.stdout + done.stderr
+    summary = done.stdout.splitlines()[-1]
+    assert re.match(r"\d+ passed", summary)
+    with capsys.disabled():
+        print(f"\n{suite} under Wine: {summary}")
