@@ -12,7 +12,7 @@ import httpx
 from tests.appliance.qemu.machine import PATIENCE
 
 ROOT = Path(__file__).resolve().parents[3]
-IMAGE = ROOT / "build/image/mavsec-debian.img"
+IMAGE = ROOT / "build/image/tested/mavsec-debian.img"
 FIGURES = ROOT / "build/bench/image.json"
 PASSWORD = "correct horse battery"
 WIFI_PASSWORD = "staple of the field"

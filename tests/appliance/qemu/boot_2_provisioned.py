@@ -136,6 +136,22 @@ class TestFirstBoot:
         holders = first.machine.run("find /proc/[0-9]*/fd -lname /dev/ttyAMA0 2>/dev/null", check=False)
         assert {path.split("/")[2] for path in holders.split()} == {first.machine.show("mavsec", "MainPID")}
 
+    def test_modem_manager_is_told_to_leave_the_radios_and_the_autopilot_alone(self, first):
+        run = first.machine.run
+        # The kernel plays an ArduPilot board, and plugs it into itself.
+        run("modprobe dummy_hcd; modprobe g_serial idVendor=0x1209 idProduct=0x5740")
+        first.machine.wait(lambda: run("ls /dev/mavsec/autopilot 2>&-", check=False), "the autopilot's port")
+        for port in ("uart", "usb-serial", "autopilot"):
+            assert "ID_MM_DEVICE_IGNORE=1" in run(f"udevadm info /dev/mavsec/{port}")
+        # The board's own end is a port that the image's rules do not know, as any port is after `pip install`.
+        assert "ID_MM_DEVICE_IGNORE" not in run("udevadm info /dev/ttyGS0")
+        run("""printf '[[endpoint]]\\nurl = "serial:/dev/ttyGS0:57600"' >/run/own.toml; mkdir -p /run/udev/rules.d""")
+        run("mavsec service --udev --config /run/own.toml >/run/udev/rules.d/99-zz-mavsec.rules")
+        run("udevadm verify /run/udev/rules.d/99-zz-mavsec.rules /usr/lib/udev/rules.d/70-mavsec.rules")
+        run("udevadm control --reload && udevadm trigger --settle /dev/ttyGS0")
+        assert "ID_MM_DEVICE_IGNORE=1" in run("udevadm info /dev/ttyGS0")
+        run("rmmod g_serial")
+
     def test_only_configured_ports_listen_and_no_other_is_reached(self, first):
         machine = first.machine
         assert listening(machine) == {("tcp", 22), ("tcp", 443), ("tcp", 5760), ("udp", 5353)}

@@ -2,6 +2,7 @@
 
 import struct
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 
 SECTOR = 512
@@ -37,6 +38,10 @@ class CardImage:
 
     def get(self, name):
         return tool("mtype", "-i", self._fat, f"::{name}")
+
+    def find(self, name):
+        with suppress(subprocess.CalledProcessError):
+            return self.get(name)
 
     def put(self, name, content):
         tool("mcopy", "-o", "-i", self._fat, "-", f"::{name}", given=content)

@@ -1,4 +1,4 @@
-"""One machine runs at a time: each file's fixtures are torn down before the next file's start."""
+"""Each file's fixtures are torn down before the next file's start."""
 
 import shutil
 from contextlib import contextmanager
@@ -25,12 +25,13 @@ def bench():
     tool("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / "ssh")
 
     @contextmanager
-    def linked(card, board=Machine, **options):
+    def linked(card, board=Machine, air=air, **options):
         """Yields a machine, and the gateway at the other end of its radio."""
-        with PtyRadios(RadioPair("srf", MODELS["srf"].profile(baud=115_200)), folder) as radios:
-            shutil.rmtree(folder / "air", ignore_errors=True)
+        shutil.rmtree(own := card.path.with_suffix(""), ignore_errors=True)
+        own.mkdir()
+        with PtyRadios(RadioPair("srf", MODELS["srf"].profile(baud=115_200)), own) as radios:
             radio = {"device": str(radios.air), "model": "srf", "baud": 115_200, "probe": False}
-            peer = Gateway(folder, "air", air, radio, {})
+            peer = Gateway(own, "air", air, radio, {})
             try:
                 peer.start()
                 with board(card, radios.ground, **options) as machine:

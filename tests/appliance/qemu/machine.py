@@ -1,5 +1,6 @@
-"""The image in QEMU, with no way out to a network. The card's own kernel, initramfs and command line boot it."""
+"""The image in QEMU, with no way out to a network. A stand-in for the firmware picks its kernel from the card."""
 
+import itertools
 import os
 import re
 import socket
@@ -10,11 +11,13 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from rfbench.demo import free_port
+from tests.appliance import firmware
 
 PATIENCE = int(os.environ.get("IMAGE_PATIENCE", 900))
 FORWARDED = (22, 443, 5760, 8080)
 # Defences of the kernel that make an emulator translate the same code again and again.
 FASTER = "nokaslr norandmaps mitigations=off init_on_alloc=0 cryptomgr.notests lsm=yama"
+_starts = itertools.count(1)
 
 
 def until(condition, what, patience=PATIENCE, pause=0.5):
@@ -28,17 +31,18 @@ def until(condition, what, patience=PATIENCE, pause=0.5):
 class Machine:
     """`radio` is a pseudo-terminal for ttyAMA0. `run` uses systemd's debug shell, on a console that no Pi has."""
 
-    def __init__(self, card, radio=None, record=None, usb=False):
+    def __init__(self, card, radio=None, record=None, usb=False, tryboot=False):
         self.card, self._radio, self._record, self._usb = card, radio, record, usb
         self.ports = {port: free_port(socket.SOCK_STREAM) for port in FORWARDED}
-        self.console = card.path.with_suffix(".console")
+        self.console = card.path.with_suffix(f".{next(_starts)}.console")
+        self._loaded = firmware.load(card.find, tryboot)
         self._shell = None
 
     def __enter__(self):
         with ExitStack() as stack:
             self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            for name in ("vmlinuz", "initrd.img"):
-                (self.folder / name).write_bytes(self.card.get(name))
+            (self.folder / "vmlinuz").write_bytes(self._loaded.kernel)
+            (self.folder / "initrd.img").write_bytes(self._loaded.initramfs)
             self.started = time.monotonic()
             command = [*self._command(), "-qmp", "stdio"]
             events = stack.enter_context((self.folder / "events").open("w"))
@@ -59,6 +63,10 @@ class Machine:
         self.process.wait(PATIENCE)
         events = (self.folder / "events").read_text()
         return "watchdog" if '"WATCHDOG"' in events else re.search(r'"reason": "([\w-]+)"', events)[1]
+
+    def asked_for_tryboot(self):
+        """The flag that a Pi's firmware would keep for the next start, as the kernel's module reports it."""
+        return "tryboot: asked the firmware for a trial" in self.console.read_text(errors="replace")
 
     def wait(self, condition, what, patience=PATIENCE):
         def met():
@@ -108,7 +116,7 @@ class Machine:
 
     def _command(self):
         forwards = ",".join(f"hostfwd=tcp:127.0.0.1:{outer}-:{inner}" for inner, outer in self.ports.items())
-        kernel = self.card.get("cmdline.txt").decode().strip() + f" console=hvc0 systemd.debug_shell=hvc1 {FASTER}"
+        kernel = self._loaded.cmdline + f" console=hvc0 systemd.debug_shell=hvc1 {FASTER}"
         disk = f"driver=file,node-name=card,filename={self.card.path},cache.no-flush=on"
         if self._record:
             self._record.write_bytes(b"")
@@ -139,8 +147,8 @@ class Pi3(Machine):
     """It has no shell and no console. QEMU's model of the Pi's watchdog fires as soon as it is set."""
 
     def _command(self):
-        (self.folder / "dtb").write_bytes(self.card.get("bcm2837-rpi-3-b.dtb"))
-        kernel = self.card.get("cmdline.txt").decode().strip() + f" module_blacklist=bcm2835_wdt maxcpus=1 {FASTER}"
+        (self.folder / "dtb").write_bytes(self._loaded.tree)
+        kernel = self._loaded.cmdline + f" module_blacklist=bcm2835_wdt maxcpus=1 {FASTER}"
         return [
             *("qemu-system-aarch64", "-M", "raspi3b", "-nodefaults", "-display", "none", "-no-reboot"),
             *("-kernel", self.folder / "vmlinuz", "-initrd", self.folder / "initrd.img", "-dtb", self.folder / "dtb"),
