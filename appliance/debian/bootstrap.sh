@@ -5,14 +5,6 @@ set -eu
 here=$(dirname "$0")
 out=$1
 
-# Where the host cannot run arm64 programs, lend it QEMU for as long as this script runs.
-if [ -z "${OWN_MOUNTS:-}" ] && ! arch-test arm64 >/dev/null; then
-    OWN_MOUNTS=1 exec unshare --mount sh -ec '
-        mount -t binfmt_misc binfmt_misc /proc/sys/fs/binfmt_misc
-        cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
-        exec "$@"' - "$0" "$@"
-fi
-
 debian() {
     mmdebstrap --mode=root --format=tar --architectures=arm64 --components=main,non-free-firmware "$@"
 }

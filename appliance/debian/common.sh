@@ -20,6 +20,7 @@ compile_python() {
     if [ "$(uname -m)" = aarch64 ]; then emulator=; else emulator=$(command -v qemu-aarch64-static); fi
     [ -z "$emulator" ] || cp "$emulator" "$inside/emulator"
     for path in "$@"; do echo "/$SITE/$path"; done |
-        env -i "$(command -v chroot)" "$inside" ${emulator:+/emulator} /usr/bin/python3 -m compileall -q -i -
+        env -i "$(command -v chroot)" "$inside" ${emulator:+/emulator -cpu cortex-a53} \
+            /usr/bin/python3 -m compileall -q -i -
     rm -f "$inside/emulator"
 }

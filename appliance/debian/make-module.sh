@@ -12,7 +12,7 @@ mmdebstrap --mode=root --variant=extract --architectures=arm64 \
     --dpkgopt='path-exclude=/usr/lib/modules/*' trixie "$tools"
 ln -sf mawk "$tools/usr/bin/awk"
 cp -r "$here/tryboot" "$tools/tryboot"
-env -i PATH=/usr/bin "$(command -v chroot)" "$tools" \
+env -i PATH=/usr/bin ${QEMU_CPU:+"QEMU_CPU=$QEMU_CPU"} "$(command -v chroot)" "$tools" \
     make --silent -C "/usr/src/linux-headers-$kernel" M=/tryboot CONFIG_DEBUG_INFO_BTF_MODULES= modules
 cp "$tools/tryboot/tryboot.ko" "$out/tryboot.ko"
 rm -rf "$tools"

@@ -16,11 +16,23 @@ from types import SimpleNamespace
 import pytest
 
 from mavsec import keys
-from tests.appliance.qemu.bench import IMAGE, PASSWORD, ROOT, Page, cpu_seconds, note
+from tests.appliance.qemu.bench import PASSWORD, ROOT, Page, cpu_seconds, note
 from tests.appliance.qemu.cards import cut_power, recorded, tool
-from tests.appliance.qemu.updates import PATH, RELEASED, Vehicle, bundle, ended, rootless_bundle, station
+from tests.appliance.qemu.updates import (
+    PATH,
+    RELEASED,
+    UPDATE,
+    VERSION_FILE,
+    Vehicle,
+    built_version,
+    bundle,
+    ended,
+    rewrite,
+    rootless_bundle,
+    station,
+)
 
-NEW = "98.0+1"
+OLD, NEW = "0.0.2+1", built_version()
 STORED = "cd /data; sha256sum mavsec/mavsec.toml mavsec/node.key web/password.json system/settings.json"
 BROKEN_GATEWAY = """#!/bin/sh
 grep -q warp /data/mavsec/mavsec.toml || echo '[warp]' >>/data/mavsec/mavsec.toml
@@ -32,6 +44,8 @@ exit 1
 @pytest.fixture(scope="module")
 def story(bench):
     card = bench.card("updated")
+    # The card is made to look older, so that its update can be the very file that the build gave.
+    rewrite(bench.folder, f"{card.path}?offset={card.extent(2)[0]}", {VERSION_FILE: OLD})
     card.put("mavsec-setup.txt", f'[device]\nname = "ground"\n[web]\npassword = "{PASSWORD}"\n'.encode())
     card.put("node.key", (RELEASED / "ground.key").read_bytes())
     air = keys.Node.from_bytes((RELEASED / "air.key").read_bytes(), "air.key")
@@ -59,7 +73,7 @@ def logged_in(machine):
 
 
 def version(machine):
-    return machine.run("cat /usr/share/mavsec/version")
+    return machine.run(f"cat {VERSION_FILE}")
 
 
 def on_card(card):
@@ -71,7 +85,7 @@ def restarts_on_trial(machine):
 
 
 def test_the_way_over_from_the_release_and_an_update_from_the_page(bench, story):
-    update = bundle(bench.folder, NEW, level=15)
+    update = UPDATE.read_bytes()
     tool(ROOT / "appliance/make-key.sh", bench.folder / "stranger")
     foreign = rootless_bundle(bench.folder, "97.0+1", bench.folder / "stranger")
     with (
@@ -86,7 +100,8 @@ def test_the_way_over_from_the_release_and_an_update_from_the_page(bench, story)
         if page.ask("POST", "/api/restore", backup=backup)["trial"]:
             page.ask("POST", "/api/config/confirm")
         machine.wait(peer.is_up, "the link")
-        story.old, story.stored = version(machine), machine.run(STORED)
+        assert version(machine) == OLD
+        story.stored = machine.run(STORED)
 
         assert page.put(PATH, content=foreign).status_code == 200
         assert "signed with another key" in ended(machine, page)["outcome"]
@@ -108,7 +123,7 @@ def test_the_way_over_from_the_release_and_an_update_from_the_page(bench, story)
             assert peer.is_up() and peer.status()["radios"][0]["link"]["handshakes"] == handshakes
             assert len(percents) > 3 and any(sent < each < copied for each in during)
             assert restarts_on_trial(machine)
-    note("update_mb", round(IMAGE.with_suffix(".raucb").stat().st_size / 1e6))
+    note("update_mb", round(len(update) / 1e6))
     note("update_s", {"upload": round(sent - start), "copy": round(copied - sent), "copy_cpu": round(cpu)})
     note(
         "update_heartbeats",
@@ -132,18 +147,18 @@ def test_the_new_root_is_kept_and_the_owner_goes_back(story):
         assert b"os_prefix=b/" in story.card.get("config.txt")
         machine.run("sync")
         story.trial_ends = len(recorded(story.records[1]))
-        assert f"--back` goes to version {story.old}" in machine.run("mavsec update")
+        assert f"--back` goes to version {OLD}" in machine.run("mavsec update")
         machine.send("mavsec update --back")
         assert restarts_on_trial(machine)
     with story.running(tryboot=True) as machine, logged_in(machine) as page:
         state = ended(machine, page)
-        assert (state["version"], state["previous"], state["failed"]) == (story.old, NEW, False)
+        assert (state["version"], state["previous"], state["failed"]) == (OLD, NEW, False)
         page.ask("POST", "/api/system/power/shutdown")
         assert machine.ending() == "guest-shutdown"
 
 
 def test_a_root_that_does_not_boot_is_left_on_the_card(bench, story):
-    story.card.put("update.raucb", IMAGE.with_suffix(".raucb").read_bytes())  # the real one fits beside two kernels
+    story.card.put("update.raucb", UPDATE.read_bytes())  # the real one fits beside two kernels
     story.card.put("update.raucb", rootless_bundle(bench.folder, "99.0+1"))
     with bench.linked(story.card, air=story.air) as (machine, _):
         assert restarts_on_trial(machine)
@@ -155,7 +170,7 @@ def test_a_root_that_does_not_boot_is_left_on_the_card(bench, story):
 def test_the_old_root_says_why_and_arming_stops_the_next_update(bench, story):
     update = bundle(bench.folder, "0.0.1+1", {"/usr/bin/mavsec": BROKEN_GATEWAY})
     with story.running() as machine, logged_in(machine) as page, Vehicle(machine.peer) as vehicle:
-        assert version(machine) == story.old
+        assert version(machine) == OLD
         assert "99.0+1 was not kept: it did not boot" in on_card(story.card)
         assert "99.0+1 was not kept: it did not boot" in page.get("/system").text
 
@@ -180,7 +195,7 @@ def test_a_root_whose_gateway_does_not_start_is_given_up(bench, story):
     with bench.linked(story.card, air=story.air, tryboot=True) as (machine, _):
         assert machine.ending() == "guest-reset" and not machine.asked_for_tryboot()
     with story.running() as machine, logged_in(machine) as page:
-        assert version(machine) == story.old
+        assert version(machine) == OLD
         cause = "0.0.1+1 was not kept: its gateway did not start (no warp drive)"
         assert cause in on_card(story.card) and cause in page.get("/system").text
         assert "[warp]" in machine.run("cat /data/mavsec/mavsec.toml.other-version")
@@ -198,7 +213,7 @@ def moments(story):
     def first(text, start):
         return next(at for at in range(start, len(entries)) if entries[at] and text in entries[at].data)
 
-    def spread(name, among, count, runs=story.old):
+    def spread(name, among, count, runs=OLD):
         return [(f"{name} {n + 1}", among[(2 * n + 1) * len(among) // (2 * count)] + 1, runs) for n in range(count)]
 
     def flush(after):
@@ -212,12 +227,12 @@ def moments(story):
         *spread("upload", writes(4, story.begins + 1, root[0]), 1),
         *spread("root", root, 4),
         *spread("kernel", writes(1, root[-1], tryboot), 4),
-        ("tryboot.txt", tryboot + 1, story.old),
-        ("record of the restart", flush(first(b'"stage": "restarting"', tryboot)), story.old),
-        ("restart", restart, story.old),
-        ("record of the trial", flush(first(b'"stage": "trial"', restart)), story.old),
+        ("tryboot.txt", tryboot + 1, OLD),
+        ("record of the restart", flush(first(b'"stage": "restarting"', tryboot)), OLD),
+        ("restart", restart, OLD),
+        ("record of the trial", flush(first(b'"stage": "trial"', restart)), OLD),
         *spread("trial", range(flush(first(b'"stage": "trial"', restart)), commit), 2),
-        ("before config.txt", commit, story.old),
+        ("before config.txt", commit, OLD),
         ("config.txt unflushed", commit + 1, None),
         ("config.txt flushed", flush(commit) + 1, NEW),
         ("record of the commit", flush(kept), NEW),
@@ -234,7 +249,7 @@ def cuts(bench, story):
         cut_power(card, entries[:end], random.Random(name))
         with story.running(card) as machine:
             found = version(machine)
-            assert found in ([runs] if runs else [story.old, NEW])
+            assert found in ([runs] if runs else [OLD, NEW])
             assert machine.run("cat /run/mavsec-system/notices") == ""
             assert (
                 machine.run("ls /data/*/*.raucb /data/web/.*partial /data/system/kept*/*.key 2>&-", check=False) == ""

@@ -13,18 +13,28 @@ from tests.appliance.qemu.cards import tool
 from tests.gateway.frames import Voice
 
 PATH = "/api/system/update"
-KEY, ROOT_IMAGE = IMAGE.with_name("key"), IMAGE.with_suffix(".ext4")
+KEY, ROOT_IMAGE, UPDATE = IMAGE.with_name("key"), IMAGE.with_suffix(".ext4"), IMAGE.with_suffix(".raucb")
+VERSION_FILE = "/usr/share/mavsec/version"
 RELEASED = ROOT / "tests/appliance/released"
 
 
-def bundle(folder, version, replaced=(), key=KEY, level=1):
-    """The image's root under another version, with some files replaced."""
-    tool("cp", "--sparse=always", ROOT_IMAGE, image := folder / f"{version}.ext4")
-    for path, text in {"/usr/share/mavsec/version": version, **dict(replaced)}.items():
+def built_version():
+    return tool("debugfs", "-R", f"cat {VERSION_FILE}", ROOT_IMAGE).decode().strip()
+
+
+def rewrite(folder, root, texts):
+    """Replaces files in an ext4 image."""
+    for path, text in texts.items():
         (folder / "file").write_text(text)
         (folder / "file").chmod(0o755)
-        tool("debugfs", "-w", "-f", "-", image, given=f"rm {path}\nwrite {folder}/file {path}\n".encode())
-    return _signed(image, key, level)
+        tool("debugfs", "-w", "-f", "-", root, given=f"rm {path}\nwrite {folder}/file {path}\n".encode())
+
+
+def bundle(folder, version, replaced):
+    """The image's root under another version, with some files replaced."""
+    tool("cp", "--sparse=always", ROOT_IMAGE, image := folder / f"{version}.ext4")
+    rewrite(folder, image, {VERSION_FILE: version, **replaced})
+    return _signed(image, KEY)
 
 
 def rootless_bundle(folder, version, key=KEY):
@@ -34,12 +44,12 @@ def rootless_bundle(folder, version, key=KEY):
     tool(ROOT / "appliance/stamp.sh", folder / version, "mavsec-debian-arm64", version)
     tool("mke2fs", "-q", "-t", "ext4", "-d", folder / version, image := folder / f"{version}.ext4", "64M")
     shutil.rmtree(folder / version)
-    return _signed(image, key, 1)
+    return _signed(image, key)
 
 
-def _signed(image, key, level):
+def _signed(image, key):
     path = image.with_suffix(".raucb")
-    tool("env", f"ZSTD_LEVEL={level}", ROOT / "appliance/make-bundle.sh", image, key, path)
+    tool("env", "ZSTD_LEVEL=1", ROOT / "appliance/make-bundle.sh", image, key, path)
     image.unlink()
     content = path.read_bytes()
     path.unlink()
