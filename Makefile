@@ -28,7 +28,7 @@ $(SETUP): pyproject.toml setup.py $(NATIVE)
 	@touch $@
 
 test: lint $(TEST_NEEDS) ## Run the linters and the tests
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 
 lint: $(SETUP) $(LINTS) ## Run the linters
 	$(BIN)/ruff check .

@@ -1,10 +1,11 @@
-"""CPU time a frame and resident memory of running gateways, beside MAVProxy forwarding the same frames."""
+"""CPU time a frame and resident memory of running gateways, beside MAVProxy and mavlink-router on the same frames."""
 
 import argparse
 import itertools
 import json
 import os
 import select
+import shutil
 import socket
 import subprocess
 import sys
@@ -130,6 +131,17 @@ def mavproxy() -> Iterator[Route]:
         yield Route((HOST, port), outlet, {"mavproxy": process.pid})
 
 
+@contextmanager
+def mavlink_router(program: str) -> Iterator[Route]:
+    with ExitStack() as stack:
+        outlet, port = _outlet(stack), free_port()
+        ends = "--endpoint", f"{HOST}:{outlet.getsockname()[1]}", f"{HOST}:{port}"
+        options = "--tcp-port", "0", "--conf-file", os.devnull, "--conf-dir", os.devnull
+        process = stack.enter_context(subprocess.Popen([program, *options, *ends], stdout=subprocess.DEVNULL))
+        stack.callback(process.kill)
+        yield Route((HOST, port), outlet, {"mavlink-router": process.pid})
+
+
 def run(routes: Sequence[Route], frames: Sequence[bytes], rate: float, count: int) -> list[Cost]:
     """The routes take turns, a tenth of the frames at a time, so that all meet the machine in the same state."""
     endless = itertools.cycle(frames)
@@ -175,11 +187,14 @@ def main() -> None:
     frames, short = downlink(arguments.log), []
     results: dict[str, object] = {}
 
+    if not (router := shutil.which("mavlink-routerd")):
+        print("mavlink-routerd is not installed, so it is left out.")
     print("frames/s  radio     air us  ground us  MAVProxy us  share  delivered (MAVProxy)")
     for radios, rate in ((srf, 50), (srf, 200), (srf, 1000), (cable, 2000)):
         count = round(rate * arguments.seconds)
-        with gateways(radios()) as route, mavproxy() as baseline:
-            ours, theirs = run([route, baseline], frames, rate, count)
+        with ExitStack() as stack:
+            routes = [gateways(radios()), mavproxy(), *([mavlink_router(router)] if router else [])]
+            ours, theirs, *routed = run([stack.enter_context(route) for route in routes], frames, rate, count)
         air, ground, other = (*ours.microseconds.values(), theirs.microseconds["mavproxy"])
         share = max(air, ground) / other
         print(
@@ -188,6 +203,9 @@ def main() -> None:
             flush=True,
         )
         results[f"{rate} frames/s"] = {"mavsec": asdict(ours), "mavproxy": asdict(theirs)}
+        for cost in routed:
+            (each,), (sizes,) = cost.microseconds.values(), cost.megabytes.values()
+            print(f"{'':10}mavlink-router: {each:.0f} us, {sizes[-1]:.1f} MB, delivered {cost.delivered:.1%}")
         if share > MOST_CPU:
             short.append(f"{share:.2f} of MAVProxy's CPU at {rate} frames/s")
     print(f"MAVProxy: {theirs.megabytes['mavproxy'][-1]:.1f} MB")

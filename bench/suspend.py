@@ -37,8 +37,8 @@ def suspend(rig: Rig, end: str) -> dict[str, float]:
             sent.append(now)
             while time.monotonic() - start < now + PERIOD:
                 with suppress(TimeoutError):
-                    if message_id(frame := autopilot.recv(512)) == COMMAND:
-                        arrived[int(decode(frame).param1)] = time.monotonic() - start
+                    if message_id(frame := autopilot.recv(512)) == COMMAND and (command := decode(frame)):
+                        arrived[int(command.param1)] = time.monotonic() - start
     ages = [at - sent[number] for number, at in arrived.items()]
     back = min((at for at in arrived.values() if at > BEFORE + STOPPED), default=math.inf) - BEFORE - STOPPED
     late = sum(age > LIFETIME for age in ages)

@@ -82,7 +82,9 @@ def shortfalls(results: dict[str, dict[str, dict[str, float]]]) -> Iterator[str]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--log", type=Path, help="A telemetry log. Omitted: the simulated vehicle.")
-    parser.add_argument("--baseline", type=Path, help="The folder of another mavsec package, to run at both ends on Linux.")
+    parser.add_argument(
+        "--baseline", type=Path, help="The folder of another mavsec package, to run at both ends on Linux."
+    )
     arguments = parser.parse_args()
     own, results = [sys.executable, "-m", "mavsec"], dict[str, dict[str, dict[str, float]]]()
     baseline = arguments.baseline and ["env", f"PYTHONPATH={arguments.baseline.absolute()}", *own]

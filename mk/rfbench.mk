@@ -1,15 +1,16 @@
 BENCHES += bench-transfers
-TYPED += bench/transfers.py bench/throughput_plot.py bench/range_plot.py bench/rf_tools.py
+TYPED += bench/peers.py bench/downloads.py bench/transfers.py bench/throughput_plot.py bench/range_plot.py bench/rf_tools.py
 # LOG comes from make's command line, which also puts it in the environment: no character in it needs quoting there.
 WITH_LOG = $(if $(value LOG),--log "$$LOG")
 chosen = $(filter-out 0 no false,$(1))
 
-.PHONY: demo plot plot-range demo-picture bench-transfers bench-rfbench
+.PHONY: demo plot plot-range demo-picture bench-peers bench-downloads bench-transfers bench-rfbench
 
 demo: $(if $(call chosen,$(MCU)),mcu-emulators) $(if $(call chosen,$(FPGA)),fpga-sim)
-demo: $(SETUP) ## Fly through two gateways on simulated SiKs (LOG=file.tlog, VEHICLE=url, STAY=1, MCU=1, FPGA=1)
+demo: $(SETUP) ## Fly through two gateways on simulated SiKs (LOG=file.tlog, VEHICLE=url, VEHICLES=5, STAY=1, MCU=1, FPGA=1)
 	@$(BIN)/python -m rfbench.demo $(WITH_LOG) $(if $(call chosen,$(STAY)),--stay) \
-		$(if $(value VEHICLE),--vehicle "$$VEHICLE") $(if $(call chosen,$(MCU)),--mcu "$$MCU") $(if $(call chosen,$(FPGA)),--fpga)
+		$(if $(value VEHICLE),--vehicle "$$VEHICLE") $(if $(value VEHICLES),--vehicles "$$VEHICLES") \
+		$(if $(call chosen,$(MCU)),--mcu "$$MCU") $(if $(call chosen,$(FPGA)),--fpga)
 
 plot: $(SETUP) ## Draw docs/throughput.svg (LOG=file.tlog)
 	$(BIN)/rf-bench throughput --sim srf $(WITH_LOG) --schemes plain,mavsec --directions down --losses '' \
@@ -22,6 +23,13 @@ plot-range: $(SETUP) ## Draw docs/range.svg, for a factory SiK (LOG=file.tlog)
 
 demo-picture: $(SETUP) ## Draw docs/demo.svg
 	$(BIN)/python -m rfbench.demo --no-web --picture docs/demo.svg
+
+bench-peers: $(SETUP) ## Give the headline figures, beside plain MAVLink, signing and other routers (LOGS="a.tlog b.tlog")
+	$(BIN)/python bench/peers.py $(LOGS)
+	$(BIN)/python bench/forwarding.py
+
+bench-downloads: $(SETUP) ## Time downloads of logs and files, and the answers beside them
+	$(BIN)/python bench/downloads.py
 
 bench-transfers: $(SETUP) ## Time parameter downloads and mission uploads, and check flow control (LOG=file.tlog)
 	$(BIN)/python bench/transfers.py $(WITH_LOG)

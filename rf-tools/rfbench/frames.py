@@ -86,8 +86,11 @@ def decode(frame: bytes) -> Message | None:
 class Talker:
     """One component's voice: `talker.say.heartbeat_send(...)` numbers a MAVLink 2 frame and keeps it for `take`."""
 
-    def __init__(self, system: int, component: int) -> None:
+    def __init__(self, system: int, component: int, signed: bool = False) -> None:
         self.say = mavlink.MAVLink(self, system, component)
+        if signed:
+            signing = self.say.signing
+            signing.secret_key, signing.link_id, signing.timestamp, signing.sign_outgoing = bytes(32), 0, 1, True
         self.waiting: list[bytes] = []
         self.bytes_said = 0
 

@@ -18,7 +18,16 @@ LINUX_ONLY = (
 @pytest.mark.parametrize("suite", SUITES)
 def test_a_suite_passes(wine, folder, suite, capsys):
     options = ["-q", "--tb=short", "-p", "no:cacheprovider", "--basetemp", folder / "tests"]
-    arguments = ["-X", "utf8", "-B", Path(__file__).with_name("run_pytest.py"), WORK / "pytest", *options, *LINUX_ONLY, f"tests/gateway/{suite}"]
+    arguments = [
+        "-X",
+        "utf8",
+        "-B",
+        Path(__file__).with_name("run_pytest.py"),
+        WORK / "pytest",
+        *options,
+        *LINUX_ONLY,
+        f"tests/gateway/{suite}",
+    ]
     done = wine.run("python/python.exe", *arguments, cwd=Path.cwd())
     assert done.returncode == 0, done.stdout + done.stderr
     summary = done.stdout.splitlines()[-1]

@@ -6,6 +6,7 @@ from typing import Literal
 
 from mavsec.cli.status_view import link_warnings, signal_text
 from mavsec.control.report import RadioReport, Report
+from mavsec.doctor.paths import in_use
 from mavsec.ground.finder import is_taken
 from mavsec.ground.routine import Scene
 
@@ -71,6 +72,8 @@ def _link(radio: RadioReport, report: Report) -> View:
     link = radio["link"]
     notes = [_sentence(link["problem"]["text"])] if link["problem"] else []
     notes += map(_sentence, link_warnings(radio))
+    others = [each for each in in_use(report) if each is not radio]
+    notes += [f"No link on {each['name']}." for each in others if each["link"]["state"] != "up"]
     if link["state"] != "up":
         if radio["plain_age"] is not None:
             notes.append("The vehicle sends plain MAVLink, which is ignored. It needs a mavsec gateway too.")
@@ -78,13 +81,17 @@ def _link(radio: RadioReport, report: Report) -> View:
         if not link["handshakes"]:
             return View("Waiting for the vehicle", "yellow", lines)
         return View("Link lost", "red", lines, f"Last heard {link['silence'] or 0:.0f} s ago")
-    peer = f" to {link['peer']['name'] or link['peer']['id']}" if link["peer"] else ""
+    peers = [peer for each in (radio, *others) if each["link"]["state"] == "up" and (peer := each["link"]["peer"])]
+    names = ", ".join(dict.fromkeys(str(peer["name"] or peer["id"]) for peer in peers))
     trip = "" if link["round_trip"] is None else f", round trip {link['round_trip'] * 1000:.0f} ms"
     flow = f"{link['received']['frame_rate']:,.0f} B/s in, {link['sent']['frame_rate']:,.0f} B/s out"
     figures = [*_vehicles(report), f"{flow}, loss {link['received']['loss']:.0%}{trip}"]
     figures += [f"Signal: {signal}"] if (signal := signal_text(link)) else []
     return View(
-        f"Linked{peer}, encrypted", "yellow" if notes else "green", (*notes, *_stations(report)), "\n".join(figures)
+        f"Linked to {names}, encrypted",
+        "yellow" if notes else "green",
+        (*notes, *_stations(report)),
+        "\n".join(figures),
     )
 
 

@@ -52,6 +52,7 @@ def _radio(radio: RadioReport) -> Iterator[Row]:
     yield "model", f"{radio['model']}, {radio['baud']} baud, {radio['line_capacity']:,.0f} B/s"
     if peer := link["peer"]:
         yield "peer", f"{peer['name'] or peer['id']} ({peer['role']}), key {peer['fingerprint']}"
+    yield "paths", path_text(link)
     yield "cipher", f"{link['cipher']}, handshakes {link['handshakes']}, rekeys {link['rekeys']}"
     if link["state"] != "up":
         yield "last heard", "never" if link["silence"] is None else f"{_duration(link['silence'])} ago"
@@ -64,7 +65,7 @@ def _radio(radio: RadioReport) -> Iterator[Row]:
     yield "queue", f"{link['queued']} waiting, delay {link['queue_delay'] * 1000:.0f} ms"
     yield "resent", f"{link['retransmissions']:,} retransmissions"
     yield "refused", _counts(link["refused"]) or "no records"
-    yield "dropped", _counts(link["dropped"])
+    yield "dropped", _counts({**link["dropped"], "looped": radio.get("looped", 0)})
     yield "seen", _seen(radio)
     total = sum(cost["coded_bytes"] for cost in link["costs"])
     for index, cost in enumerate(link["costs"][:COSTS_SHOWN] if total else []):
@@ -83,6 +84,12 @@ def link_warnings(radio: RadioReport) -> Iterator[str]:
         yield "the peer runs an older mavsec, which is weaker at the edge of range: update it"
     if link["state"] == "stalled" and link.get("hears_peer"):
         yield "the peer is heard, but does not hear this end"
+
+
+def path_text(link: LinkReport) -> str:
+    if link.get("paths", 0) < 2:
+        return ""
+    return f"one of {link['paths']} to this peer{', on standby' if link['standby'] else ''}"
 
 
 def signal_text(link: LinkReport) -> str:
@@ -111,6 +118,7 @@ def _endpoint(endpoint: EndpointReport) -> Iterator[Row]:
         "filtered": endpoint["filtered_in"] + endpoint["filtered_out"],
         "not taken in time": endpoint["dropped"],
         "past a limit": endpoint["refused"],
+        "looped": endpoint.get("looped", 0),
         "bytes of noise": endpoint["noise_bytes"],
     }
     yield "dropped", _counts(lost)

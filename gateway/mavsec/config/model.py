@@ -216,6 +216,7 @@ class TlogConfig(Section):
     when: Annotated[str, one_of(("always", "armed"))] = Field(
         default="always", description="Record always, or while a vehicle is armed.", examples=["always", "armed"]
     )
+    per_vehicle: bool = Field(default=False, description="Keep each vehicle's frames in files of its own.")
     file_mb: Annotated[float, Field(ge=0.01, le=100_000), NUMBER] = Field(
         default=50, description="The size of one file."
     )

@@ -186,6 +186,8 @@ class TlogReport(TypedDict):
     folder: str
     file: str | None
     """The file being written."""
+    files: list[str]
+    """All that are being written, which with `per_vehicle` is one for each."""
     frames: int
     dropped: int
     problem: str | None

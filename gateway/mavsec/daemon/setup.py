@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from mavsec import keys, radios
 from mavsec.config import Config, ConfigError, Problem, RadioConfig, load_config, parse_config
-from mavsec.link.limits import MAX_VEHICLES
 from mavsec.errors import MavsecError
+from mavsec.link.limits import MAX_VEHICLES
 
 if TYPE_CHECKING:
     from mavsec.keys import Node, Recipient

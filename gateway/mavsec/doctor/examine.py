@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mavsec.config import Config
 from mavsec.control import Report
-from mavsec.doctor import consoles, health, links, settings, signs, traffic, vehicles
+from mavsec.doctor import consoles, health, links, paths, settings, signs, traffic, vehicles
 from mavsec.doctor.finding import Finding
 from mavsec.doctor.margins import history
 
@@ -31,11 +31,11 @@ def examine_period(
 
         findings += stopped.check(config, ask_radios)
     else:
-        for radio in statuses[-1]["radios"]:
+        for radio in paths.in_use(statuses[-1]):
             down, past = links.why_down(radio), history(radio["name"], statuses)
-            found = [down] if down else list(health.check(radio, past))
+            found = [paths.with_spare(down, radio, statuses[-1])] if down else list(health.check(radio, past))
             findings += [*found, *signs.check(radio, past, found)]
-        findings += [*vehicles.check(statuses[-1]), *traffic.check(statuses)]
+        findings += [*paths.absent(statuses[-1]), *vehicles.check(statuses[-1]), *traffic.check(statuses)]
     # Nothing settles beside a fault. Without one, the first cause of settling is the reason for the others.
     needless = [finding for finding in findings if finding.code == "settling"][0 if has_fault(findings) else 1 :]
     return ordered(finding for finding in findings if finding not in needless)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, Self
 
 from mavsec.control import Report
 from mavsec.control.report import FlowReport, LinkReport
+from mavsec.doctor.paths import in_use
 
 WINDOW = 10.0
 """Seconds for which every margin must hold."""
@@ -68,7 +69,7 @@ def _loss(flow: FlowReport, quality: float | None) -> float:
 def measure(statuses: Sequence[Report]) -> list[Margin]:
     if not statuses:
         return []
-    names = [radio["name"] for radio in statuses[-1]["radios"]]
+    names = [radio["name"] for radio in in_use(statuses[-1])]
     links = [LinkMargins.of(name, [link for _, link in history(name, statuses)]) for name in names]
     return [*(margin for each in links for margin in each), *silences(statuses)]
 

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import cast
 
 from mavsec.control.report import LinkReport, RadioReport
-from mavsec.doctor.finding import Code, Finding
+from mavsec.doctor.finding import Code, Finding, Level
 
 LEAST_MARGIN = 10.0
 """Decibels above the noise. Six are used up by twice the distance."""
@@ -37,10 +37,11 @@ def signal_margin(link: LinkReport) -> float | None:
 
 
 def _rival(radio: RadioReport) -> Iterator[Finding]:
-    """Only a twin holds keys with which it could take the link."""
+    """Only a twin could take the link, and only a vehicle without an id of its own goes unheard."""
     if warning := radio["link"].get("warning"):
         code = cast(Code, warning["cause"])
-        yield Finding.from_line(code, radio["name"], warning["text"], "fault" if code == "twin" else "warning")
+        level: Level = "fault" if code in ("twin", "system_taken") else "warning"
+        yield Finding.from_line(code, radio["name"], warning["text"], level)
 
 
 def _weak_signal(radio: RadioReport, history: Sequence[tuple[float, LinkReport]]) -> Iterator[Finding]:

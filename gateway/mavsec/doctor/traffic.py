@@ -8,6 +8,7 @@ from mavsec.doctor.margins import autopilot_age, is_silent, silences, station_ag
 from mavsec.doctor.vehicles import is_lost
 
 _ENOUGH_NOISE = 64
+_LOOP_MEMORY = 10.0
 
 
 def check(statuses: Sequence[Report]) -> Iterator[Finding]:
@@ -20,6 +21,7 @@ def check(statuses: Sequence[Report]) -> Iterator[Finding]:
             cure = "match the url's baud to the autopilot's port, and set that port's protocol to MAVLink 2"
             yield Finding("wrong_baud", endpoint["name"], "bytes arrive, but none of them is MAVLink", cure)
     yield from _absentees(status)
+    yield from _loops(status)
     for period, present in zip(silences(statuses), silences([status]), strict=True):
         if present.ok and not period.ok:
             gap = f"was missing for {period.measured:.0f} s, and is back" if period.measured else "has only just begun"
@@ -41,6 +43,14 @@ def check(statuses: Sequence[Report]) -> Iterator[Finding]:
         yield Finding.from_line("expiring_key", "keys", warning, "warning")
     if status["tlog"] and (failure := status["tlog"]["problem"]):
         yield Finding.from_line("log_failing", "telemetry log", failure, "warning")
+
+
+def _loops(status: Report) -> Iterator[Finding]:
+    for port in (*status["radios"], *status["endpoints"]):
+        if (age := port.get("looped_age")) is not None and age < _LOOP_MEMORY:
+            cause = f"{port['looped']:,} frames that this gateway had forwarded came in again there, and were dropped"
+            cure = "remove the second route between the gateways, or switch off MAVLink forwarding in the station"
+            yield Finding("loop", port["name"], cause, cure, "warning")
 
 
 def _absentees(status: Report) -> Iterator[Finding]:

@@ -264,5 +264,5 @@ class Link:
             self._medium.ended(self._context.now)
         self._receiver.session, self._sender, self._stalled = None, None, False
         self.correspondent = None
-        self._medium.pacer.throttle = 1.0
+        self._medium.pacer.throttle(1.0, self._context.now)
         self._negotiation.restart(None)

@@ -180,6 +180,8 @@ class Receiver:
             for segment in (*certain, *(each for each in lost if not each.doubled)):
                 channel.fate(segment.size, segment.spread, lost=segment not in certain)
             channel.learned(at)
+        elif lost and not self._medium.timing.radio.duplex:
+            session.path.unacknowledged({segment.sealed_at for segment in lost}, at)
         if certain:
             return certain[-1].sealed_at
         return (

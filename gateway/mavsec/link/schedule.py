@@ -39,7 +39,7 @@ class Schedule:
                 frames = self._began_at + linger / 2
         upkeep = now if self._packer.has_old(outlook) else self._upkeep_at(outlook, now)
         if duty := medium.duty:
-            upkeep = max(upkeep, duty.time_of(duty.reserve / 2, now))
+            upkeep = max(upkeep, duty.time_of(duty.small if session.announcing else duty.reserve / 2, now))
             frames = max(frames, self._affordable_at(duty, need, now))
         if outlook.lossy and medium.timing.radio.duplex and need < Need.ESSENTIAL:
             return max(min(upkeep, frames), self._began_at + linger)
@@ -59,9 +59,10 @@ class Schedule:
         session, self._began_at = self._session, now
         retry = self._retry_at(outlook) <= now
         session.path.retries += retry
+        likely_lost = outlook.repairs and not self._medium.channel.loss.spreads  # of shards, only the answer is
         if self._repeat_at(outlook) <= now:
             session.outgoing.repeat_from(session.outgoing.stalest()[0])
-        elif retry and (outlook.repairs or not self._packer.has_frames(outlook, Need.TELEMETRY)):
+        elif retry and (likely_lost or not self._packer.has_frames(outlook, Need.TELEMETRY)):
             session.outgoing.repeat(self._medium.channel.record_size - RECORD_OVERHEAD)
         return retry
 

@@ -64,7 +64,7 @@ class Sender:
             most = rate.value if outlook.streams and outlook.datagrams and not outlook.lossy else most
         if medium.holds_back(outlook.contact is not Contact.TWO_WAY, now):
             most = min(most, _TRICKLE)
-        medium.pacer.throttle = rate.throttle(now) * min(most / rate.value, 1.0)
+        medium.pacer.throttle(rate.throttle(now) * min(most / rate.value, 1.0), now)
         if outlook.streams and outlook.datagrams and stated.duplex and not medium.duty and not medium.fixed:
             self._filler += rate.probe_size(now)
         return outlook

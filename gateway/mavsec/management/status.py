@@ -53,7 +53,7 @@ class FarStatus(Checked):
 
 
 class FarLog(Checked):
-    name: str = Field(pattern=r"^[0-9]{6,20}-[0-9]{8}-[0-9]{6}\.tlog(\.sealed)?$")
+    name: str = Field(pattern=r"^[0-9]{6,20}-[0-9]{8}-[0-9]{6}(-system[0-9]{1,3})?\.tlog(\.sealed)?$")
     size: int = Field(ge=0)
 
 

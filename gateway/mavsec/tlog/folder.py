@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 MAX_FILES = 2000
 
 # A Pi has no clock, so the number alone gives the order.
-_NAME = re.compile(r"(\d{6,})-\d{8}-\d{6}\.tlog(\.sealed)?")
+_NAME = re.compile(r"(\d{6,})-\d{8}-\d{6}(-system\d+)?\.tlog(\.sealed)?")
 
 
 def list_logs(folder: Path) -> list[Path]:
@@ -28,9 +29,9 @@ def _number(path: Path) -> int:
     return int(path.name.partition("-")[0])
 
 
-def make_room(folder: Path, size: int) -> None:
-    """Deletes the oldest logs until the rest take at most `size` bytes."""
-    logs = [(path, path.stat().st_size) for path in list_logs(folder)]
+def make_room(folder: Path, size: int, in_use: Collection[Path] = ()) -> None:
+    """Deletes the oldest logs until the rest take at most `size` bytes. Those `in_use` neither count nor go."""
+    logs = [(path, path.stat().st_size) for path in list_logs(folder) if path not in in_use]
     total = sum(size for _, size in logs)
     for index, (path, taken) in enumerate(logs):
         if total <= size and len(logs) - index < MAX_FILES:
@@ -43,13 +44,15 @@ def make_room(folder: Path, size: int) -> None:
 class LogFile:
     """A new log, numbered after the folder's newest."""
 
-    def __init__(self, folder: Path, others: int, recipient: "Recipient | None") -> None:
-        """`others` is how many bytes the older logs may keep."""
+    def __init__(
+        self, folder: Path, others: int, in_use: Collection[Path], recipient: "Recipient | None", system: int
+    ) -> None:
+        """`others` is how many bytes the finished logs may keep. A `system` of 0 stands for all."""
         files.make_folder(folder, 0o750)
         number = max(map(_number, list_logs(folder)), default=0) + 1
-        make_room(folder, others)
+        make_room(folder, others, in_use)
         date = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
-        self.path = folder / f"{number:06}-{date}.tlog{'.sealed' if recipient else ''}"
+        self.path = folder / f"{number:06}-{date}{f'-system{system}' * bool(system)}.tlog{'.sealed' * bool(recipient)}"
         self._file = disk.create(self.path, 0o640, like=folder)
         self._sealer = None
         self.size = 0

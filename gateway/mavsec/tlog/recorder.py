@@ -24,6 +24,10 @@ MAX_WAITING = 16_384
 PERIOD = 1.0
 """Seconds between writes, and so the most that a power cut loses."""
 
+MAX_SERIES = 16
+"""Vehicles that get files of their own. Further ones are not logged."""
+
+_ALL = 0
 _END_OF_FILE = b""
 _SLACK = 1024  # room in a file for one more entry, and for what sealing adds
 
@@ -33,13 +37,13 @@ class Recorder:
         assert config.folder is not None
         self._folder = config.folder
         self._budget = int(config.budget_mb * 1e6)
-        self._file_size = min(int(config.file_mb * 1e6), self._budget // 2)
-        self._only_armed = config.when == "armed"
+        self._only_armed, self._per_vehicle = config.when == "armed", config.per_vehicle
+        self._file_size = min(int(config.file_mb * 1e6), self._budget // (2 * MAX_SERIES if config.per_vehicle else 2))
         self._vehicles = vehicles
         self._recipient = recipient
-        self._recording = not self._only_armed or bool(vehicles.armed)
-        self._waiting: deque[bytes] = deque()
-        self._file: LogFile | None = None
+        self._recording = self._wanted()
+        self._waiting: deque[tuple[int, bytes]] = deque()
+        self._files: dict[int, LogFile] = {}
         self._problem: str | None = None
         self._written = self._overflowed = self._failed = 0
         self._wake = threading.Event()
@@ -49,20 +53,33 @@ class Recorder:
 
     def record(self, frame: Frame, now: float) -> None:
         """A tap for the router, which calls it after `vehicles` has seen the frame."""
-        was_recording = self._recording
-        if self._only_armed and frame.message_id == HEARTBEAT:
-            self._recording = bool(self._vehicles.armed)
-        if not (self._recording or was_recording) or is_secret(frame):
-            return
-        waiting = len(self._waiting)
-        if waiting >= MAX_WAITING:
-            self._overflowed += 1
-            return
-        self._waiting.append((time.time_ns() // 1000).to_bytes(8, "big") + frame.raw)
-        if not self._recording:
-            self._waiting.append(_END_OF_FILE)
-        if waiting == MAX_WAITING // 4:
+        before = self._recording
+        if frame.message_id == HEARTBEAT:
+            self._recording = self._wanted()
+        for series in () if is_secret(frame) else self._series_of(frame, before | self._recording):
+            if len(self._waiting) >= MAX_WAITING:
+                self._overflowed += 1
+            else:
+                self._waiting.append((series, (time.time_ns() // 1000).to_bytes(8, "big") + frame.raw))
+        self._waiting.extend((series, _END_OF_FILE) for series in before - self._recording)
+        if len(self._waiting) >= MAX_WAITING // 4:
             self._wake.set()
+
+    def _wanted(self) -> set[int]:
+        """The series of files to write now: one for each vehicle, under its system id, or one for all."""
+        armed = self._vehicles.armed
+        if not self._per_vehicle:
+            return {_ALL} if armed or not self._only_armed else set()
+        systems = armed if self._only_armed else sorted({system for system, _ in self._vehicles.known})
+        return set(systems[:MAX_SERIES])
+
+    def _series_of(self, frame: Frame, recording: set[int]) -> set[int]:
+        """A vehicle's files hold what it sends, and what the ground sends to it or to all."""
+        if not self._per_vehicle:
+            return recording
+        if any(system == frame.system for system, _ in self._vehicles.known):
+            return recording & {frame.system}
+        return recording & {target} if (target := frame.target()[0]) else recording
 
     def close(self, timeout: float = 2.0) -> None:
         """Blocks until what waits is written, or the time is up."""
@@ -71,10 +88,11 @@ class Recorder:
         self._thread.join(timeout)
 
     def report(self) -> TlogReport:
-        file = self._file
+        paths = [str(file.path) for file in list(self._files.values())]
         return TlogReport(
             folder=str(self._folder),
-            file=str(file.path) if file else None,
+            file=paths[-1] if paths else None,
+            files=paths,
             frames=self._written,
             dropped=self._overflowed + self._failed,
             problem=self._problem or ("the disk is too slow" if len(self._waiting) >= MAX_WAITING else None),
@@ -86,43 +104,54 @@ class Recorder:
             self._wake.wait(PERIOD)
             self._wake.clear()
             last = self._stopping
-            entries = [self._waiting.popleft() for _ in range(len(self._waiting))]
-            before = self._written
-            try:
-                self._write([*entries, _END_OF_FILE] if last else entries)
-            except OSError as error:
-                self._failed += sum(map(bool, entries)) - (self._written - before)
-                self._give_up_file(error)
+            batches: dict[int, list[bytes]] = {}
+            for _ in range(len(self._waiting)):
+                series, entry = self._waiting.popleft()
+                batches.setdefault(series, []).append(entry)
+            for series, entries in batches.items():
+                self._store(series, entries)
+        for series in list(self._files):
+            self._store(series, [_END_OF_FILE])
 
-    def _write(self, entries: list[bytes]) -> None:
+    def _store(self, series: int, entries: list[bytes]) -> None:
+        before = self._written
+        try:
+            self._write(series, entries)
+        except OSError as error:
+            self._failed += sum(map(bool, entries)) - (self._written - before)
+            self._give_up_file(series, error)
+
+    def _write(self, series: int, entries: list[bytes]) -> None:
         batch: list[bytes] = []
-        size = self._file.size if self._file else 0
+        size = self._files[series].size if series in self._files else 0
         for entry in entries:
             if entry == _END_OF_FILE or size + _SLACK + size // 512 > self._file_size:
-                self._append(batch)
-                if self._file:
-                    self._file.close()
-                self._file, batch, size = None, [], 0
+                self._append(series, batch)
+                if series in self._files:
+                    self._files[series].close()
+                    del self._files[series]
+                batch, size = [], 0
             if entry:
                 batch.append(entry)
                 size += len(entry)
-        self._append(batch)
+        self._append(series, batch)
 
-    def _append(self, batch: list[bytes]) -> None:
+    def _append(self, series: int, batch: list[bytes]) -> None:
         if not batch:
             return
-        if self._file is None:
-            self._file = LogFile(self._folder, self._budget - self._file_size, self._recipient)
-        self._file.write(b"".join(batch))
+        if series not in self._files:
+            in_use = [file.path for file in self._files.values()]
+            others = self._budget - self._file_size * (len(in_use) + 1)
+            self._files[series] = LogFile(self._folder, others, in_use, self._recipient, series)
+        self._files[series].write(b"".join(batch))
         self._written += len(batch)
         if self._problem:
             log.info("telemetry log: recording again")
             self._problem = None
 
-    def _give_up_file(self, error: OSError) -> None:
-        if self._file:
-            self._file.abandon()
-            self._file = None
+    def _give_up_file(self, series: int, error: OSError) -> None:
+        if file := self._files.pop(series, None):
+            file.abandon()
         problem = f"cannot write to {self._folder}: {str(error.strerror or error).lower()}; check the folder and disk"
         if problem != self._problem:
             log.warning("telemetry log: %s", problem)

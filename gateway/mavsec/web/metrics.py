@@ -12,6 +12,8 @@ HELP = {
     "fit_to_fly": "Whether the link passes the preflight check.",
     "uptime_seconds": "Time since the gateway started.",
     "link_up": "Whether the radio has a working session.",
+    "link_paths": "Sessions with this link's peer, on this radio and others.",
+    "link_standby": "Whether this path carries no frames for now, since another works.",
     "link_round_trip_seconds": "Smoothed round trip of a record.",
     "link_queue_delay_seconds": "Mean wait of a frame before it is sent.",
     "link_air_time_ratio": "Share of the time that this transmitter is on.",
@@ -28,6 +30,7 @@ HELP = {
     "link_handshakes_total": "Sessions begun.",
     "link_refused_records_total": "Records refused, by cause.",
     "link_dropped_frames_total": "Frames dropped, by cause.",
+    "looped_frames_total": "Frames that came back at a radio or an endpoint, and were dropped.",
     "endpoint_open": "Whether the endpoint's device or socket is open.",
     "endpoint_frames_total": "Frames at an endpoint; in is towards the gateway.",
     "endpoint_bytes_total": "Bytes at an endpoint; in is towards the gateway.",
@@ -62,6 +65,8 @@ def _samples(snapshot: Snapshot) -> Iterator[Sample]:
             yield from _radio(radio)
         for endpoint in status["endpoints"]:
             yield from _endpoint(endpoint)
+        for port in (*status["radios"], *status["endpoints"]):
+            yield "looped_frames_total", {"port": port["name"]}, port.get("looped")
         for vehicle in status["vehicles"]:
             yield from _vehicle(vehicle)
 
@@ -69,6 +74,8 @@ def _samples(snapshot: Snapshot) -> Iterator[Sample]:
 def _radio(radio: RadioReport) -> Iterator[Sample]:
     link, labels = radio["link"], {"radio": radio["name"]}
     yield "link_up", labels, link["state"] == "up"
+    yield "link_paths", labels, link.get("paths")
+    yield "link_standby", labels, link.get("standby")
     yield "link_round_trip_seconds", labels, link["round_trip"]
     yield "link_queue_delay_seconds", labels, link["queue_delay"]
     yield "link_air_time_ratio", labels, link["air_time"]

@@ -17,7 +17,7 @@ from mavsec.control.report import Report
 from mavsec.errors import MavsecError
 from mavsec.keys import Node, make_pair, save_node
 from mavsec.radios import MODELS
-from rfbench.sim import PtyRadios, RadioPair
+from rfbench.sim import PtyRadios, RadioNet, RadioPair
 
 LOOPBACK = "127.0.0.1"
 Tables = Mapping[str, Any]
@@ -27,6 +27,18 @@ def free_port(kind: socket.SocketKind = socket.SOCK_DGRAM) -> int:
     with socket.socket(type=kind) as spare:
         spare.bind((LOOPBACK, 0))
         return int(spare.getsockname()[1])
+
+
+def radio_table(radios: RadioPair | RadioNet, device: Path) -> Tables:
+    profile = radios.profile
+    return {
+        "device": str(device),
+        "model": radios.model.name,
+        "baud": profile.baud,
+        "packet_size": profile.packet_size,
+        "packet_timeout_ms": profile.packet_timeout * 1000,
+        "probe": False,
+    }
 
 
 class Gateway:
@@ -119,8 +131,10 @@ class Rig:
         with ExitStack() as stack:
             folder = self._folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="mavsec-")))
             self.ptys = stack.enter_context(PtyRadios(self.radios, folder))
-            self.air = Gateway(folder, "air", self._nodes[0], self._radio(self.ptys.air), self._air)
-            self.ground = Gateway(folder, "ground", self._nodes[1], self._radio(self.ptys.ground), self._ground)
+            self.air = Gateway(folder, "air", self._nodes[0], radio_table(self.radios, self.ptys.air), self._air)
+            self.ground = Gateway(
+                folder, "ground", self._nodes[1], radio_table(self.radios, self.ptys.ground), self._ground
+            )
             for gateway in self.air, self.ground:
                 stack.callback(gateway.stop)
                 gateway.start()
@@ -138,14 +152,3 @@ class Rig:
             if time.monotonic() > deadline:
                 raise MavsecError(f"no link. Air: {self.air.last_words()}. Ground: {self.ground.last_words()}")
             time.sleep(0.1)
-
-    def _radio(self, device: Path) -> Tables:
-        profile = self.radios.profile
-        return {
-            "device": str(device),
-            "model": self.radios.model.name,
-            "baud": profile.baud,
-            "packet_size": profile.packet_size,
-            "packet_timeout_ms": profile.packet_timeout * 1000,
-            "probe": False,
-        }

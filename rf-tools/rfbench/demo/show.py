@@ -15,8 +15,9 @@ from rich.live import Live
 
 from mavsec.config import Address
 from mavsec.errors import MavsecError
+from mavsec.link.limits import MAX_VEHICLES
 from rfbench.cli.simulate import radios_for
-from rfbench.demo import view
+from rfbench.demo import flock, view
 from rfbench.demo.cast import STATION, Errands, Onlooker, Replayer, vehicle_of
 from rfbench.demo.fittings import Fittings
 from rfbench.demo.host import Actor, Host
@@ -44,6 +45,7 @@ def demo(
         str | None,
         typer.Option(metavar="URL", help="Your own vehicle, as tcp:127.0.0.1:5760 or udpin:127.0.0.1:14540."),
     ] = None,
+    vehicles: Annotated[int, typer.Option(min=1, max=MAX_VEHICLES, help="Fly so many, on one channel of SRFs.")] = 1,
     leave_range: Annotated[
         bool | None,
         typer.Option(
@@ -63,6 +65,10 @@ def demo(
 ) -> None:
     """Flies a vehicle through two real gateways and two simulated radios."""
     radios, console = radios_for(model, baud, loss), Console(highlight=False, markup=False)
+    if vehicles > 1:
+        if log or vehicle or mcu or fpga or picture or leave_range:
+            raise MavsecError("several vehicles fly only as simulated copters, in range and without added hardware")
+        return flock.fly(console, vehicles, radios.faults, math.inf if stay else seconds, station_port, web)
     leaves = not (stay or vehicle) if leave_range is None else leave_range
     if leaves and seconds < SHORTEST:
         raise MavsecError(

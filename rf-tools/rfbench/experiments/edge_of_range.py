@@ -107,7 +107,7 @@ def run(
     repeats: int,
     seconds: float = SECONDS,
     losses: Sequence[float] = LOSSES,
-    schemes: Sequence[Scheme] = tuple(SCHEMES[name] for name in COMPARED),
+    schemes: Sequence[Scheme] = tuple(map(SCHEMES.__getitem__, COMPARED)),
 ) -> None:
     table = record.table(_table(bed, seconds))
     plan = list(product(range(repeats), losses, schemes))

@@ -11,13 +11,16 @@ import time
 import tty
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import Generic, Self, TypeVar
 
+from rfbench.sim.net import RadioNet
 from rfbench.sim.radio import Radio
 from rfbench.sim.radio_pair import RadioPair
 
 _LONGEST_SLEEP = 0.5
 _BAUDS = {getattr(termios, name): int(name[1:]) for name in dir(termios) if re.fullmatch(r"B\d+", name)}
+
+R = TypeVar("R", RadioPair, RadioNet)
 
 
 class _Port:
@@ -67,18 +70,15 @@ class _Port:
                 os.write(self.master, data)
 
 
-class PtyRadios:
-    """Runs a pair of radios on a thread, for the length of a `with` block.
+class Ptys(Generic[R]):
+    """Runs radios on a thread, for the length of a `with` block.
 
-    `air` and `ground` are the devices' paths, in `folder` or a temporary one. Taps are called on the thread.
+    Their devices are in `folder` or a temporary one. Taps are called on the thread.
     Change the radios only inside `with ptys.control() as radios`.
     """
 
-    air: Path
-    ground: Path
-
-    def __init__(self, radios: RadioPair | None = None, folder: Path | None = None) -> None:
-        self.radios = radios or RadioPair()
+    def __init__(self, radios: R, folder: Path | None = None) -> None:
+        self.radios: R = radios
         self._folder = folder
         self._lock = threading.RLock()
         self._cleanup = contextlib.ExitStack()
@@ -89,8 +89,7 @@ class PtyRadios:
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as cleanup:
             folder = self._folder or Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="radios-")))
-            self.air, self.ground = folder / "air-radio", folder / "ground-radio"
-            self._ports = {"air": _Port(self.radios.air, self.air), "ground": _Port(self.radios.ground, self.ground)}
+            self._ports = {name: _Port(radio, folder / f"{name}-radio") for name, radio in self.radios.named.items()}
             for port in self._ports.values():
                 cleanup.callback(port.unplug)
                 port.plug()
@@ -113,12 +112,15 @@ class PtyRadios:
             raise self._failure
 
     @contextlib.contextmanager
-    def control(self) -> Iterator[RadioPair]:
+    def control(self) -> Iterator[R]:
         """Holds the thread still, with the radios' clock at the present."""
         with self._lock:
             self._catch_up()
             yield self.radios
         os.write(self._wake, b".")
+
+    def device(self, end: str) -> Path:
+        return self._ports[end].path
 
     def unplug(self, end: str) -> None:
         """The device of `"air"` or `"ground"` vanishes, and whoever has it open gets an error."""
@@ -147,9 +149,25 @@ class PtyRadios:
             self._catch_up()
             for port in self._ports.values():
                 port.read()
-            masters = [port.master for port in self._ports.values() if port.master is not None and port.radio.room]
+            ports = self._ports.values()
+            masters: list[int] = [port.master for port in ports if port.master is not None and port.radio.room]
             wait = self.radios.clock.next_time - (time.monotonic() - self._origin)
         with contextlib.suppress(OSError):  # a port was unplugged meanwhile
             readable, _, _ = select.select([self._woken, *masters], [], [], min(max(wait, 0), _LONGEST_SLEEP))
             if self._woken in readable:
                 os.read(self._woken, 4096)
+
+
+class PtyRadios(Ptys[RadioPair]):
+    """A pair, whose devices are `air` and `ground`."""
+
+    def __init__(self, radios: RadioPair | None = None, folder: Path | None = None) -> None:
+        super().__init__(radios or RadioPair(), folder)
+
+    @property
+    def air(self) -> Path:
+        return self.device("air")
+
+    @property
+    def ground(self) -> Path:
+        return self.device("ground")

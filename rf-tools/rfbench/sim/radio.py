@@ -84,6 +84,11 @@ class Radio:
         return self._input.underway
 
     @property
+    def held(self) -> int:
+        """Bytes that have been written and have not gone on the air."""
+        return len(self._input.data)
+
+    @property
     def room(self) -> int:
         return TTY_BUFFER - self._input.underway
 

@@ -33,6 +33,7 @@ class RadioPair:
         self.clock = clock or Clock()
         self.air = SIMULATORS[model]("air", self.clock, self.profile, self.faults, seed)
         self.ground = SIMULATORS[model]("ground", self.clock, self.profile, self.faults, seed)
+        self.named = {"air": self.air, "ground": self.ground}
         self.air.peer, self.ground.peer = self.ground, self.air
         self.ground.fades = self.air.fades
 

@@ -11,10 +11,12 @@ from pymavlink.generator.mavcrc import x25crc
 
 from mavsec.errors import MavsecError
 from mavsec.link import Event, Settings
-from rfbench.frames import V2, checksum, frame_size, message_id, payload, sender
+from rfbench.frames import V2, checksum, frame_size, mavlink, message_id, payload, sender
 from rfbench.sim import End, Pair, RadioPair, SecurePair
 
 _MAGIC = re.compile(b"[\xfd\xfe]")
+_BACKLOG, _CTS_PERIOD = 0.8, 0.004
+_URGENT = (mavlink.MAVLINK_MSG_ID_HEARTBEAT, mavlink.MAVLINK_MSG_ID_COMMAND_LONG, mavlink.MAVLINK_MSG_ID_COMMAND_ACK)
 
 
 class _Polled(NamedTuple):
@@ -59,6 +61,27 @@ class Wire:
         return polled
 
 
+class PacedWire(Wire):
+    """With RTS and CTS, so that the radio never overflows.
+
+    Like an autopilot, the sender skips telemetry while most of a second's worth waits, and still sends what is urgent.
+    """
+
+    def __init__(self, end: "End[Wire]", known: Container[bytes]) -> None:
+        super().__init__(end, known)
+        self._queued = b""
+
+    def send(self, frame: bytes, now: float) -> None:
+        waiting = len(self._queued) + self._radio.held
+        if waiting < self._radio.profile.rate * _BACKLOG or message_id(frame) in _URGENT:
+            self._queued += frame
+
+    def poll(self, now: float) -> _Polled:
+        room = max(min(self._radio.profile.buffer - self._radio.held, self._radio.room), 0)
+        self._outgoing, self._queued = self._queued[:room], self._queued[room:]
+        return super().poll(now)._replace(deadline=now + _CTS_PERIOD if self._queued else math.inf)
+
+
 class Signer:
     """MAVLink 2 signing, under a fixed key. A MAVLink 1 frame becomes MAVLink 2 first, as it must."""
 
@@ -84,11 +107,12 @@ class Scheme:
     title: str
     link: dict[str, Any] | None = None
     wrapper: Callable[[], Callable[[bytes], bytes]] | None = None
+    wire: type[Wire] = Wire
 
     def connect(self, radios: RadioPair, known: Container[bytes]) -> Pair[Any]:
         """A mavsec link is brought up first, and may fail to come up under heavy loss."""
         if self.link is None:
-            return Pair(radios, lambda end: Wire(end, known), lambda end: Wire(end, known))
+            return Pair(radios, lambda end: self.wire(end, known), lambda end: self.wire(end, known))
         try:
             pair = SecurePair(radios, Settings(radios.profile, padding=radios.model.padding, **self.link))
         except ValueError as error:

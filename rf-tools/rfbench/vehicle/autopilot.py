@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable, Mapping
 
 from rfbench.frames import Message, Talker, decode, mavlink
+from rfbench.vehicle.downloads import Downloads
 from rfbench.vehicle.firmware import FIRMWARES
 from rfbench.vehicle.flight import HOME, to_degrees
 from rfbench.vehicle.missions import Item, MissionServer
@@ -17,7 +18,6 @@ PARAMETER_SHARE = 0.3
 PORT_BUFFER = 512
 """Bytes waiting for the port above which streams and listings wait too."""
 BOOTED_FOR = 60.0
-FTP_NAK, FTP_UNKNOWN_COMMAND = 129, 7
 
 
 class Vehicle:
@@ -25,6 +25,8 @@ class Vehicle:
 
     `rate` is its telemetry in bytes a second before flow control; at 0 it sends heartbeats alone. `port_baud` is the
     speed of its serial port, which bounds all that it sends. `parameters` are given, or made up to a count.
+    `log` and `file` are what a station can download. With `signed` it signs its frames, and checks none. With `usb`,
+    PX4 is silent until it hears a heartbeat.
     """
 
     def __init__(
@@ -37,14 +39,22 @@ class Vehicle:
         port_baud: int = 115200,
         system: int = 1,
         seed: int = 0,
+        log: bytes = b"",
+        file: bytes = b"",
+        signed: bool = False,
+        usb: bool = False,
     ) -> None:
         self._rng = random.Random(seed)
-        self._firmware, self._talker = FIRMWARES[firmware](), Talker(system, 1)
+        self._firmware, self._talker = FIRMWARES[firmware](), Talker(system, 1, signed=signed)
         self._system, self._say, self._port_rate = system, self._talker.say, port_baud / 10
         self._bytewise = firmware == "px4"
         if isinstance(parameters, int):
             parameters = made_up_parameters(parameters, self._rng, self._bytewise)
-        self._parameters = ParameterServer(self._talker, parameters, PARAMETER_SHARE * self._port_rate)
+        self._parameters = ParameterServer(
+            self._talker, parameters, PARAMETER_SHARE * self._port_rate, self._firmware.most_listed
+        )
+        self._downloads = Downloads(self._talker, log, file)
+        self._dormant = usb and firmware == "px4"
         self._missions = MissionServer(self._talker, self._firmware)
         self._pilot = Pilot(self._talker, self._firmware, self._missions, self._rng, flying)
         self._streams = Telemetry(self._talker, self._pilot.flight, self._rng).streams(rate)
@@ -78,9 +88,12 @@ class Vehicle:
 
     @property
     def deadline(self) -> float:
+        if self._dormant:
+            return math.inf
         if self._talker.waiting or self._start is None:
             return self._now
-        paced = max(min(self._streams_due, self._parameters.deadline), self._port_has_room)
+        wanted = self._now if self._downloads.active else min(self._streams_due, self._parameters.deadline)
+        paced = max(wanted, self._port_has_room)
         return min(self._beat_due, self._missions.deadline, paced)
 
     def receive(self, frame: bytes, now: float) -> None:
@@ -89,8 +102,11 @@ class Vehicle:
             return
         if getattr(message, "target_component", 0) not in (0, 1):
             return
-        self._advance(now)
         kind = message.get_type()
+        self._dormant &= kind != "HEARTBEAT"
+        if self._dormant:
+            return
+        self._advance(now)
         if kind.startswith("PARAM_"):
             self._parameters.receive(message, now)
         elif kind.startswith("MISSION_"):
@@ -103,10 +119,12 @@ class Vehicle:
             self._firmware.report(message.txbuf, now)
         elif kind == "TIMESYNC" and not message.tc1:
             self._say.timesync_send(int(self._boot * 1e9), message.ts1)
-        elif kind == "FILE_TRANSFER_PROTOCOL":
-            self._refuse_ftp(message)
+        elif kind.startswith(("LOG_REQUEST_", "FILE_TRANSFER_")):
+            self._downloads.receive(message)
 
     def poll(self, now: float) -> list[bytes]:
+        if self._dormant:
+            return []
         self._advance(now)
         if self._beat_due <= now:
             self._heartbeat(self._boot)
@@ -123,6 +141,9 @@ class Vehicle:
             self._streams_due = min(stream.due for stream in self._streams.values())
             self._count_port(now)
         self._count_port(now)
+        while self._downloads.active and self._port_has_room <= now:
+            self._downloads.send_next()
+            self._count_port(now)
         return self._talker.take()
 
     @property
@@ -165,16 +186,6 @@ class Vehicle:
         self._say.command_ack_send(message.command, result, 0, 0, message.get_srcSystem(), message.get_srcComponent())
         if wanted in self._on_request:
             self._on_request[wanted](self._boot)
-
-    def _refuse_ftp(self, message: Message) -> None:
-        """Stations then fall back to the parameter and mission protocols."""
-        request = bytes(message.payload)
-        number = (int.from_bytes(request[:2], "little") + 1) % 0x10000
-        reply = number.to_bytes(2, "little") + bytes(
-            [request[2], FTP_NAK, 1, request[3], *[0] * 6, FTP_UNKNOWN_COMMAND]
-        )
-        to = message.get_srcSystem(), message.get_srcComponent()
-        self._say.file_transfer_protocol_send(0, *to, reply.ljust(251, b"\0"))
 
     def _heartbeat(self, boot: float) -> None:
         flags = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED | mavlink.MAV_MODE_FLAG_SAFETY_ARMED * self.armed

@@ -1,5 +1,6 @@
 """Where ArduPilot and PX4 differ: mode numbers, patience in a mission upload, and how they follow RADIO_STATUS."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import ClassVar, Literal
 
@@ -19,6 +20,8 @@ class Firmware(ABC):
     """Seconds without an item after which an upload is given up."""
     pause_at: int
     """Parameters wait while txbuf is this or less."""
+    most_listed: float
+    """Parameters in one round of a listing, on a port without RTS and CTS."""
 
     def __init__(self) -> None:
         self._txbuf, self._reported = 100, -REPORT_LIFETIME
@@ -60,7 +63,7 @@ class ArduPilot(Firmware):
         16: ("POSHOLD", "hold"),
         17: ("BRAKE", "hold"),
     }
-    mission_retry, mission_patience, pause_at = 1.0, 8.0, 33
+    mission_retry, mission_patience, pause_at, most_listed = 1.0, 8.0, 33, 5
     _delay_ms = 0
 
     def _steer(self, txbuf: int) -> None:
@@ -90,7 +93,7 @@ class Px4(Firmware):
         0x0504_0000: ("RETURN", "return"),
         0x0604_0000: ("LAND", "land"),
     }
-    mission_retry, mission_patience, pause_at = 0.25, 5.0, 34
+    mission_retry, mission_patience, pause_at, most_listed = 0.25, 5.0, 34, math.inf
     _multiplier = 1.0
 
     def _steer(self, txbuf: int) -> None:

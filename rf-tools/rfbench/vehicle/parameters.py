@@ -13,6 +13,8 @@ from rfbench.frames import Message, Talker, decode, mavlink, message_id
 
 FRAME_SIZE = 37
 MOST_PARAMETERS = 0xFFFF
+ROUND = 0.1
+"""Seconds between the rounds of a listing."""
 
 _GROUPS = "ATC_RAT BARO BATT CAM COMPASS EK3 FENCE GPS INS MNT MOT PSC RC RNGFND SERVO WPNAV"
 _MEMBERS = "D ENABLE FILT I MAX MIN OFS_X OFS_Y OFS_Z OPTS P RATE TRIM TYPE"
@@ -54,10 +56,11 @@ def parameters_of_log(path: Path) -> dict[str, Parameter]:
 
 
 class ParameterServer:
-    def __init__(self, talker: Talker, parameters: Mapping[str, Parameter], share: float) -> None:
-        """`share` is the bytes a second that a listing may take."""
+    def __init__(self, talker: Talker, parameters: Mapping[str, Parameter], share: float, most: float) -> None:
+        """`share` is the bytes a second that a listing may take. A round has at least one value, and `most` at most."""
         self.values = dict(parameters)
-        self._say, self._names, self._gap = talker.say, list(parameters), FRAME_SIZE / share
+        self._say, self._names = talker.say, list(parameters)
+        self._round = int(min(max(share * ROUND / FRAME_SIZE, 1), most))
         self._indices = {name: index for index, name in enumerate(self._names)}
         self._next = 0
         self.deadline = math.inf
@@ -79,13 +82,12 @@ class ParameterServer:
                 self._send(self._indices[message.param_id])
 
     def poll(self, now: float, paused: bool) -> None:
-        while self.deadline <= now:
-            if paused:
-                self.deadline = now + max(self._gap, 0.02)
-                return
+        if self.deadline > now:
+            return
+        for _ in range(0 if paused else min(self._round, len(self._names) - self._next)):
             self._send(self._next)
             self._next += 1
-            self.deadline = max(self.deadline, now - 0.05) + self._gap if self._next < len(self._names) else math.inf
+        self.deadline = max(self.deadline, now - ROUND / 2) + ROUND if self._next < len(self._names) else math.inf
 
     def _send(self, index: int) -> None:
         name = self._names[index]

@@ -9,10 +9,11 @@ from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import count, dropwhile, islice, takewhile
 from typing import Any, TypeVar
 
 from rfbench.frames import Message, Talker, decode, mavlink, message_id, message_name, sender
+from rfbench.vehicle.downloads import FILE_PIECE, LOG_PIECE, Ftp, Opcode
 from rfbench.vehicle.missions import Item
 from rfbench.vehicle.parameters import Parameter
 from rfbench.vehicle.timeouts import QGROUNDCONTROL, Patience, Timeouts
@@ -21,6 +22,8 @@ T = TypeVar("T")
 Exchange = Generator[float, Message | None, T]
 BATCH = 10
 """Missing parameters asked for at once."""
+DOWNLOAD = Patience(1.0, 30)
+"""Mission Planner's, for FTP."""
 
 
 class _GaveUp(Exception):
@@ -93,7 +96,7 @@ class Station:
             if self.last_heartbeat is not None and now - self.last_heartbeat > self._timeouts.link_lost:
                 self.links_lost += 1
             self.last_heartbeat = now
-        elif self._running and name.startswith(("COMMAND_ACK", "PARAM_", "MISSION_")):
+        elif self._running and name.startswith(("COMMAND_ACK", "PARAM_", "MISSION_", "LOG_", "FILE_")):
             message = decode(frame)
             if message and getattr(message, "target_system", 0) in (0, self._system):
                 for run in list(self._running):
@@ -128,6 +131,20 @@ class Station:
     def download_mission(self, now: float) -> Job:
         """The result is a list of Item."""
         return self._start(now, self._download_mission)
+
+    def download_log(self, now: float) -> Job:
+        """The result is the vehicle's dataflash log."""
+        return self._start(now, self._download_log)
+
+    def download_file(self, now: float, path: str) -> Job:
+        """By FTP. The result is the file's bytes."""
+        return self._start(now, self._download_file, path)
+
+    def cancel(self, job: Job) -> None:
+        for run in [run for run in self._running if run.job is job]:
+            run.exchange.close()
+            job.error, job.finished = "cancelled", self._now
+            self._running.remove(run)
 
     def _start(self, now: float, exchange: Callable[..., Exchange[Any]], *arguments: object) -> Job:
         self._now, job = now, Job(now)
@@ -184,26 +201,87 @@ class Station:
         """Listen until the listing falls silent, then ask for what is missing, a batch at a time."""
         patience, send = self._timeouts.listing, partial(self._say.param_request_list_send, *self._to)
         message = yield from self._ask(job, send, patience, "PARAM_VALUE", lambda m: m.param_index < m.param_count)
-        count, silences = message.param_count, 0
+        total, silences = message.param_count, 0
         found: dict[int, Message] = {}
         asked: set[int] = set()
         while True:
             if message:
                 found[message.param_index], silences = message, 0
-                if len(found) == count:
+                if len(found) == total:
                     return {m.param_id: Parameter(m.param_value, m.param_type) for _, m in sorted(found.items())}
             elif (silences := silences + 1) > patience.retries:
-                raise _GaveUp(f"{count - len(found)} of {count} parameters never came")
+                raise _GaveUp(f"{total - len(found)} of {total} parameters never came")
             else:
                 asked.clear()
             if not message or message.param_index in asked:
                 asked -= found.keys()
-                missing = (index for index in range(count) if index not in found and index not in asked)
+                missing = (index for index in range(total) if index not in found and index not in asked)
                 for index in islice(missing, BATCH - len(asked)):
                     self._say.param_request_read_send(*self._to, b"", index)
                     asked.add(index)
                     job.retries += 1
-            message = yield from self._wait(patience.seconds, "PARAM_VALUE", lambda m: m.param_index < count)
+            message = yield from self._wait(patience.seconds, "PARAM_VALUE", lambda m: m.param_index < total)
+
+    def _download_log(self, job: Job) -> Exchange[bytes]:
+        send = partial(self._say.log_request_list_send, *self._to, 0, 0xFFFF)
+        size = (yield from self._ask(job, send, DOWNLOAD, "LOG_ENTRY")).size
+
+        def request(offset: int, end: int) -> None:
+            self._say.log_request_data_send(*self._to, 1, offset, end - offset)
+
+        def piece(message: Message) -> tuple[int, bytes]:
+            return message.ofs, bytes(message.data[: message.count])
+
+        try:
+            return (yield from self._gather(job, range(0, size, LOG_PIECE), request, "LOG_DATA", piece))
+        finally:
+            self._say.log_request_end_send(*self._to)
+
+    def _download_file(self, job: Job, path: str) -> Exchange[bytes]:
+        numbers, kind = count(0, 2), "FILE_TRANSFER_PROTOCOL"
+
+        def send(opcode: Opcode, offset: int = 0, data: bytes = b"") -> None:
+            Ftp(next(numbers), opcode, offset, data).send(self._talker, self._to)
+
+        def request(offset: int, end: int) -> None:
+            send(Opcode.READ if offset else Opcode.BURST, offset)
+
+        def piece(message: Message) -> tuple[int, bytes]:
+            reply = Ftp.of(message)
+            return reply.offset if reply.answers in (Opcode.READ, Opcode.BURST) else -1, reply.data
+
+        opened = Ftp.of((yield from self._ask(job, partial(send, Opcode.OPEN, 0, path.encode()), DOWNLOAD, kind)))
+        if opened.opcode != Opcode.ACK:
+            raise _GaveUp("the vehicle refuses FTP")
+        offsets = range(0, int.from_bytes(opened.data, "little"), FILE_PIECE)
+        try:
+            return (yield from self._gather(job, offsets, request, kind, piece, refill=1))
+        finally:
+            send(Opcode.TERMINATE)
+
+    def _gather(
+        self,
+        job: Job,
+        offsets: range,
+        request: Callable[[int, int], None],
+        kind: str,
+        piece: Callable[[Message], tuple[int, bytes]],
+        refill: int | None = None,
+    ) -> Exchange[bytes]:
+        """Asks for all, and then for each gap in turn, or for `refill` pieces of it."""
+        found: dict[int, bytes] = {}
+        silences = 0
+        while gap := list(takewhile(lambda at: at not in found, dropwhile(found.__contains__, offsets))):
+            last = gap[:refill][-1] if gap[0] else gap[-1]
+            job.retries += bool(found)
+            request(gap[0], last + offsets.step)
+            while last not in found and (message := (yield from self._wait(DOWNLOAD.seconds, kind, lambda _: True))):
+                offset, data = piece(message)
+                if offset in offsets:
+                    found[offset], silences = data, 0
+            if (silences := silences + 1) > DOWNLOAD.retries:
+                raise _GaveUp(f"{len(offsets) - len(found)} of {len(offsets)} pieces never came")
+        return b"".join(found[offset] for offset in offsets)
 
     def _upload_mission(self, job: Job, items: Sequence[Item]) -> Exchange[None]:
         send: Callable[[], None] = partial(self._say.mission_count_send, *self._to, len(items))

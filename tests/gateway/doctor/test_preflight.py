@@ -132,3 +132,10 @@ def test_a_plain_router_has_no_link_to_fly_on(site):
     site.start().finds()
     verdict = doctor.preflight(site.config, [site.status()])
     assert (verdict.fit, [finding.code for finding in verdict.findings]) == (False, ["no_radio"])
+
+
+@pytest.mark.parametrize(("phase", "told"), [("installing", True), ("trial", True), ("idle", False)])
+def test_an_appliance_that_may_restart_for_an_update_says_so(mavsec, monkeypatch, phase, told):
+    monkeypatch.setattr("mavsec.appliance.system.available", lambda: True)
+    monkeypatch.setattr("mavsec.appliance.system.state", lambda: {"software": {"phase": phase}})
+    assert ("updating" in re.findall(r"\[(\w+)\]", mavsec("preflight")[1])) == told

@@ -23,23 +23,22 @@ from tests.gateway.parties import HOST, Tcp, free_port, until, world_in
 STRAY_HEADER = b"\xfd\xff\x00\x00\x00\x01\x01\x00\x00\x00"
 
 
-@pytest.fixture(scope="module")
-def router(tmp_path_factory):
-    """A gateway with a source of each kind, all of which reach `sink`."""
+@pytest.fixture(scope="module", params=["serial", "tcp", "udp"])
+def router(request, tmp_path_factory):
+    """A source, and the sink that it reaches. Sources share no gateway, where equal frames would look like a loop."""
     with world_in(tmp_path_factory.mktemp("router")) as world:
         port, device = free_port(), world.serial()
         mute = {"outgoing": {"allow_systems": [0]}}
         sink, table = world.listener()
         urls = f"udpin:{HOST}:{port}", f"tcpin:{HOST}:{port}", device.url
         world.start(table, *({"url": url, **mute} for url in urls))
-        yield {"udp": world.udp(port), "tcp": world.tcp(port), "serial": device}, sink
+        yield {"udp": world.udp(port), "tcp": world.tcp(port), "serial": device}[request.param], sink
 
 
-@pytest.fixture(params=["serial", "tcp", "udp"])
-def carry(request, router):
+@pytest.fixture
+def carry(router):
     """Sends pieces of bytes from one source, and gives all frames that come out."""
-    sources, sink = router
-    source, marks = sources[request.param], Voice(99, 1)
+    (source, sink), marks = router, Voice(99, 1)
 
     def carry(pieces):
         start, marked = len(sink.frames), set()

@@ -65,11 +65,8 @@ class Speaker:
     """Makes one sender's frames."""
 
     def __init__(self, system=255, component=190, signed=False):
-        self._talker = Talker(system, component)
+        self._talker = Talker(system, component, signed)
         self._random = random.Random(system)
-        if signed:
-            signing = self._talker.say.signing
-            signing.secret_key, signing.link_id, signing.timestamp, signing.sign_outgoing = bytes(32), 0, 1, True
 
     def say(self, name, *args, **kwargs):
         getattr(self._talker.say, f"{name}_send")(*args, **kwargs)

@@ -88,7 +88,7 @@ def recovers(pair, done):
     return any(done(pair) or pair.run(0.5) for _ in range(2 * int(limits.REKEY_RETRY + 3)))
 
 
-@pytest.mark.parametrize(("start", "radio"), itertools.product(STARTS, RADIOS))
+@pytest.mark.parametrize(("start", "radio"), list(itertools.product(STARTS, RADIOS)))
 def test_each_message_may_be_lost_doubled_or_delayed(start, radio):
     for number, fate in combinations(messages(start, radio), ["lost", "doubled", 0.2, 0.6, 2, 11]):
         pair, done = STARTS[start](radio)
@@ -105,7 +105,7 @@ def test_each_message_may_be_lost_doubled_or_delayed(start, radio):
 
 
 @pytest.mark.parametrize("restarting", [None, "air", "ground"])
-@pytest.mark.parametrize(("start", "radio"), itertools.product(STARTS, RADIOS))
+@pytest.mark.parametrize(("start", "radio"), list(itertools.product(STARTS, RADIOS)))
 def test_a_fade_of_any_length_may_begin_at_each_message_and_either_end_restart(start, radio, restarting):
     """The fade takes that message, so it follows the one before."""
     for number, fade in combinations(messages(start, radio), [0, *FADES]):

@@ -130,3 +130,20 @@ def test_pymavlink_reads_the_log_of_a_killed_gateway_wherever_it_is_cut(world):
         log.close()
         assert [message.time_boot_ms for message in messages] == list(range(1, 20 if cut else 21))
         assert abs(messages[0]._timestamp - path.stat().st_mtime) < 10 * PATIENCE
+
+
+def test_each_vehicle_has_files_of_its_own_with_what_the_ground_sends_it(tmp_path):
+    one, two, pilot, taping = Voice(1), Voice(2), Voice(255, 190), Taping(tmp_path, per_vehicle=True, when="armed")
+    first = [one.autopilot(armed=True), one.attitude(), pilot.command(1, 1)]
+    second = [two.autopilot(armed=True), pilot.command(2, 1), two.attitude()]
+    for_all, landing, later = pilot.station(), one.autopilot(), two.attitude(2)
+    taping.hear(two.autopilot(), two.attitude(), *first, *second, for_all, landing, one.attitude(), later)
+    assert taping.logs() == [[*first, for_all, landing], [*second, for_all, later]]
+    assert [path.name.rpartition("-")[2] for path in list_logs(tmp_path)] == ["system1.tlog", "system2.tlog"]
+
+
+def test_a_busy_vehicle_stays_within_the_budget_and_deletes_no_file_in_use(tmp_path):
+    quiet, busy, taping = Voice(1), Voice(2), Taping(tmp_path, per_vehicle=True, budget_mb=0.1)
+    taping.hear(beat := quiet.autopilot(), busy.autopilot(), *(busy.attitude(number) for number in range(4000)))
+    assert taping.logs()[0] == [beat]
+    assert 80_000 < sum(path.stat().st_size for path in list_logs(tmp_path)) <= 100_000

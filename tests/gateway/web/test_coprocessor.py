@@ -30,7 +30,9 @@ def test_a_chip_is_locked_only_after_a_question(page, tmp_path):
         return page.ok("POST", "/api/coprocessor/test", device=wire.device)["notes"][-1]
 
     with Wire(tmp_path / "port") as wire:
-        assert "never be" in page.refused("POST", "/api/coprocessor/lock", device=wire.device, permanent=True)["message"]
+        assert (
+            "never be" in page.refused("POST", "/api/coprocessor/lock", device=wire.device, permanent=True)["message"]
+        )
         assert protection() == "Read protection: open"
         page.ok("POST", "/api/coprocessor/lock", device=wire.device, replace=True)
         assert protection() == "Read protection: storage"

@@ -31,6 +31,12 @@ def delivered(output):
     return float(re.search(r"mavsec delivered ([\d.]+)%", output)[1])
 
 
+def test_several_vehicles_fly_on_one_channel():
+    done = subprocess.run(command("--vehicles", 3, "--seconds", 5, "--no-web"), capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert re.findall(r"(copter-0\d) +. up .* [1-9]\d* of \d", done.stdout) == ["copter-01", "copter-02", "copter-03"]
+
+
 def test_it_flies_out_of_range_and_back_and_feeds_a_ground_station(tmp_path):
     with socket.socket(type=socket.SOCK_DGRAM) as station:
         station.bind(("127.0.0.1", 0))

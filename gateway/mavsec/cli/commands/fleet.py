@@ -18,6 +18,7 @@ from mavsec.errors import MavsecError
 from mavsec.keys import Fleet, Node, PassphraseError, PublicFleet, Recipient, Request, store
 from mavsec.keys.certificate import USES
 from mavsec.keys.names import clean_name
+from mavsec.link.limits import MAX_VEHICLES
 from mavsec.operations import fleet as fleets
 from mavsec.operations.config_file import ConfigFile
 from mavsec.operations.node_keys import NodeKeys
@@ -70,6 +71,12 @@ class _Opened:
     def advise_on_peers(self, name: str) -> None:
         if peers := self.fleet.roster.peers_of(self.fleet.roster.find(name)):
             self.ask_to_update(" and ".join(peer.name for peer in peers))
+            for ground in (peer for peer in peers if peer.certificate.role == "ground"):
+                if (count := len(self.fleet.roster.peers_of(ground))) > 1:
+                    typer.echo(
+                        f"{ground.name} has {count} vehicles. To fly up to {MAX_VEHICLES} at once, give each its own "
+                        "system id, and set shared = true on that ground's radio."
+                    )
         else:
             _keys.warn(f"{name} has no peer, so it links with nobody; name one with `mavsec fleet peer`")
 

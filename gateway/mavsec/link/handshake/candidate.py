@@ -75,7 +75,7 @@ class Candidate:
             return
         self.fresh |= fresh
         leads_on = fresh and may_proceed and self._context.initiates
-        if leads_on or not (self.answering and self._context.initiates):  # an answer that waits for air time is kept
+        if leads_on or not self.answering:  # an answer that waits for air time is kept
             self._reply(hello=not leads_on, fresh=leads_on)
         if leads_on and (self.stage is Stage.HEARD or self._failures >= self._patience):
             self._run(self._initiate())

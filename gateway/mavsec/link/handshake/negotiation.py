@@ -173,7 +173,7 @@ class Negotiation:
     def _heard(self, candidate: Candidate) -> None:
         incumbent, now = self._incumbent, self._context.now
         candidate.address = self._context.source
-        self._medium.access.addressed(now)
+        self._medium.addressed(now)
         if candidate.refused:
             return
         self._quiet_until = min(self._quiet_until, now)
@@ -278,7 +278,8 @@ class Negotiation:
         self._spoke_at, self._quiet_until = now, now + self._interval / 2
         waiting = [candidate for candidate in self._candidates.values() if self._due_at(candidate) <= now]
         if not waiting:
-            self._beacon_at = now + self._pause(now < self._heard_at + _EAGER, bool(self._incumbent))
+            slow = bool(self._incumbent) and not self._medium.seated  # whose floor rations its calls
+            self._beacon_at = now + self._pause(now < self._heard_at + _EAGER, slow)
             address = self._incumbent.session.records.address if self._incumbent else None
             return self._hello(flags, bytes(messages.ECHO_SIZE), self._pass), address
         candidate = max(waiting, key=lambda each: (each.answering, each.heard_at))

@@ -14,7 +14,7 @@ from mavsec.link.medium.access import Contact
 from mavsec.link.medium.duty import Duty
 from mavsec.link.medium.framing import Arrival
 from mavsec.link.medium.timing import Timing
-from mavsec.link.medium.turns import State, Turns
+from mavsec.link.medium.turns import FIRST_JITTER, State, Turns
 from mavsec.link.path.loss import Loss
 
 _POLL_INTERVAL = 0.04  # between the exchanges of a vehicle that did not fill its turn
@@ -151,7 +151,8 @@ class Seated(Rounds):
             return NEVER
         theirs = self._sent_until + self._timing.trail
         if self.state is State.AWAITING:
-            return theirs + self._patience(0, Contact.TWO_WAY)
+            unlearned = max(FIRST_JITTER - self._jitter, 0.0) if self._misses >= _MISSES else 0.0  # if it has restarted
+            return theirs + self._patience(0, Contact.TWO_WAY) + unlearned
         if self._peer_finished:
             return max(self._heard_at, self._sent_until)
         return min(self._heard_at + self._silence, theirs + 3 * self._timing.cycle)

@@ -124,6 +124,11 @@ class Medium:
             self.channel.rate.overfull(self.timing.stated.buffer * (1 - report.txbuf / 100), now)
             self.channel.learned(now)
 
+    def addressed(self, now: float) -> None:
+        """By a handshake message. That explains the missing receipts, so the radio is not taken to be resting."""
+        self._unanswered_since = NEVER
+        self.access.addressed(now)
+
     def holds_back(self, blind: bool, now: float) -> bool:
         """The radio rests, as for a duty limit: it is nearly full, or sends no prompt, which it does in a fade too."""
         report = self.signal(now)

@@ -17,10 +17,10 @@ _MEMORY = 0.7
 class Pacer:
     def __init__(self, timing: Timing, padding: bool) -> None:
         self._timing, self._radio, self._padding = timing, timing.stated, padding
-        self.throttle = 1.0
-        """The share of the radio's rate that may be used for now."""
+        self._throttle = 1.0
         self.free_at = -NEVER
         """When the radio has room for more."""
+        self._sent_at = -NEVER  # as `free_at`, but with no throttle
         self.line_free_at = -NEVER
         """When the last byte will have left the tty."""
         self.written = 0
@@ -35,6 +35,12 @@ class Pacer:
         """Bytes a second."""
         return self._rate * math.exp((self._rate_at - now) / _MEMORY)
 
+    def throttle(self, share: float, now: float) -> None:
+        """The share of the radio's rate that may be used for now. A pause that a lower one began is cut short."""
+        if share > self._throttle and self.free_at > now:
+            self.free_at = max(self._sent_at, now + (self.free_at - now) * self._throttle / share)
+        self._throttle = share
+
     def write(self, data: bytes, now: float, last: bool) -> int:
         """Returns its bytes on the line. `last` says that nothing follows at once, so the radio's packet is filled."""
         if now > self.line_free_at + self._radio.packet_timeout:
@@ -43,7 +49,8 @@ class Pacer:
             data += bytes(-(self._partial + len(data)) % self._radio.packet_size)
         self._partial = (self._partial + len(data)) % self._radio.packet_size
         self._meter(data, max(now, self.free_at), now)
-        self.free_at = max(now, self.free_at) + self._timing.radio.send_time(len(data)) / self.throttle
+        start, takes = max(now, self.free_at), self._timing.radio.send_time(len(data))
+        self._sent_at, self.free_at = start + takes, start + takes / self._throttle
         self.written += len(data)
         self._rate, self._rate_at = self.lately(now) + len(data) / _MEMORY, now
         return len(data)

@@ -28,7 +28,7 @@ from mavsec.link.medium.timing import Timing
 from mavsec.link.path.loss import Loss
 
 _SLACK = 0.003  # for scheduling
-_FIRST_JITTER = 0.02  # a USB adapter hands bytes over every 16 ms
+FIRST_JITTER = 0.02  # a USB adapter hands bytes over every 16 ms
 _MAX_JITTER, _MAX_RESPONSE = 0.3, 1.2
 _SLOTS = 8
 _SLOTTED_TIME = 1.2  # on a slow radio, waiting for a slot would cost a command more than a collision
@@ -54,9 +54,9 @@ class Turns:
         self.state = State.YIELDED
         self._heard_at = self._tail_until = self._busy_since = self._sent_until = -NEVER
         self._peer_finished = False  # the last bytes heard ended a turn
-        self._jitter = _FIRST_JITTER  # between the bytes of one record
-        self._response = _FIRST_JITTER  # before an answer
-        self._delays = deque([_FIRST_JITTER], maxlen=9)
+        self._jitter = FIRST_JITTER  # between the bytes of one record
+        self._response = FIRST_JITTER  # before an answer
+        self._delays = deque([FIRST_JITTER], maxlen=9)
         self._dice = 0.0
 
     @property
@@ -150,7 +150,7 @@ class Turns:
 
     def _slot(self, wanted: float, anchor: float, first: bool) -> float:
         window = self._timing.hop / 4 + 2 * _SLACK
-        slot = self._timing.hop + _SLACK + min(self._response, self._timing.hop + _FIRST_JITTER) + window
+        slot = self._timing.hop + _SLACK + min(self._response, self._timing.hop + FIRST_JITTER) + window
         slots = max(1, min(_SLOTS, int(_SLOTTED_TIME / slot)))
         for number in range(0 if first else 1, slots, 2):
             opens = anchor + number * slot

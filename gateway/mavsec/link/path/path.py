@@ -1,6 +1,7 @@
 """One session's records on one radio: their counters, what each end owes the other, and what became of ours."""
 
 from collections import deque
+from collections.abc import Container
 from dataclasses import dataclass
 
 from mavsec.link.limits import ECHO_INTERVAL, KEEPALIVE, MAX_FLIGHT, NEVER
@@ -39,6 +40,8 @@ class Sent:
     done_at: float = NEVER
     """When the radio should have sent it."""
     written: int = 0
+    judged: bool = False
+    """Its loss has been counted, before any receipt told of it."""
 
 
 class Path:
@@ -111,7 +114,7 @@ class Path:
             behind = receipt.counter - sent.counter
             missing = behind > RECEIPT_SPAN or bool(behind and receipt.missing >> behind - 1 & 1)
             (lost if missing else arrived).append(sent)
-            if behind <= RECEIPT_SPAN:
+            if behind <= RECEIPT_SPAN and not sent.judged:
                 fates.append((sent, missing))
         self._clock_told = self._clock_told or any(sent.has_receipt for sent in arrived)
         if not arrived or arrived[-1].left_at == NEVER:
@@ -127,9 +130,18 @@ class Path:
         if not channel.rate.queued:
             for sent, missing in fates if channel.record_loss > _LOSSY else ():
                 channel.breaks.record(sent.alone, missing, at)
-            self._learn(fates, faded=len(fates) < len(arrived) + len(lost))
+            self._learn(fates, faded=bool(lost) and receipt.counter - lost[0].counter > RECEIPT_SPAN)
         channel.learned(at)
         return arrived, lost
+
+    def unacknowledged(self, sealed_at: Container[float], at: float) -> None:
+        """The peer has had its turn, and lacks these records' data. If it got none since, no receipt will say so."""
+        channel = self._channel
+        for sent in self._flight:
+            if sent.sealed_at in sealed_at and not (sent.judged or channel.loss.spreads):
+                sent.judged = True
+                channel.fate(sent.size, sent.spread, lost=True)
+        channel.learned(at)
 
     def _learn(self, fates: list[tuple[Sent, bool]], faded: bool) -> None:
         run: list[Sent] = []

@@ -32,7 +32,7 @@ _LEAD = 64.0  # coded bytes by which one lane may get ahead of another
 _RETRY = 0.2  # an equal frame after this long is a retry; sooner, it was meant twice
 _LOOK_BACK = 32
 _CONTROL_PATIENCE = 0.25  # on a link with room, stick input is replaced only once it has waited this long
-_SIGNED_PATIENCE = 0.4  # then a signed transfer gives way to what is urgent behind it, and the station asks again
+_SIGNED_PATIENCE = 0.2  # then a signed transfer gives way to what is urgent behind it, and the station asks again
 
 
 class Need(IntEnum):

@@ -46,10 +46,10 @@ def download_log(site: SiteOf) -> Response:
 def list_tlogs(site: SiteOf) -> list[Tlog]:
     """Newest first."""
     found, status = [], site.monitor.snapshot.status
-    current = Path(status["tlog"]["file"] or "").name if status and status["tlog"] else None
+    current = {Path(file).name for file in status["tlog"].get("files", ())} if status and status["tlog"] else set()
     for path in reversed(_tlogs(site)):
         with suppress(FileNotFoundError):
-            found.append(Tlog(name=path.name, size=path.stat().st_size, recording=path.name == current))
+            found.append(Tlog(name=path.name, size=path.stat().st_size, recording=path.name in current))
     return found
 
 

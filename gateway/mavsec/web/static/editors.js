@@ -21,9 +21,9 @@ const READERS = {
   rates: (text, field) =>
     Object.fromEntries(
       split(text).map((pair) => {
-        const [, message, rate] = pair.match(/^(\w+)\s*[=: ]\s*(\S+)$/) ?? [];
-        if (!message) throw invalid(field, "write MESSAGE = RATE, with a point for a fraction and commas between");
-        return [message, number(rate)];
+        const [, name, value] = pair.match(/^(.+?)\s*[=: ]\s*([^\s=:]+)$/) ?? [];
+        if (!name) throw invalid(field, "write NAME = NUMBER, with a point for a fraction and commas between");
+        return [name, number(value)];
       }),
     ),
 };

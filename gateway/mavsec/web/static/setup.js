@@ -120,7 +120,10 @@ function save() {
     const [first, ...others] = settings.radio ?? [];
     const tlog = { ...settings.tlog, folder: endpoints.elements.logs.checked ? (settings.tlog?.folder ?? endpoints.elements.logs.value) : null };
     chosen = chosenEndpoints(settings.endpoint);
-    const wanted = { ...settings, tlog, radio: [chosenRadio(first), ...others], endpoint: chosen.map(([, table]) => table) };
+    const { shared } = endpoints.elements;
+    const sharing = isChanged(shared) && !shared.matches(":disabled") ? { shared: shared.checked } : {};
+    if ("shared" in sharing) tlog.per_vehicle = sharing.shared;
+    const wanted = { ...settings, tlog, radio: [{ ...chosenRadio(first), ...sharing }, ...others], endpoint: chosen.map(([, table]) => table) };
     const plan = await call("PUT", "/api/config", { revision, settings: wanted });
     found = null;
     if (await refresh()) [radio, endpoints].forEach((form) => form.reset());

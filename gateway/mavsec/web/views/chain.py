@@ -9,6 +9,7 @@ from mavsec.control.report import LinkReport, RadioReport
 from mavsec.doctor import Finding
 from mavsec.doctor.links import why_down
 from mavsec.doctor.margins import autopilot_age, is_silent, station_age
+from mavsec.doctor.paths import in_use
 from mavsec.doctor.signs import radios_hear_each_other
 from mavsec.doctor.vehicles import is_lost
 from mavsec.web.views import units
@@ -46,7 +47,7 @@ def chain(status: Report | None, findings: Sequence[Finding] = ()) -> list[Stage
         unknown = [Stage(title, "unknown", "Not known") for title in ("Autopilot", "Radio", "Ground stations")]
         own = Stage("This gateway", "broken", "Not running" if "not_running" in codes else "It does not answer")
         return [unknown[0], own, *unknown[1:]]
-    node, radios = status["node"], status["radios"]
+    node, radios = status["node"], in_use(status)
     if not (node and radios):
         return [_autopilot(status, True), Stage("This gateway", "ok", "No radio"), _stations(status, True)]
     own = Stage(f"{node['role'].title()} gateway", "ok", "This one")
@@ -65,7 +66,7 @@ def _across(radios: list[RadioReport], far_role: str) -> tuple[Stage, Stage]:
     """The radios and the far gateway."""
     far = f"{far_role.title()} gateway"
     peers = [peer for radio in radios if is_up(radio) and (peer := radio["link"]["peer"])]
-    names = ", ".join(peer["name"] or peer["fingerprint"] for peer in peers)
+    names = ", ".join(dict.fromkeys(peer["name"] or peer["fingerprint"] for peer in peers))
     beyond = Stage(far, "ok", names) if peers else Stage(far, "unknown", _BEYOND)
     if len(radios) > 1:
         return Stage(

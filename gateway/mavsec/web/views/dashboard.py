@@ -6,15 +6,18 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from mavsec.control.report import VehicleReport
+from mavsec.control.report import RadioReport, VehicleReport
 from mavsec.doctor.examine import has_fault
 from mavsec.doctor.margins import is_silent
+from mavsec.doctor.paths import in_use, spare
 from mavsec.doctor.vehicles import LOW_BATTERY, battery_age, is_lost
 from mavsec.web.monitor import CHART_SECONDS, Snapshot
 from mavsec.web.views.chain import State, chain, is_up
 from mavsec.web.views.charts import charts
 from mavsec.web.views.rendering import render
 
+_MOST_DETAILED = 3
+"""With more links than this, each has only its row."""
 _OF_VEHICLES = {
     "lost_vehicle": "is lost",
     "low_battery": "has a low battery",
@@ -39,6 +42,15 @@ class Card:
     """Only if the battery's figures are old."""
 
 
+@dataclass(frozen=True)
+class Row:
+    """Of one path, or one vehicle on a shared radio."""
+
+    radio: RadioReport
+    state: State
+    word: str
+
+
 class Parts(NamedTuple):
     verdict: Markup
     details: Markup
@@ -47,11 +59,14 @@ class Parts(NamedTuple):
 def link_state(snapshot: Snapshot) -> tuple[State, str]:
     if snapshot.status is None:
         return "broken", "Gateway stopped" if _found(snapshot, "not_running") else "No answer"
-    up = [is_up(radio) for radio in snapshot.status["radios"]]
+    radios = in_use(snapshot.status)
+    up = [is_up(radio) for radio in radios]
     if not up:
         return "unknown", "No radio"
     if all(up):
         return "ok", "Link up"
+    if all(is_up(radio) or spare(radio, snapshot.status) for radio in radios):
+        return "warning", f"{sum(up)} of {len(up)} paths up"
     if len(up) == 1 and _found(snapshot, "one_way"):
         return "broken", "One way only"
     return "broken", f"{sum(up)} of {len(up)} links up" if any(up) else "Link down"
@@ -86,9 +101,10 @@ def link_test(snapshot: Snapshot) -> Headline:
 
 def summary(snapshot: Snapshot) -> dict[str, Any]:
     """For the verdict, the chain and the findings."""
+    peers = {peer["id"]: peer for radio in snapshot.radios if is_up(radio) and (peer := radio["link"]["peer"])}
     return {
         "status": snapshot.status,
-        "peers": [radio["link"]["peer"] for radio in snapshot.radios if is_up(radio) and radio["link"]["peer"]],
+        "peers": list(peers.values()),
         "stages": chain(snapshot.status, snapshot.verdict.findings),
         "findings": snapshot.verdict.findings,
         "margins": snapshot.verdict.margins,
@@ -101,10 +117,21 @@ def render_parts(snapshot: Snapshot, appliance: bool = False) -> Parts:
     cards = sorted(map(_card, vehicles), key=lambda card: (not card.lost, card.silent))
     history = {name: charts(points, snapshot.time) for name, points in snapshot.history.items()}
     context = summary(snapshot) | {"appliance": appliance}
+    used = in_use(snapshot.status) if snapshot.status else []
+    rows = [_row(radio, radio in used) for radio in snapshot.radios]
+    detailed = used if len(used) <= _MOST_DETAILED else []
     return Parts(
         Markup(render("live/verdict.html", **context, headline=headline(snapshot), cards=cards)),
-        Markup(render("live/dashboard.html", **context, charts=history, seconds=CHART_SECONDS)),
+        Markup(
+            render("live/dashboard.html", **context, rows=rows, radios=detailed, charts=history, seconds=CHART_SECONDS)
+        ),
     )
+
+
+def _row(radio: RadioReport, used: bool) -> Row:
+    if is_up(radio):
+        return Row(radio, "ok", "Standby" if radio["link"].get("standby") else "Up")
+    return Row(radio, "broken", "Down") if used else Row(radio, "unknown", "Absent")
 
 
 def _card(vehicle: VehicleReport) -> Card:
