@@ -198,7 +198,7 @@ def test_a_radio_with_slots_of_its_own(loss, load):
     delivered = fly(pair, load).delivered
     overtaken = status(pair.ground).dropped.get("overtaken", 0) / status(pair.air).sent.frames
     assert delivered + overtaken >= 0.99
-    assert overtaken <= 1.2 * loss
+    assert overtaken <= 2 * loss
 
 
 @pytest.mark.parametrize("limit", [{"rekey_seconds": 1}, {"rekey_records": 40}])

@@ -18,7 +18,7 @@ def test_fuzzed_records_change_nothing():
     heard = record_air(pair)
     pair.ground.send(Speaker().command())
     pair.run(0.5)
-    [original, *_] = [arrival.unit for arrival in framing.Deframer().feed(bytes(heard["ground"]), 0)]
+    original = next(each.unit for each in framing.Deframer().feed(bytes(heard["ground"]), 0) if each.unit)
     for _ in range(20_000):
         fragment, shard = b"\xf0" + rng.randbytes(32), bytes([0xE0, rng.randrange(128)]) + rng.randbytes(8)
         record = bytearray(rng.choice([original, rng.randbytes(rng.randint(0, 600)), fragment, shard]))

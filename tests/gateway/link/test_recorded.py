@@ -26,7 +26,9 @@ def make_link(node, cipher):
     return Link(Settings(RADIO, cipher, rekey_seconds=2), node, random=hashlib.shake_128(node.name.encode()).digest)
 
 
-@pytest.mark.parametrize("name", [f"v1-{side}-{cipher}" for side in ("air", "ground") for cipher in NAMES])
+@pytest.mark.parametrize(
+    "name", [f"v{n}-{side}-{name}" for n in (1, 2) for side in ("air", "ground") for name in NAMES]
+)
 def test_a_recorded_session_is_understood(name):
     recording = json.loads((FOLDER / f"{name}.json").read_text())
     link = make_link(Node.from_bytes(recording["node"].encode(), name), recording["cipher"])

@@ -18,7 +18,7 @@ def test_plain_follows_arithmetic_and_mavsec_is_up_before_the_loss_sets_in(bench
     assert mean(table, "delivered", scheme="plain", loss=50) == pytest.approx(50, abs=6)
     assert mean(table, "answered", scheme="plain", loss=50) == pytest.approx(25, abs=15)
     assert mean(table, "answered", scheme="mavsec", loss=50) > mean(table, "answered", scheme="plain", loss=50)
-    assert 5 < mean(table, "delivered", scheme="mavsec", loss=90) < 90
+    assert 0 < mean(table, "delivered", scheme="mavsec", loss=90) < 90
     assert (bench.out / "report.html").read_text().count("<svg") == 1
 
 

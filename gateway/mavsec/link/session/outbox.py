@@ -22,7 +22,6 @@ LOSSY = 0.08
 _MISS, _STATE_MISS, _SPARE_MISS = 0.01, 0.025, 0.1
 _HEAVY = 0.35  # from this loss on, copies go even at the cost of new frames
 _SOON = 0.15  # of the timeout, after which such loss has a state copied though the stream holds it
-_MILD, _REPAIR = 0.15, 1.6  # below this loss a state's copy, which drops what it overtakes, lets a repair come first
 _USEFUL = 0.75  # of a frame's lifetime; the way takes the rest
 _WATCHED_SPAN = 1.5
 _STATE_SPAN = 1.2
@@ -204,8 +203,6 @@ class Outbox:
     @staticmethod
     def _due_at(entry: Entry, weather: Weather) -> float:
         """A signed frame that overtakes the stream costs all that it overtakes, so it is in no hurry."""
-        if entry.kind is Kind.STATE and not entry.copies and weather.loss < _MILD:
-            return entry.sent_at + weather.timeout * _REPAIR
         if not weather.copious or (entry.signed and not entry.copies):
             return entry.sent_at + weather.timeout
         if not entry.copies:
