@@ -30,6 +30,7 @@ MAVSEC, BOTH = Scheme("mavsec", {}), Scheme("mavsec, signed too", {}, Signer)
 WARM_UP, SECONDS, IN_TIME, ENOUGH = 5.0, 20.0, 1.0, 0.99
 LIGHT = 0.4
 LOSSES, REPEATS = (0.1, 0.3, 0.5, 0.7), 3
+OUT_OF_STEP = 0.437  # else the two ends' plain heartbeats would collide on an SRF every time
 NOISE = "incompressible"
 
 Row = list[str]
@@ -131,6 +132,7 @@ def under_loss(task: tuple[Radios, float]) -> Row:
     def flights(scheme: Scheme) -> Iterator[dict[str, Cell]]:
         for repeat in range(REPEATS):
             sends = traffic("").as_flown(edge_of_range.CLEAR + 60, repeat, LIGHT * radios.profile.rate)
+            sends = sorted(send._replace(time=send.time + OUT_OF_STEP * (send.side == "ground")) for send in sends)
             yield edge_of_range.measure(radios, edge_of_range.Task(scheme, sends, 60, repeat, loss))
 
     schemes = [list(flights(scheme)) for scheme in (PLAIN, SIGNED, MAVSEC)]

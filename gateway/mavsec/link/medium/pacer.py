@@ -49,8 +49,9 @@ class Pacer:
             data += bytes(-(self._partial + len(data)) % self._radio.packet_size)
         self._partial = (self._partial + len(data)) % self._radio.packet_size
         self._meter(data, max(now, self.free_at), now)
-        start, takes = max(now, self.free_at), self._timing.radio.send_time(len(data))
-        self._sent_at, self.free_at = start + takes, start + takes / self._throttle
+        takes = self._timing.radio.send_time(len(data))
+        self._sent_at = max(now, self._sent_at) + takes
+        self.free_at = max(now, self.free_at) + takes / self._throttle
         self.written += len(data)
         self._rate, self._rate_at = self.lately(now) + len(data) / _MEMORY, now
         return len(data)
