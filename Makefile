@@ -7,11 +7,13 @@ SETUP := .venv/.installed
 NEED := tools/need-packages
 TYPED := gateway/mavsec rf-tools/rfbench
 NATIVE := $(shell find core gateway/native -name '*.[ch]' -o -name 'build_*.py' 2>/dev/null)
+QUICK := ciphers cli codec config keys mavlink routing sealing tlog $(patsubst %,link/test_%.py,bad_peer handshake \
+	operator options recorded recovery released safety)
 
 .DEFAULT_GOAL := help
 include $(sort $(wildcard mk/*.mk))
 
-.PHONY: help setup test lint bench wheel clean
+.PHONY: help setup test quick lint bench wheel clean
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | sort | expand -t 18
@@ -29,6 +31,10 @@ $(SETUP): pyproject.toml setup.py $(NATIVE)
 
 test: lint $(TEST_NEEDS) ## Run the linters and the tests
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
+
+quick: $(SETUP) ## Run ruff and the tests that are quick and need only Python
+	$(BIN)/ruff check .
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile $(addprefix tests/gateway/,$(QUICK))
 
 lint: $(SETUP) $(LINTS) ## Run the linters
 	$(BIN)/ruff check .

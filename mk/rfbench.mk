@@ -12,17 +12,17 @@ demo: $(SETUP) ## Fly through two gateways on simulated SiKs (LOG=file.tlog, VEH
 		$(if $(value VEHICLE),--vehicle "$$VEHICLE") $(if $(value VEHICLES),--vehicles "$$VEHICLES") \
 		$(if $(call chosen,$(MCU)),--mcu "$$MCU") $(if $(call chosen,$(FPGA)),--fpga)
 
-plot: $(SETUP) ## Draw docs/throughput.svg (LOG=file.tlog)
+plot: $(SETUP) ## Draw docs/pictures/throughput.svg (LOG=file.tlog)
 	$(BIN)/rf-bench throughput --sim srf $(WITH_LOG) --schemes plain,mavsec --directions down --losses '' \
 		--loads 0.25,0.5,1,1.5,2,2.5,3,3.5,4,4.5,5,6,7 --seconds 30 --repeats 5 --out build/bench/throughput
-	$(BIN)/python bench/throughput_plot.py build/bench/throughput docs/throughput.svg
+	$(BIN)/python bench/throughput_plot.py build/bench/throughput docs/pictures/throughput.svg
 
-plot-range: $(SETUP) ## Draw docs/range.svg, for a factory SiK (LOG=file.tlog)
+plot-range: $(SETUP) ## Draw docs/pictures/range.svg, for a factory SiK (LOG=file.tlog)
 	$(BIN)/rf-bench range --sim sik $(WITH_LOG) --repeats 5 --out build/bench/range
-	$(BIN)/python bench/range_plot.py build/bench/range docs/range.svg
+	$(BIN)/python bench/range_plot.py build/bench/range docs/pictures/range.svg
 
-demo-picture: $(SETUP) ## Draw docs/demo.svg
-	$(BIN)/python -m rfbench.demo --no-web --picture docs/demo.svg
+demo-picture: $(SETUP) ## Draw docs/pictures/demo.svg
+	$(BIN)/python -m rfbench.demo --no-web --picture docs/pictures/demo.svg
 
 bench-peers: $(SETUP) ## Give the headline figures, beside plain MAVLink, signing and other routers (LOGS="a.tlog b.tlog")
 	$(BIN)/python bench/peers.py $(LOGS)

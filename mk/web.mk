@@ -20,5 +20,5 @@ test-browsers: web-tools ## Run all the page's browser tests, in Chromium and in
 bench-web: web-tools ## Measure the web page's size and memory, and what its load does to the link
 	$(BIN)/python bench/web.py
 
-dashboard-picture: web-tools ## Take docs/dashboard.png again
-	$(BIN)/python tools/dashboard_picture.py docs/dashboard.png
+dashboard-picture: web-tools ## Take docs/pictures/dashboard.png again
+	$(BIN)/python tools/dashboard_picture.py docs/pictures/dashboard.png

@@ -1,3 +1,4 @@
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,13 @@ def shared():
         return SHARED / name
 
     return find
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Ends with how many tests were skipped, and what would let them run."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    if skipped:
+        terminalreporter.section(f"{len(skipped)} tests were skipped")
+    for reason, count in reasons.most_common():
+        terminalreporter.line(f"{count:5}  {reason}")

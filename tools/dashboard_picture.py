@@ -1,4 +1,4 @@
-"""Takes the README's picture of the dashboard: a simulated flight over lossy simulated radios."""
+"""Takes the guide's picture of the dashboard: a simulated flight over simulated SiK radios."""
 
 import secrets
 import shutil
@@ -19,15 +19,15 @@ from rfbench.vehicle import Station, Vehicle
 
 def main(picture: Path) -> None:
     listen, password = f"127.0.0.1:{free_port(socket.SOCK_STREAM)}", secrets.token_hex()
-    radios = RadioPair("srf", MODELS["srf"].profile(baud=19_200), Faults(loss=0.003))
-    air = {"web": {"enabled": True, "listen": listen}, "radio": {"name": "telemetry"}}
+    radios = RadioPair("sik", MODELS["sik"].profile(), Faults(loss=0.003))
+    ground = {"web": {"enabled": True, "listen": listen}, "radio": {"name": "telemetry"}}
     with (
-        Rig(radios, air=air) as rig,
+        Rig(radios, ground=ground) as rig,
         Host(Vehicle(), rig.air.address),
         Host(Station(), rig.ground.address),
         sync_playwright() as playwright,
     ):
-        access.set_password(access.default_folder(rig.air.config), password)
+        access.set_password(access.default_folder(rig.ground.config), password)
         time.sleep(CHART_SECONDS + 10)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         tab = browser.new_page(viewport={"width": 1200, "height": 800})

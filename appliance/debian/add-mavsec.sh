@@ -15,7 +15,7 @@ cp -a "$out/base" "$root"
 
 # The C extensions use Python's stable ABI, so the host's setuptools builds them with a cross compiler.
 tar -C "$here/../.." -c --exclude='*.so' --exclude=__pycache__ --exclude='*.egg-info' \
-    pyproject.toml setup.py MANIFEST.in README.md LICENSE core gateway rf-tools | tar -C "$work" -x
+    pyproject.toml setup.py MANIFEST.in README.md LICENSE core docs gateway rf-tools | tar -C "$work" -x
 headers="-I$out/parts/usr/include/python$VERSION -idirafter $out/parts/usr/include"
 CC=aarch64-linux-gnu-gcc LDSHARED='aarch64-linux-gnu-gcc -shared -s -Wl,-z,relro,-z,now' LDFLAGS='' \
     CFLAGS="-O2 -fstack-protector-strong -D_FORTIFY_SOURCE=2 -ffile-prefix-map=$out= $headers" \

@@ -1,4 +1,4 @@
-// The SPI commands: one for each chip select. docs/fpga-interfaces.md lists them.
+// The SPI commands: one for each chip select. docs/internals/fpga-interfaces.md lists them.
 //
 // A command that writes takes effect when the chip select rises, and only after exactly its number of bytes. Any error
 // discards the result and all inputs but the keys, so a record never starts on bytes that an earlier one left behind.

@@ -1,4 +1,4 @@
-// The accelerator as 4 KiB on a 32-bit Wishbone bus. docs/fpga-interfaces.md has the map.
+// The accelerator as 4 KiB on a 32-bit Wishbone bus. docs/internals/fpga-interfaces.md has the map.
 //
 // Buffers, nonce and key are bytes in the order of a little-endian CPU's memory. Registers take whole words.
 // Every access takes three cycles: one for each of the word's two digits, and the acknowledgement.

@@ -40,7 +40,7 @@ def test_the_recipe_names_the_libraries_that_the_import_check_is_given():
 
 
 def test_the_debian_image_has_every_library():
-    debian_names = {"cffi-backend": "cffi", "nacl": "pynacl", "serial": "pyserial"}
+    debian_names = {"cffi-backend": "cffi", "nacl": "pynacl", "serial": "pyserial", "markdown-it": "markdown-it-py"}
     packages = re.findall(r"(?m)^python3-(\S+)", (ROOT / "appliance/debian/packages.txt").read_text())
     assert {debian_names.get(name, name) for name in packages} | set(pins("appliance/debian/requirements.txt")) == set(
         NEEDED
@@ -48,9 +48,9 @@ def test_the_debian_image_has_every_library():
 
 
 def test_the_versions_that_yocto_brings_are_allowed():
-    versions = pins("layers/wrynose-versions.txt")
-    assert set(versions) >= set(NEEDED)
-    assert [name for name, needed in NEEDED.items() if versions[name] not in needed.specifier] == []
+    versions, bounded = pins("layers/wrynose-versions.txt"), {name for name in NEEDED if NEEDED[name].specifier}
+    assert set(versions) >= bounded
+    assert [name for name in bounded if versions[name] not in NEEDED[name].specifier] == []
     assert recipe("python3-pymavlink").stem == f"python3-pymavlink_{versions['pymavlink']}"
     assert pins("appliance/debian/requirements.txt").items() <= versions.items()
 

@@ -1,4 +1,4 @@
-"""Keys, certificates, signatures and ECIES, against their definitions in docs/cryptography.md.
+"""Keys, certificates, signatures and ECIES, against their definitions in docs/internals/cryptography.md.
 
 These fix stored formats: a change that fails here makes old keys or files unreadable.
 """

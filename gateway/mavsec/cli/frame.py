@@ -13,6 +13,15 @@ import typer
 
 from mavsec.cli import commands
 
+TASKS = {
+    "Set up": ("pair", "card", "check", "passwd", "service", "import-router", "radio"),
+    "Fly": ("ground", "run", "preflight", "status"),
+    "Find and mend a fault": ("doctor", "reload", "far"),
+    "Maintain": ("update", "backup", "restore", "fleet", "node", "mcu"),
+    "Sign and encrypt files": ("sign", "verify", "seal", "open"),
+}
+_TASK_OF = {name: task for task, names in TASKS.items() for name in names}
+
 
 def _print_version(wanted: bool) -> None:
     if wanted:
@@ -33,10 +42,10 @@ def _root(
 def _mount(root: typer.Typer, name: str, app: typer.Typer) -> None:
     if len(app.registered_commands) == 1 and not app.registered_groups and not app.registered_callback:
         command = copy.copy(app.registered_commands[0])
-        command.name = name
+        command.name, command.rich_help_panel = name, _TASK_OF.get(name)
         root.registered_commands.append(command)
     else:
-        root.add_typer(app, name=name, no_args_is_help=True)
+        root.add_typer(app, name=name, no_args_is_help=True, rich_help_panel=_TASK_OF.get(name))
 
 
 def build(arguments: Sequence[str] = ()) -> typer.Typer:
@@ -48,7 +57,7 @@ def build(arguments: Sequence[str] = ()) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     modules = {module.name.replace("_", "-"): module.name for module in pkgutil.iter_modules(commands.__path__)}
-    names = [name for name in arguments[:1] if name in modules] or [name for name in modules if name[0] != "-"]
-    for name in names:
+    every = [name for name in _TASK_OF | modules if name in modules and name[0] != "-"]
+    for name in [name for name in arguments[:1] if name in modules] or every:
         _mount(root, name, importlib.import_module(f"{commands.__name__}.{modules[name]}").app)
     return root

@@ -20,8 +20,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
                 run_gateway(Path(config))
             case _:
                 from mavsec.cli.frame import build
+                from mavsec.cli.help import command_of
 
-                build(arguments)(arguments, prog_name="mavsec")
+                command_of(build(arguments))(arguments, prog_name="mavsec")
     except MavsecError as error:
         for line in str(error).splitlines():
             print(f"mavsec: {line}", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""A lossless codec for MAVLink frames. docs/codec-format.md gives the format.
+"""A lossless codec for MAVLink frames. docs/internals/codec-format.md gives the format.
 
 An Encoder gathers frames into blocks, and learns from them. Its Decoder must get every block, once and in order.
 Neither may be used from two threads at once.

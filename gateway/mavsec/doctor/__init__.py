@@ -1,4 +1,4 @@
-"""Says why a link does not work, and whether it is fit to fly. docs/troubleshooting.md explains each finding."""
+"""Says why a link does not work, and whether it is fit to fly. See docs/reference/troubleshooting.md."""
 
 from mavsec.doctor.examine import examine
 from mavsec.doctor.finding import Finding

@@ -1,4 +1,4 @@
-"""Every limit on input and output. docs/routing.md lists them for users."""
+"""Every limit on input and output. docs/reference/routing.md lists them for users."""
 
 RETRY = 0.5
 """Seconds between tries to open what is absent, and between checks that it is still there."""

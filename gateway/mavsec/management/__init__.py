@@ -1,4 +1,4 @@
-"""Running a vehicle's gateway from the ground, over the link's management messages. docs/management.md has the design.
+"""Running a vehicle's gateway from the ground, over the link. See docs/reference/management.md.
 
     exchange    requests and replies in one session         air       what a vehicle answers, and to whom
     trial       a change that both ends keep, or neither    ground    what a ground asks

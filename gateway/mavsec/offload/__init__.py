@@ -1,4 +1,4 @@
-"""AES-256-GCM records through the FPGA accelerator, with software behind it. See docs/fpga.md."""
+"""AES-256-GCM records through the FPGA accelerator, with software behind it. See docs/reference/fpga.md."""
 
 from mavsec.offload.accelerator import Accelerator, Status
 

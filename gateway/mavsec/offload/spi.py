@@ -1,4 +1,4 @@
-"""The bare core, on SPI. docs/fpga-interfaces.md lists the commands."""
+"""The bare core, on SPI. docs/internals/fpga-interfaces.md lists the commands."""
 
 import struct
 import sys

@@ -1,4 +1,4 @@
-"""The routing rules. docs/routing.md states them for users."""
+"""The routing rules. docs/reference/routing.md states them for users."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable

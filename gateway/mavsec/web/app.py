@@ -24,6 +24,7 @@ from mavsec.web.routes import (
     files,
     fleet,
     login,
+    manual,
     node,
     pages,
     radios,
@@ -40,6 +41,7 @@ ROUTERS = tuple(
     for module in (
         login,
         pages,
+        manual,
         status,
         config,
         node,

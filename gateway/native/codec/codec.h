@@ -1,4 +1,4 @@
-/* A lossless codec for MAVLink frames. docs/codec-format.md gives the format.
+/* A lossless codec for MAVLink frames. docs/internals/codec-format.md gives the format.
  *
  * One object encodes or decodes, never both. A decoder must see every block of its encoder, once and in order. */
 #ifndef MAVSEC_CODEC_H

@@ -11,7 +11,7 @@ import typer
 from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption, ForceOption
 from mavsec.control import Client
 from mavsec.errors import MavsecError
-from rfbench.cli import simulate
+from rfbench.cli import pack, simulate
 from rfbench.cli.options import OutOption, Setup, chosen, items, number, share, with_setup
 from rfbench.cli.session import recording, results_for
 from rfbench.experiments import ciphers, edge_of_range, handshake, live, padding, replay, throughput, tune
@@ -205,6 +205,7 @@ def compare_command(
         pass
 
 
+app.command("pack")(pack.command)
 app.command("simulate")(simulate.command)
 
 

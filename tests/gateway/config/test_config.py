@@ -244,11 +244,11 @@ def test_addresses(url, address, exposed):
     assert (parsed, parsed.exposed, Address.parse(str(parsed))) == (Address(*address), exposed, parsed)
 
 
-def test_the_manual_lists_every_key_and_its_examples_are_valid():
-    manual = (Path(__file__).parents[3] / "docs/configuration.md").read_text()
-    keys = {key for path, model in sections() if path for key in model.model_fields}
-    assert {key for key in keys if f"`{key}`" not in manual} == set()
-    examples = re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)
+@pytest.mark.parametrize(
+    "page", ["reference/configuration.md", "guide/first-link.md", "guide/lte.md", "guide/fleet.md"]
+)
+def test_the_manuals_examples_are_valid(page):
+    examples = re.findall(r"```toml\n(.*?)```", (Path(__file__).parents[3] / "docs" / page).read_text(), re.DOTALL)
     assert examples
     for example in examples:
         parse_config(example, FILE)

@@ -148,7 +148,7 @@ def test_an_endpoint_open_to_the_network(site):
 def test_every_finding_has_a_test_and_a_place_in_the_manual():
     here = Path(__file__).parent
     tests = "".join(path.read_text() for path in here.glob("test_*.py"))
-    manual = (here.parents[2] / "docs" / "troubleshooting.md").read_text()
+    manual = (here.parents[2] / "docs/reference/troubleshooting.md").read_text()
     codes = set(typing.get_args(Code))
     assert codes - set(re.findall(r'"(\w+)"', tests)) == set()
     assert codes - set(re.findall(r"(?m)^### (\w+)$", manual)) == set()

@@ -46,7 +46,7 @@ def test_it_is_no_worse_than_plain(case):
 
 
 def test_at_70_percent_loss_commands_and_heartbeats_cross_where_plain_ones_do_not():
-    """Plain MAVLink sends more and smaller packets, so its attitude can be the fresher: see docs/air-time.md."""
+    """Plain MAVLink sends more and smaller packets, so its attitude can be the fresher."""
     (*_, plain), (_, audit, ours) = (fly(kind, "sik", SIK, None, Faults(loss=0.7)) for kind in (PlainPair, SecurePair))
     assert audit.violations == []
     assert ours.delivered > plain.delivered

@@ -1,4 +1,4 @@
-"""Signed updates, with two roots and the firmware's `tryboot`. docs/updates.md has the whole.
+"""Signed updates, with two roots and the firmware's `tryboot`. docs/reference/updates.md has the whole.
 
     requests   what the page and the command line call       installer  copies a bundle, and restarts on trial
     bundle     whether a file may be installed               trial      keeps the new root, or gives it up

@@ -15,6 +15,7 @@ SRC_URI = "\
     file://MANIFEST.in;subdir=${BP} \
     file://README.md;subdir=${BP} \
     file://core;subdir=${BP} \
+    file://docs;subdir=${BP} \
     file://gateway;subdir=${BP} \
     file://pyproject.toml;subdir=${BP} \
     file://rf-tools;subdir=${BP} \

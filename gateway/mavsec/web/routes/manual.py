@@ -1,0 +1,40 @@
+"""The manual, from its Markdown, since a field has no internet."""
+
+import re
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+from fastapi import APIRouter, Response
+from fastapi.responses import FileResponse, HTMLResponse
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from mavsec.web.refusals import Refusal
+from mavsec.web.views.rendering import render
+
+router = APIRouter(include_in_schema=False)
+
+FOLDER = Path(__file__).parents[1] / "manual"
+_PICTURE_POLICY = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
+
+
+@cache
+def files() -> dict[str, Path]:
+    found = (path for path in FOLDER.rglob("*") if path.suffix in (".md", ".png", ".svg"))
+    return {path.relative_to(FOLDER).as_posix(): path for path in found}
+
+
+@router.get("/manual/{name:path}")
+def manual(name: str) -> Response:
+    if (path := files().get(name)) is None:
+        raise Refusal("not_found", "the manual has no such page")
+    if path.suffix != ".md":
+        return FileResponse(path, headers=_PICTURE_POLICY)
+    markdown = MarkdownIt("js-default")  # with tables, and without raw HTML
+    tokens = markdown.parse(path.read_text(encoding="utf-8"))
+    for token, text in pairwise(tokens):
+        if token.type == "heading_open":
+            token.attrSet("id", "-".join(re.sub(r"[^\w\s-]", "", text.content.lower()).split()))
+    body = Markup(markdown.renderer.render(tokens, markdown.options, {}))
+    return HTMLResponse(render("manual.html", title=tokens[1].content.replace("`", ""), body=body))

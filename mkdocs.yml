@@ -1,0 +1,68 @@
+site_name: mavsec
+site_dir: build/manual
+use_directory_urls: false  # so that the site opens from a folder, with no server
+theme: {name: readthedocs, highlightjs: false}
+validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
+
+nav:
+  - index.md
+  - Guide:
+      - guide/first-link.md
+      - guide/before-each-flight.md
+      - guide/when-it-fails.md
+      - guide/fleet.md
+      - guide/lte.md
+      - guide/updates.md
+      - guide/first-hardware-day.md
+      - guide/glossary.md
+  - Reference:
+      - reference/comparison.md
+      - reference/threat-model.md
+      - reference/commands.md
+      - reference/running.md
+      - reference/configuration.md
+      - reference/settings.md
+      - reference/import-router.md
+      - reference/radios.md
+      - reference/radios/sik.md
+      - reference/radios/srf.md
+      - reference/radios/xbee.md
+      - reference/radios/hc12.md
+      - reference/radios/e22.md
+      - reference/radios/e32.md
+      - reference/radios/serial.md
+      - reference/autopilots.md
+      - reference/ground-stations.md
+      - reference/laptop.md
+      - reference/appliance.md
+      - reference/updates.md
+      - reference/web.md
+      - reference/web-api.md
+      - reference/routes.md
+      - reference/control.md
+      - reference/troubleshooting.md
+      - reference/management.md
+      - reference/keys.md
+      - reference/sealing.md
+      - reference/routing.md
+      - reference/paths.md
+      - reference/transfers.md
+      - reference/performance.md
+      - reference/demo.md
+      - reference/rf-bench.md
+      - reference/coprocessor.md
+      - reference/fpga.md
+  - Internals:
+      - internals/architecture.md
+      - internals/testing.md
+      - internals/air-time.md
+      - internals/protocol.md
+      - internals/codec.md
+      - internals/codec-format.md
+      - internals/cryptography.md
+      - internals/key-formats.md
+      - internals/coprocessor-protocol.md
+      - internals/fpga-interfaces.md
+      - internals/simulator.md
+      - internals/image.md
+      - internals/papers.md
