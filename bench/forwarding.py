@@ -18,6 +18,7 @@ from pathlib import Path
 
 import psutil
 
+from mavsec.mavlink.definitions import RADIO_STATUS
 from mavsec.radios import MODELS
 from rfbench import logs
 from rfbench.demo import Rig, free_port
@@ -28,7 +29,6 @@ from rfbench.vehicle import traffic
 HOST = "127.0.0.1"
 WARM_UP = 5.0
 WINDOW, PATIENCE = 200, 2.0
-RADIO_STATUS = 109
 MOST_CPU, MOST_MEMORY, MOST_GROWTH = 0.5, 60.0, 1.0
 """Of MAVProxy's; in MB; and in MB from the first tenth of the long run to its end."""
 
@@ -85,8 +85,7 @@ class Route:
     def _collect(self, wanted: int) -> int:
         count = 0
         while select.select([self._outlet], [], [], PATIENCE if count < wanted else 0)[0]:
-            self._outlet.recv(2048)
-            count += 1
+            count += message_id(self._outlet.recv(2048)) != RADIO_STATUS  # the gateway's own
         return count
 
 

@@ -1,7 +1,6 @@
 """Several vehicles on one channel of simulated SRFs that do not hear each other: with mavsec, and in plain."""
 
 import argparse
-import resource
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -128,6 +127,8 @@ def _metered(flock: Flock) -> list[float]:
 
 def _peak_mb() -> int:
     """Of the whole simulation, which holds both ends of every link."""
+    import resource  # which Windows lacks, where the tests import this file
+
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
 
 

@@ -18,6 +18,7 @@ import psutil
 
 from mavsec import keys
 from mavsec.radios import MODELS
+from rfbench.demo import free_port
 from rfbench.logs import schedule
 from rfbench.sim import PtyRadios, RadioPair
 from rfbench.vehicle import traffic
@@ -47,6 +48,8 @@ def fly(linux: list[str], windows: wine.Wine | None, scenario: Scenario, log: Pa
         keys.pair(folder)
         radios = RadioPair("srf", MODELS["srf"].profile(baud=baud), seed=1)
         ptys, flight = stack.enter_context(PtyRadios(radios, folder)), stack.enter_context(closing(Flight(radios)))
+        for party in flight.air, flight.ground:
+            party.call(free_port())
         air, ground = folder / "air.toml", folder / "ground.toml"
         air.write_text(flight.settings(flight.air, "air", str(ptys.air)))
         ground.write_text(flight.settings(flight.ground, "ground", wine.PORTS[0] if windows else str(ptys.ground)))

@@ -11,6 +11,17 @@ SUITES = ("link", "codec", "keys", "crypto", "ciphers", "system/test_any.py", "g
 LINUX_ONLY = (
     "--ignore=tests/gateway/keys/test_running.py",  # ptys
     "--deselect=tests/gateway/codec/test_bad_input.py::test_fuzzing_under_the_sanitizers",  # a compiler
+    "--ignore=tests/gateway/keys/test_sessions.py",  # SIGTERM
+    "--deselect=tests/gateway/keys/test_faults.py::test_first_boot",  # the appliance
+    *(
+        f"--deselect=tests/gateway/keys/test_commands.py::test_{name}"
+        for name in (
+            "pair_makes_private_files",  # file modes; system/test_any.py checks the access lists
+            "warnings_of_expiry_and_of_an_open_mode",
+            "no_key_appears_that_the_roster_lacks",  # breaks os.replace, which Windows does not use
+            "a_mistake_gets_one_line[node update air /dev/zero",
+        )
+    ),
 )
 
 

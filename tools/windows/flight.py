@@ -32,6 +32,10 @@ class Party:
         self.senders: set[tuple[int, int]] = set()
         self.gateway: tuple[str, int] | None = None
 
+    def call(self, port: int) -> None:
+        """Has the gateway listen there. Release 0.1.0 never speaks first, so this party must."""
+        self.url, self.gateway = f"udpin:{HOST}:{port}", (HOST, port)
+
     def send(self, frame: bytes) -> None:
         self.senders.add(sender(frame))
         if self.gateway:

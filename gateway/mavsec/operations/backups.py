@@ -50,10 +50,6 @@ def restore(
     return plan
 
 
-def settings_from(file: ConfigFile, archive: bytes, name: str) -> str:
-    return _settings_from(file, archive, name, replace=False, keep_page=True)[0]
-
-
 def _settings_from(
     file: ConfigFile, archive: bytes, name: str, replace: bool, keep_page: bool
 ) -> tuple[str, list[str]]:

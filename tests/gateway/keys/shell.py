@@ -1,3 +1,4 @@
+import os
 import shlex
 from pathlib import Path
 
@@ -29,7 +30,7 @@ class Shell:
         code, _, error = self.run(line)
         assert (code, error.count("\n")) == (1, 1), error
         assert snapshot() == before
-        return error
+        return error.replace(os.sep, "/")
 
 
 def snapshot():
