@@ -9,11 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-# Only code that the appliance never runs may need these.
-ELSEWHERE = {"matplotlib", "msvcrt", "winreg", "_winapi"}
+OTHER_SYSTEMS = {"mavsec.system.windows"}
+ELSEWHERE = {"matplotlib"}
+"""Only code that the appliance never runs may need these."""
 
 
 def import_all(name: str) -> int:
+    if name in OTHER_SYSTEMS:
+        return 0
     try:
         module = importlib.import_module(name)
     except ModuleNotFoundError as error:
@@ -42,7 +45,10 @@ def main() -> None:
     from typer.testing import CliRunner
 
     from mavsec.cli.frame import build
+    from mavsec.web.routes import manual
 
+    if "index.md" not in manual.files():
+        sys.exit("the manual is not in the package")
     application = build()
     every = list(commands(get_command(application)))
     for words in every:

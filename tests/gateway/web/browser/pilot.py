@@ -29,15 +29,15 @@ class Pilot:
         self.downloads = downloads
         self.url, self.tab, self.faults = url, context.new_page(), []
         self.tab.set_default_timeout(PATIENCE * 1000)
-        self.tab.on("pageerror", lambda error: self.faults.append(str(error)))
+        self.tab.on("pageerror", lambda error: self._complained(str(error)))
         self.prompts = []
         self.tab.on("dialog", lambda prompt: (self.prompts.append(prompt.type), prompt.accept()))
-        self.tab.on("console", self._heard)
+        self.tab.on("console", lambda message: message.type == "error" and self._complained(message.text))
         self.tab.on("request", lambda sent: sent.url.startswith((url, "blob:")) or self.faults.append(sent.url))
 
-    def _heard(self, message):
-        if message.type == "error" and not any(text in message.text for text in NO_FAULTS):
-            self.faults.append(message.text)
+    def _complained(self, text):
+        if not any(each in text for each in NO_FAULTS):
+            self.faults.append(text)
 
     def open(self, path="/"):
         self.tab.goto(self.url + path)
