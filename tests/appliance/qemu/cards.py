@@ -70,6 +70,7 @@ def recorded(log):
         for _ in range(struct.unpack_from("<Q", file.read(SECTOR), 16)[0]):
             sector, sectors, flags = struct.unpack_from("<QQQ", file.read(SECTOR))
             assert flags in (0, 1), "the disk was told to discard"
+            assert flags or sectors, "the log has a hole"
             entries.append(None if flags else Write(sector * SECTOR, file.read(sectors * SECTOR)))
     return entries
 

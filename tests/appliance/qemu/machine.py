@@ -15,6 +15,8 @@ from tests.appliance import firmware
 
 PATIENCE = int(os.environ.get("IMAGE_PATIENCE", 900))
 FORWARDED = (22, 443, 5760, 8080)
+PLAIN_WRITES = "discard=off,write-zeroes=off,request-merging=off"
+"""A merged request can have too many parts for blklogwrites, which then leaves a hole in its log."""
 # Defences of the kernel that make an emulator translate the same code again and again.
 FASTER = "nokaslr norandmaps mitigations=off init_on_alloc=0 cryptomgr.notests lsm=yama"
 _starts = itertools.count(1)
@@ -131,7 +133,7 @@ class Machine:
             *("qemu-system-aarch64", "-M", "virt", "-cpu", "cortex-a53", "-m", "1024", "-smp", "1"),
             *("-nodefaults", "-display", "none", "-no-reboot", "-rtc", "base=1970-01-02"),
             *("-kernel", self.folder / "vmlinuz", "-initrd", self.folder / "initrd.img", "-append", kernel),
-            *("-blockdev", disk, "-device", "virtio-blk-device,drive=card,discard=off,write-zeroes=off"),
+            *("-blockdev", disk, "-device", f"virtio-blk-device,drive=card,{PLAIN_WRITES}"),
             *("-netdev", f"user,id=net,restrict=on,{forwards}", "-device", "virtio-net-device,netdev=net"),
             *("-device", "virtio-rng-device", "-device", "i6300esb", "-device", "virtio-serial-device"),
             *("-chardev", f"file,id=log,path={self.console}", "-device", "virtconsole,chardev=log"),

@@ -50,6 +50,7 @@ class Pilot:
 
     def reach(self, target):
         """By the Tab key alone."""
+        self.tab.bring_to_front()
         expect(target).to_be_visible()
         self.tab.wait_for_load_state()
         handle = target.element_handle()
