@@ -15,6 +15,11 @@ SCHEMES = ("light",) if BROWSER == "firefox" else ("dark", "light")  # Debian's 
 SMALL_PHONE = {"width": 375, "height": 553}
 SCREENS = {"phone": {"width": 360, "height": 740}, "laptop": {"width": 1280, "height": 800}}
 MOST_TABS = 250
+# When the focused control has gone. A person's Tab key wraps around, but a driven Firefox's sticks in its toolbar.
+FROM_THE_TOP = """() => {
+    const at = document.activeElement;
+    if (at === document.body || !at.checkVisibility()) document.querySelector("main").focus();
+}"""
 # The enhanced rule asks for a contrast of 7 to 1, which is the margin for sunlight.
 AXE = "axe.run({resultTypes: ['violations'], preload: false, rules: {'color-contrast-enhanced': {enabled: true}}})"
 # The second is the hash of an empty style that Playwright adds for a screenshot, and the page's policy refuses.
@@ -54,6 +59,7 @@ class Pilot:
         expect(target).to_be_visible()
         self.tab.wait_for_load_state()
         handle = target.element_handle()
+        self.tab.evaluate(FROM_THE_TOP)
         follows = "e => e.compareDocumentPosition(document.activeElement) & Node.DOCUMENT_POSITION_FOLLOWING"
         key = "Shift+Tab" if handle.evaluate(follows) else "Tab"
         for _ in range(MOST_TABS):
