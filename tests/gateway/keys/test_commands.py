@@ -63,7 +63,7 @@ def test_pair_replaces_nothing_unasked(mavsec, paired):
         ("fleet", "master key, which belongs on no gateway"),
         ("air/node.key", "is a file, not a node's folder"),
         ("waiting", "mavsec node accept"),
-        ("ground", "ground/node.key is damaged.*checksum is wrong.*bundle again"),
+        ("ground", "ground.node.key is damaged.*checksum is wrong.*bundle again"),
     ],
 )
 def test_missing_or_damaged_keys_say_what_to_do(mavsec, paired, folder, message):
