@@ -5,9 +5,7 @@ import pkgutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 OTHER_SYSTEMS = {"mavsec.system.windows"}
 ELSEWHERE = {"matplotlib"}
@@ -27,12 +25,6 @@ def import_all(name: str) -> int:
     return 1 + sum(import_all(each.name) for each in inside if not each.name.endswith(".__main__"))
 
 
-def commands(command: Any, *words: str) -> Iterator[tuple[str, ...]]:
-    yield words
-    for word, inner in getattr(command, "commands", {}).items():
-        yield from commands(inner, *words, word)
-
-
 def run(program: str, *arguments: str, status: int = 0) -> None:
     done = subprocess.run([Path(sys.executable).with_name(program), *arguments], capture_output=True, text=True)
     if done.returncode != status or "Traceback" in done.stderr:
@@ -41,16 +33,16 @@ def run(program: str, *arguments: str, status: int = 0) -> None:
 
 def main() -> None:
     modules = import_all("mavsec") + import_all("rfbench")
-    from typer.main import get_command
     from typer.testing import CliRunner
 
     from mavsec.cli.frame import build
+    from mavsec.cli.help import command_of, walk
     from mavsec.web.routes import manual
 
     if "index.md" not in manual.files():
         sys.exit("the manual is not in the package")
     application = build()
-    every = list(commands(get_command(application)))
+    every = [context.command_path.split()[1:] for context in walk(command_of(application), "mavsec")]
     for words in every:
         if CliRunner().invoke(application, [*words, "--help"], catch_exceptions=False).exit_code:
             sys.exit(f"`mavsec {' '.join(words)} --help` failed")
