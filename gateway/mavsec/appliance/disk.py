@@ -15,6 +15,7 @@ BOOT, DATA = 1, 4
 LOW_SPACE = 4 << 20
 _SLACK_SECTORS = 16 << 11
 _REPAIR_RUNS = 3
+_FAT_RUNS = 8
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Disk:
     def boot_mounted(self, folder: Path) -> Iterator[None]:
         """FAT has no journal, so it is mounted for this block alone, and a later power cut cannot harm it."""
         device = self.device(BOOT)
-        run("fsck.vfat", "-a", "-w", device, good=(0, 1))
+        check_boot(device)
         run("mount", "-t", "vfat", "-o", "noatime,nodev,nosuid,noexec,umask=077,dirsync", device, folder)
         try:
             yield
@@ -84,6 +85,13 @@ class Disk:
 
 def _number(path: Path) -> int:
     return int(path.read_text())
+
+
+def check_boot(device: Path) -> None:
+    """One repair can call for another, which only the next run finds: a folder that was half made takes up to three."""
+    for _ in range(_FAT_RUNS):
+        if run("fsck.vfat", "-a", "-w", device, good=(0, 1)).returncode == 0:
+            return
 
 
 def check_data(device: Path) -> list[str]:

@@ -6,7 +6,6 @@ trial, tryboot.txt is config.txt with the other folder, and with a command line 
 
 import os
 import re
-import shutil
 from pathlib import Path
 
 from mavsec import files
@@ -37,13 +36,11 @@ def stage(boot: Path, name: str, root: Path) -> None:
             if old.is_file():
                 old.unlink()
         os.sync()
-        for path in sorted(source.rglob("*")):
-            if path.is_file():
-                (copy := folder / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(path, copy)
-        (folder / "cmdline.txt").write_text(f"{words}\n")
-        (folder / "trial.txt").write_text(f"{words} {_TRIAL_WORDS}\n")
-        os.sync()
+        contents = {path.relative_to(source): path.read_bytes() for path in sorted(source.rglob("*")) if path.is_file()}
+        contents[Path("cmdline.txt")] = f"{words}\n".encode()
+        contents[Path("trial.txt")] = f"{words} {_TRIAL_WORDS}\n".encode()
+        for relative, content in contents.items():
+            _write(folder / relative, content)
         lines = f"os_prefix={name}/\ncmdline=trial.txt".encode()
         files.write_atomic(
             boot / "tryboot.txt", prefix.string[: prefix.start()] + lines + prefix.string[prefix.end() :]
@@ -56,6 +53,15 @@ def commit(boot: Path, name: str) -> None:
     with files.explained("write", "config.txt"), (boot / "config.txt").open("r+b", buffering=0) as file:
         file.seek(at)
         file.write(name.encode())
+        os.fsync(file.fileno())
+
+
+def _write(path: Path, content: bytes) -> None:
+    """Only fsync reports a write that the card refused."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
         os.fsync(file.fileno())
 
 
