@@ -7,10 +7,11 @@ import pytest
 
 from mavsec.keys import Fleet
 from mavsec.link import Link, Settings, limits
-from mavsec.link.handshake import admission
+from mavsec.link.handshake import admission, fragments
+from mavsec.link.medium import framing
 from mavsec.radios import MODELS
 from rfbench.sim import End, RadioNet
-from tests.gateway.link.rig import Speaker, kinds, status
+from tests.gateway.link.rig import Speaker, kinds, radios, status, unlinked
 
 
 class Field:
@@ -81,3 +82,24 @@ def test_a_twin_does_not_take_the_link_and_both_ends_report_it(seed):
     beats = [at for at, _ in ground.arrivals]
     assert max(later - at for at, later in zip(beats, [*beats[1:], 33], strict=True)) < 2
     assert status(ground).warning.kind == status(first).warning.kind == status(twin).problem.kind == "twin"
+
+
+@pytest.mark.parametrize("delay", [0, 0.3])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_peer_that_missed_our_first_records_and_began_again_is_no_twin(seed, delay):
+    pair = unlinked(on=radios(57600, seed=seed, model="sik", delay=delay))
+    write, vehicle = pair.radios.air.write, Speaker(1, 1)
+    pair.clock.every(0.05, lambda: pair.air.send(vehicle.attitude()))
+
+    def lose_all_before_a_hello(data):
+        units = (each.unit or b"" for each in framing.Deframer().feed(data, 0))
+        if any(len(unit) > 30 and unit[0] >> 4 == fragments.SLOT for unit in units):
+            pair.radios.air.write = write
+            write(data)
+        return len(data)
+
+    assert pair.run_until(lambda: status(pair.air).handshakes)
+    pair.radios.air.write = lose_all_before_a_hello
+    pair.run(15)
+    assert status(pair.air).state == status(pair.ground).state == "up"
+    assert "twin" not in kinds(pair.air) + kinds(pair.ground)

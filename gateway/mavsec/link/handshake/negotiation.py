@@ -242,6 +242,8 @@ class Negotiation:
         incumbent = self._incumbent
         if not incumbent or candidate.stage is not Stage.KEYED or incumbent.made(candidate.offer.challenge):
             return False
+        if candidate.heard_at <= incumbent.session.path.confirmed_at:
+            return False  # the peer itself, which began again before it had any of our records
         alive = incumbent.answered_since(candidate.keyed_at) and self._free_at(candidate) > self._context.now
         return alive and incumbent.is_peer(candidate.peer)
 

@@ -59,6 +59,8 @@ class Path:
         """Since the peer was last heard."""
         self.answered_at = -NEVER
         """When we sealed the newest record that the peer is known to have."""
+        self.confirmed_at = NEVER
+        """When the peer first acknowledged a record, and so had finished its handshake."""
         self.ping_at = NEVER
         self._receipt_awaited = -1
         self._flight: deque[Sent] = deque(maxlen=MAX_FLIGHT)
@@ -97,7 +99,7 @@ class Path:
 
     def progressed(self, sealed_at: float, at: float, outstanding: bool) -> None:
         """The peer has acknowledged something new. `outstanding` says that the stream holds more."""
-        self.answered_at = max(self.answered_at, sealed_at)
+        self.answered_at, self.confirmed_at = max(self.answered_at, sealed_at), min(self.confirmed_at, at)
         if outstanding or self._receipt_awaited > self.counter.acknowledged:
             self.unacknowledged_since = at if self.elicited_at < NEVER else NEVER
         else:
