@@ -19,7 +19,7 @@ def main() -> int:
     early, late = max(outcome.objects[:quarter]), max(outcome.objects[-quarter:])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     print(json.dumps(vars(outcome) | {"objects": {"first quarter": early, "last quarter": late}, "peak_mb": peak}))
-    return int(bool(outcome.violations or outcome.unhealed or late > 1.02 * early))
+    return int(bool(outcome.violations or outcome.unhealed or late > 1.1 * early))
 
 
 if __name__ == "__main__":

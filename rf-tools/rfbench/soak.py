@@ -5,6 +5,7 @@ import random
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
+from types import ModuleType
 
 from mavsec.link import Settings
 from mavsec.radios import MODELS
@@ -28,7 +29,7 @@ class Outcome:
     unhealed: int = 0
     """Rounds after which the link was not up, though the channel had been clean for ten seconds."""
     objects: list[int] = field(default_factory=list)
-    """Live Python objects after each round."""
+    """The objects that the two links hold after each round."""
 
 
 def _weather(rng: random.Random) -> Faults:
@@ -42,6 +43,21 @@ def _weather(rng: random.Random) -> Faults:
         only=rng.choice([None, None, "air", "ground"]),
         delay=rng.choice([0, 0, 0, 0.3]),
     )
+
+
+def held(*roots: object) -> int:
+    """Counts all that these refer to, at any depth. Code is not followed, since it leads everywhere."""
+    seen: set[int] = set()
+    layer = list(roots)
+    while layer:
+        fresh = {id(each): each for each in layer if id(each) not in seen and _is_data(each)}
+        seen.update(fresh)
+        layer = gc.get_referents(*fresh.values())
+    return len(seen)
+
+
+def _is_data(thing: object) -> bool:
+    return not (callable(thing) or isinstance(thing, ModuleType))
 
 
 def soak(hours: float, seed: int, model: str = "srf") -> Outcome:
@@ -77,7 +93,6 @@ def soak(hours: float, seed: int, model: str = "srf") -> Outcome:
         radios.faults = Faults()
         pair.run(_HEALING)
         outcome.unhealed += any(end.link.status(end.now).state != "up" for end in (pair.air, pair.ground))
-        gc.collect()
-        outcome.objects.append(len(gc.get_objects()))
+        outcome.objects.append(held(pair.air.link, pair.ground.link))
     outcome.arrived, outcome.violations = audit.arrived, audit.violations
     return outcome

@@ -1,5 +1,6 @@
 """The last gate for a frame, whichever service or path carried it: at most once, in order, and young."""
 
+from array import array
 from collections.abc import Hashable, Sequence
 from operator import itemgetter
 
@@ -15,7 +16,7 @@ _AUTOPILOT_AND_MODE, _NO_AUTOPILOT, _ARMED = ((5, 7),), 8, 0x80
 class Delivery:
     def __init__(self, uplink: bool, version: int) -> None:
         self._uplink, self._version = uplink, version
-        self._seen = [-1] * FRAME_WINDOW  # each number at its own place
+        self._seen = array("q", [-1]) * FRAME_WINDOW  # each number at its own place
         self._highest = -1
         self._newest: dict[Hashable, int] = {}
         self._armed: set[bytes] = set()
