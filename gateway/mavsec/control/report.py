@@ -202,6 +202,9 @@ class AcceleratorReport(TypedDict):
     software_records: int
     checks: int
     faults: int
+    slots: int
+    busy_keys: int
+    """Those beyond `slots` push each other out of the device."""
 
 
 class EventReport(TypedDict):
@@ -220,6 +223,8 @@ class Report(TypedDict):
     """`ready`, or why not. None if handshakes run in software."""
     coprocessor_protection: str | None
     """As `mavsec mcu info` gives it. None without a coprocessor."""
+    coprocessor_crowded: bool
+    """In the last 10 s, one vehicle's handshake had to wait for another's."""
     accelerator: AcceleratorReport | None
     armed: bool
     """Some vehicle was armed when last heard."""

@@ -11,6 +11,7 @@ from mavsec.link import Bonds, Link, Seat, Settings
 
 if TYPE_CHECKING:
     from mavsec.mcu import Coprocessor
+    from mavsec.mcu.reservation import OneAtATime
     from mavsec.offload import Accelerator
 
 log = logging.getLogger(__name__)
@@ -21,11 +22,14 @@ class Devices:
 
     def __init__(self, setup: Setup) -> None:
         self.coprocessor: Coprocessor | None = None
+        self.handshaker: OneAtATime | None = None
         self.accelerator: Accelerator | None = None
         if setup.node and (device := setup.config.node.coprocessor):
             from mavsec import mcu
+            from mavsec.mcu import reservation
 
             self.coprocessor = mcu.Coprocessor(str(device), setup.node, report=_report)
+            self.handshaker = reservation.OneAtATime(self.coprocessor)
         if setup.node and (accelerator := setup.config.accelerator).device:
             from mavsec import offload
 
@@ -41,7 +45,7 @@ class Devices:
         self, settings: Settings, node: Node, wake: Callable[[], None], bonds: Bonds, seat: Seat | None
     ) -> Link:
         cipher = self.accelerator.cipher if self.accelerator and settings.cipher == ACCELERATED else None
-        return Link(settings, node, handshaker=self.coprocessor, cipher=cipher, wake=wake, bonds=bonds, seat=seat)
+        return Link(settings, node, handshaker=self.handshaker, cipher=cipher, wake=wake, bonds=bonds, seat=seat)
 
     async def close(self) -> None:
         for device in (self.coprocessor, self.accelerator):

@@ -30,6 +30,7 @@ def report(gateway: Gateway, recent: Recent, now: float) -> types.Report:
         node=_node(node) if node else None,
         coprocessor=gateway.devices.coprocessor.state if gateway.devices.coprocessor else None,
         coprocessor_protection=gateway.devices.coprocessor.protection if gateway.devices.coprocessor else None,
+        coprocessor_crowded=bool(gateway.devices.handshaker and gateway.devices.handshaker.crowded),
         accelerator=cast(types.AcceleratorReport, dataclasses.asdict(accelerator.status())) if accelerator else None,
         armed=bool(router.vehicles.armed),
         radios=[_radio(radio, gateway.systems.problem(radio, now), now) for radio in gateway.radios.values()],

@@ -12,6 +12,7 @@ Code = Literal[
     "expiring_key",
     "coprocessor",
     "accelerator",
+    "few_slots",
     "no_radio",
     "no_device",
     "no_permission",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mavsec.control import Report
+from mavsec.doctor import devices
 from mavsec.doctor.finding import Finding, of_port, settling
 from mavsec.doctor.margins import autopilot_age, is_silent, silences, station_age
 from mavsec.doctor.vehicles import is_lost
@@ -26,19 +27,12 @@ def check(statuses: Sequence[Report]) -> Iterator[Finding]:
         if present.ok and not period.ok:
             gap = f"was missing for {period.measured:.0f} s, and is back" if period.measured else "has only just begun"
             yield settling(period.subject, f"its heartbeat {gap}")
-    if (chip := status["coprocessor"]) and chip != "ready":
-        yield Finding.from_line("coprocessor", "coprocessor", chip)
+    yield from devices.check(status)
     for radio in status["radios"]:
         if radio["link"].get("old_epoch"):
             cause = "the keys are in a newer epoch than the link, which is kept only because a vehicle is armed"
             cure = "land and disarm; the link then begins anew, and both ends need the update"
             yield Finding("old_epoch", radio["name"], cause, cure)
-    if chip == "ready" and status.get("coprocessor_protection") == "open":
-        cause = "its read protection is off, so whoever holds the chip can read its key with a debugger"
-        yield Finding("open_chip", "coprocessor", cause, "stop the gateway, and run `mavsec mcu lock`", "warning")
-    if (accelerator := status["accelerator"]) and accelerator["problem"]:
-        cure = "the link goes on in software; mend the accelerator, or remove [accelerator] from the configuration"
-        yield Finding("accelerator", accelerator["device"], accelerator["problem"], cure, "warning")
     if status["node"] and (warning := status["node"]["expiry_warning"]):
         yield Finding.from_line("expiring_key", "keys", warning, "warning")
     if status["tlog"] and (failure := status["tlog"]["problem"]):

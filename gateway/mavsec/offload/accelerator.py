@@ -24,7 +24,7 @@ from mavsec.ciphers import Cipher
 from mavsec.offload import checks, soc, spi
 from mavsec.offload.checks import WrongAnswer
 from mavsec.offload.cipher import Job, OffloadedCipher
-from mavsec.offload.device import Device, DeviceError
+from mavsec.offload.device import SLOTS, Device, DeviceError
 from mavsec.offload.slots import Slots
 
 SPOT_CHECK_PERIOD = 5.0
@@ -44,6 +44,9 @@ class Status:
     """Comparisons with software that it passed."""
     faults: int = 0
     """Times that it was taken out of use."""
+    slots: int = SLOTS
+    busy_keys: int = 0
+    """Keys that were used in each of the last two periods between spot checks."""
 
 
 class Accelerator:
@@ -143,6 +146,7 @@ class Accelerator:
         while not self._closed.is_set():
             if time.monotonic() >= due:
                 checks.spot_check(device, slots.use(spot_key), spot_key)
+                self._status.busy_keys = max(slots.count_busy() - 1, 0)  # less the spot check's own
                 self._status.checks += 1
                 due = time.monotonic() + SPOT_CHECK_PERIOD
             with suppress(Empty):
@@ -186,6 +190,7 @@ class Accelerator:
         with self._lock:
             self._status.faults += fault and self._status.in_use == "device"
             self._status.in_use, self._status.problem = "software", problem
+            self._status.busy_keys = 0
             while not self._inbox.empty():
                 if isinstance(item := self._inbox.get(), Job):
                     self._in_software(item)

@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable
 from typing import Any
 
+from mavsec.handshake import Handshaker
 from mavsec.keys import Fleet, Node
 from mavsec.link import Floor, Link, Output, Seat, Settings, Status
 from rfbench.frames import decode, sender
@@ -16,10 +17,18 @@ from rfbench.sim.plain import Plain
 class Seats:
     """The ground's links, driven as one. A frame goes to the vehicle that it is for, or else to all."""
 
-    def __init__(self, settings: Settings, node: Node, peers: list[int], end: "End[Seats]", entropy: Any) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        node: Node,
+        peers: list[int],
+        end: "End[Seats]",
+        entropy: Any,
+        handshaker: Handshaker | None = None,
+    ) -> None:
         floor, self._end = Floor(), end
         self.links = [
-            Link(settings, node, random=entropy, wake=self._waker(index), seat=Seat(floor, index + 1, peer))
+            Link(settings, node, handshaker, random=entropy, wake=self._waker(index), seat=Seat(floor, index + 1, peer))
             for index, peer in enumerate(peers)
         ]
         self._due = [-math.inf] * len(peers)
@@ -59,7 +68,8 @@ class Seats:
 class Flock:
     """`vehicles[n]` is on the net's radio of that place. Without `secure`, all send plain MAVLink."""
 
-    def __init__(self, net: RadioNet, secure: bool = True) -> None:
+    def __init__(self, net: RadioNet, secure: bool = True, device: Callable[[Node], Handshaker] | None = None) -> None:
+        """`device` makes the one handshaker that serves all of the ground's links."""
         self.net, self.clock = net, net.clock
         self.ground: End[Any]
         self.vehicles: list[End[Any]]
@@ -75,7 +85,10 @@ class Flock:
         def boot(node: Node) -> Callable[[End[Link]], Link]:
             return lambda end: Link(settings, node, random=entropy, wake=end.wake)
 
-        self.ground = End(net.ground, lambda end: Seats(settings, ground, peers, end, entropy), uptime=4321.9)
+        handshaker = device(ground) if device else None
+        self.ground = End(
+            net.ground, lambda end: Seats(settings, ground, peers, end, entropy, handshaker), uptime=4321.9
+        )
         self.vehicles = [End(radio, boot(node)) for radio, node in zip(net.vehicles, self.nodes, strict=True)]
 
     def seats(self) -> list[Status]:

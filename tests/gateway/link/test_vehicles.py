@@ -1,13 +1,17 @@
 """Several vehicles on one channel of SRFs, where they do not hear each other."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from bench.vehicles import fly, make_flock
+from mavsec.futures import ready
 from mavsec.link import Floor, Link, Seat
+from mavsec.mcu.reservation import OneAtATime
 from mavsec.radios import MODELS
-from rfbench.sim import RadioNet
+from rfbench.sim import Faults, RadioNet
 from rfbench.sim.flock import Flock
-from tests.gateway.link.rig import Speaker, status, unlinked
+from tests.gateway.link.rig import Speaker, late, status, unlinked
 
 
 def linked(count, loss=0.05, seed=1):
@@ -35,6 +39,42 @@ def test_five_vehicles_are_served_within_a_second():
 @pytest.mark.parametrize("seed", range(2))
 def test_thirteen_that_power_up_together_are_linked_within_30_s(seed):
     assert make_flock(13, 0.05, seed=seed).connect(30)
+
+
+class Chip:
+    """Answers late, one request at a time, and keeps only its newest initiation."""
+
+    def __init__(self, node, clock, seconds):
+        self.software, self.clock, self.seconds = node.handshaker(), clock, seconds
+        self.free_at, self.newest = 0, None
+
+    def answer(self, future):
+        self.free_at = max(self.free_at, self.clock.now) + self.seconds
+        return late(self.clock, self.free_at - self.clock.now, future)
+
+    def initiate(self, terms, entropy):
+        self.newest = own = self.software.initiate(terms, entropy).result()
+
+        def finish(reply):
+            return self.answer(own.finish(reply)) if self.newest is own else ready(None)
+
+        return self.answer(ready(SimpleNamespace(message=own.message, finish=finish)))
+
+
+@pytest.mark.parametrize(("count", "seconds", "within"), [(13, 0.04, 30), (5, 1.2, 17)], ids=["stm32", "avr"])
+@pytest.mark.parametrize("seed", range(4))
+def test_vehicles_take_turns_at_a_coprocessor(count, seconds, within, seed):
+    profile, drivers = MODELS["srf"].profile(baud=115_200), []
+    net = RadioNet([f"v{number}" for number in range(count)], "srf", profile, Faults(loss=0.05), seed=seed)
+
+    def device(node):
+        drivers.append(OneAtATime(Chip(node, net.clock, seconds), lambda: net.clock.now))
+        return drivers[0]
+
+    assert Flock(net, device=device).connect(within)
+    assert drivers[0].crowded
+    net.clock.run(10)
+    assert not drivers[0].crowded
 
 
 def test_vehicles_that_hear_each_other_share_too():

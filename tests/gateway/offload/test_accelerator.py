@@ -8,6 +8,7 @@ import pytest
 from mavsec.ciphers.gcm import RecordCipher
 from mavsec.offload import accelerator as module
 from mavsec.offload.device import DeviceError
+from mavsec.offload.slots import Slots
 from tests.fpga.reference import flipped
 from tests.gateway.offload.conftest import wait_for
 
@@ -55,6 +56,25 @@ def test_two_busy_keys_stay_loaded_while_others_come_and_go(rtl, start):
     assert [rtl.loads.count(key) for key in keys] == [1] * 8
     round_trip(ciphers[2], 9, keys[2])
     assert accelerator.status().software_records == 0
+
+
+def test_keys_that_stay_busy_are_counted_and_those_of_one_period_are_not(rtl):
+    slots = Slots(rtl)
+    for keys, busy in ((range(6), 0), (range(8), 6), (range(4, 10), 4), ([], 0)):
+        for number in keys:
+            slots.use(bytes([number]) * 32)
+        assert slots.count_busy() == busy
+
+
+def test_three_links_are_reported_as_more_keys_than_slots(rtl, start, monkeypatch):
+    monkeypatch.setattr(module, "SPOT_CHECK_PERIOD", 0.5)
+    accelerator = start()
+    ciphers = [accelerator.cipher(bytes([number]) * 32) for number in range(6)]
+    wait_for(
+        lambda: all(each.seal(1, b"", b"").result(120) for each in ciphers) and accelerator.status().busy_keys == 6
+    )
+    assert accelerator.status().slots == 4
+    wait_for(lambda: accelerator.status().busy_keys == 0)
 
 
 def test_a_dropped_ciphers_key_is_wiped_and_so_is_every_key_at_the_end(rtl, start):
