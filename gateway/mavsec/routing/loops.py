@@ -1,7 +1,8 @@
 """Notices a frame that comes back to the gateway, or reaches it by a second route."""
 
-from collections import OrderedDict
+from array import array
 from collections.abc import Hashable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 MAX_FRAMES = 8192
@@ -19,28 +20,56 @@ class Passage(NamedTuple):
     """The parties that have been given these bytes, or have brought them since."""
 
 
+_Trail = tuple[Hashable, bool, tuple[Hashable, ...]]
+
+
+@lru_cache(maxsize=256)
+def _shared(trail: _Trail) -> _Trail:
+    """Most frames take one of a few ways."""
+    return trail
+
+
 class Loops:
+    """The newest frames are kept by their hashes, in a ring with hash chains. A dict of them would take 4 MB."""
+
     def __init__(self) -> None:
-        self._recent: OrderedDict[bytes, Passage] = OrderedDict()
+        self._count = 0
+        self._hashes = array("q", [0]) * MAX_FRAMES
+        self._times = array("d", [0]) * MAX_FRAMES
+        self._trails: list[_Trail] = [(None, False, ())] * MAX_FRAMES
+        self._heads = array("q", [-1]) * MAX_FRAMES  # the number of each chain's newest frame
+        self._earlier = array("q", [-1]) * MAX_FRAMES  # and of the one before each frame, in its chain
 
     def judge(self, raw: bytes, party: Hashable, radio: bool, now: float) -> Passage | Literal["loop", "duplicate"]:
-        """Equal bytes from their first source were sent twice. So were a newcomer's, such as a script's second run."""
-        recent = self._recent
-        while recent and (len(recent) >= MAX_FRAMES or now - next(iter(recent.values())).at >= LOOP_WINDOW):
-            recent.popitem(last=False)
-        passage = recent.get(raw)
+        """Equal bytes from their first source were sent twice. So were a newcomer's, such as a script's second run.
+
+        Note the passage once it has all who were given the frame.
+        """
+        passage = self._find(raw, now)
         if passage is None or passage.origin == party:
-            passage = Passage(now, party, radio, passage.others if passage else [])
-            self.note(raw, passage)
-        elif party in passage.others:
+            return Passage(now, party, radio, passage.others if passage else [])
+        if party in passage.others:
             return "loop"
-        elif (radio or passage.from_radio) and now - passage.at < RADIO_WINDOW:
+        if (radio or passage.from_radio) and now - passage.at < RADIO_WINDOW:
             return "duplicate"
-        else:
-            passage.others.append(party)
+        passage.others.append(party)
         return passage
 
     def note(self, raw: bytes, passage: Passage) -> None:
-        """These bytes stand for the frame too."""
-        self._recent[raw] = passage
-        self._recent.move_to_end(raw)
+        key, place = hash(raw), self._count % MAX_FRAMES
+        chain = key % MAX_FRAMES
+        self._hashes[place], self._times[place] = key, passage.at
+        self._trails[place] = _shared((passage.origin, passage.from_radio, tuple(passage.others)))
+        self._earlier[place], self._heads[chain] = self._heads[chain], self._count
+        self._count += 1
+
+    def _find(self, raw: bytes, now: float) -> Passage | None:
+        key = hash(raw)
+        number = self._heads[key % MAX_FRAMES]
+        while number >= 0 and number >= self._count - MAX_FRAMES:
+            place = number % MAX_FRAMES
+            if self._hashes[place] == key:
+                at, (origin, from_radio, others) = self._times[place], self._trails[place]
+                return Passage(at, origin, from_radio, list(others)) if now - at < LOOP_WINDOW else None
+            number = self._earlier[place]
+        return None

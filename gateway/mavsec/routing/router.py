@@ -88,6 +88,7 @@ class Router:
 
         off_the_air = local or (rules.radio and not rules.forward)
         system, component = frame.target()
+        forms = [frame.raw]
         for port in self._addressed(system, component) if system else self.ports:
             to = port.rules
             grouped = to.group is not None and to.group == rules.group
@@ -101,12 +102,14 @@ class Router:
             renumbers = port.routes.has_station if to.renumber is None else to.renumber
             if loss and renumbers and (frame.system, frame.component) not in port.routes.senders:  # else it may loop
                 raw = port.numbering.renumber(frame, loss)
-                self._loops.note(raw, passage)
+                forms.append(raw)
             if port.party not in passage.others:
                 passage.others.append(port.party)
             port.counts.frames_out += 1
             port.counts.bytes_out += len(raw)
             port.deliver(raw, source, now)
+        for raw in forms:
+            self._loops.note(raw, passage)
 
     def flush(self) -> None:
         """Call after routing frames that came together, so that a radio can send them together."""

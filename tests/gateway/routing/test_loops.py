@@ -1,6 +1,7 @@
 """Loops end, and what a sender really sent twice still arrives twice."""
 
 import random
+import tracemalloc
 
 import pytest
 
@@ -70,8 +71,15 @@ def test_paths_to_one_peer_share_their_routes_and_pass_a_frame_that_was_sent_twi
     assert board.send("sik", frame) == {"station"}
 
 
-def test_its_memory_is_bounded():
+def test_exactly_the_newest_frames_are_remembered_in_under_half_a_megabyte():
+    frames = [str(number).encode() for number in range(3 * loops.MAX_FRAMES)]
+    tracemalloc.start()
     recent = loops.Loops()
-    for number in range(3 * loops.MAX_FRAMES):
-        recent.judge(str(number).encode(), "port", False, 0)
-    assert len(recent._recent) == loops.MAX_FRAMES
+    for frame in frames:
+        recent.note(frame, loops.Passage(0, "vehicle", False, ["station"]))
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 500_000
+    looped = [frame for frame in frames if recent.judge(frame, "station", False, 1) == "loop"]
+    assert looped == frames[-loops.MAX_FRAMES :]
+    assert recent.judge(frames[-1], "station", False, loops.LOOP_WINDOW) != "loop"
