@@ -1,5 +1,6 @@
 """Several vehicles on one channel of SRFs, where they do not hear each other."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -137,3 +138,20 @@ def test_a_vehicle_returns_to_a_ground_of_its_own():
         pair.run(3)
         pair.air.send(frame := Speaker(1, 1).attitude())
         assert pair.run_until(lambda frame=frame: frame in pair.ground.frames, 0.2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_ground_that_begins_to_share_its_radio_keeps_the_vehicle_that_had_it_alone(seed):
+    flock = make_flock(2, 0.05, seed=seed)
+    seats, context = flock.ground.boot, flock.ground.link.links[0]._context
+    flock.ground.boot = lambda end: Link(context.settings, context.node, random=context.random, wake=end.wake)
+    flock.ground.reboot()
+    for system, end in enumerate(flock.vehicles, 1):
+        flock.clock.every(0.1, partial(lambda end, vehicle: end.send(vehicle.attitude()), end, Speaker(system, 1)))
+    flock.clock.run(20)
+    assert sorted(status(end).state for end in flock.vehicles) == ["searching", "up"]
+    flock.ground.boot = seats
+    flock.ground.reboot()
+    flock.clock.run(0.5)
+    assert flock.connect(10)
+    assert [seat.problem for seat in flock.seats()] == [None, None]

@@ -283,7 +283,7 @@ class Negotiation:
             slow = bool(self._incumbent) and not self._medium.seated  # whose floor rations its calls
             self._beacon_at = now + self._pause(now < self._heard_at + _EAGER, slow)
             address = self._incumbent.session.records.address if self._incumbent else None
-            return self._hello(flags, bytes(messages.ECHO_SIZE), self._pass), address
+            return self._hello(flags, None), address
         candidate = max(waiting, key=lambda each: (each.answering, each.heard_at))
         pause = self._pause(now < self._heard_at + _EAGER, candidate.refused)
         self._beacon_at = now + pause + self._interval / 2
@@ -292,11 +292,9 @@ class Negotiation:
             self._spare_at = now + max(seconds, hellos * self._medium.timing.radio.send_time(HELLO_LINE_SIZE))
             if refusal := self._refusal(self._incumbent, candidate):
                 candidate.due, candidate.answering = NEVER, False
-                return self._hello(flags | refusal, candidate.offer.echo, candidate.under), candidate.address
+                return self._hello(flags | refusal, candidate), candidate.address
             pause = pause if candidate.fresh or self._free_at(candidate) < NEVER else NEVER
-        return candidate.speak(now + pause) or self._hello(
-            flags, candidate.offer.echo, candidate.under
-        ), candidate.address
+        return candidate.speak(now + pause) or self._hello(flags, candidate), candidate.address
 
     def _refusal(self, incumbent: Incumbent, candidate: Candidate) -> Flag:
         if self._is_twin(candidate):
@@ -310,9 +308,12 @@ class Negotiation:
         extra = _REFUSED_PAUSE if slow else 0.0 if eager else _IDLE_PAUSE
         return (self._interval + extra) * (1 + self._context.chance() / 2)
 
-    def _hello(self, flags: Flag, echo: bytes, under: Pass) -> bytes:
+    def _hello(self, flags: Flag, to: Candidate | None) -> bytes:
         """A repeat is the same bytes, so that its fragments add up."""
-        called = self._medium.shared(self._context.now) and not self._context.initiates
+        echo, under = (to.offer.echo, to.under) if to else (bytes(messages.ECHO_SIZE), self._pass)
+        # A call does not silence a session that is not shared, since it may be a recording, but it is answered.
+        shared = self._medium.shared(self._context.now) or bool(to and sharing.is_call(to.offer))
+        called = shared and not self._context.initiates
         flags |= Flag.UPDATE_ONLY * under.update_only | Flag.CALLED * called
         hello = self._hellos.pop((flags, echo, under), None) or messages.seal_hello(
             under.hello_key, Hello(self._offer, flags, echo), self._context.random(messages.NONCE_SIZE)

@@ -2,7 +2,7 @@
 
 from mavsec.keys import Certificate
 from mavsec.link.context import Context
-from mavsec.link.handshake.messages import Flag, Hello
+from mavsec.link.handshake.messages import Flag, Hello, Offer
 from mavsec.link.handshake.problems import Problems
 from mavsec.link.medium.medium import Medium
 from mavsec.link.status import Event
@@ -17,6 +17,10 @@ OLDER_VEHICLE = Event(
 
 def address(node_id: int) -> bytes:
     return node_id.to_bytes(4, "little")[:_ADDRESS_SIZE]
+
+
+def is_call(offer: Offer) -> bool:
+    return bool(offer.extension[:_ADDRESS_SIZE])
 
 
 def concerns(context: Context, medium: Medium, problems: Problems, hello: Hello, fresh: bool) -> bool:
