@@ -80,7 +80,7 @@ def fly(console: Console, count: int, faults: Faults, seconds: float, station_po
             tables["web"] = {"enabled": True, "listen": f"{LOOPBACK}:{free_port(socket.SOCK_STREAM)}"}
             access.set_password(access.default_folder(folder / "ground.toml"), password := secrets.token_hex(6))
             console.print(f"The ground's page is http://{tables['web']['listen']}, and its password {password}.")
-        ground, *airs = _gateways(stack, net, folder, tables)
+        ground, *airs = start_gateways(stack, net, folder, tables)
         for system, air in zip(names, airs, strict=True):
             stack.enter_context(Host(Vehicle(rate=TELEMETRY, system=system, seed=system), air.address))
         stack.enter_context(Host(tower, ground.address, lock=lock))
@@ -102,7 +102,7 @@ def fly(console: Console, count: int, faults: Faults, seconds: float, station_po
         raise MavsecError(f"no command was answered by {', '.join(silent)}")
 
 
-def _gateways(stack: ExitStack, net: RadioNet, folder: Path, ground_tables: dict[str, Any]) -> list[Gateway]:
+def start_gateways(stack: ExitStack, net: RadioNet, folder: Path, ground_tables: dict[str, Any]) -> list[Gateway]:
     """The ground's first."""
     ptys, fleet = stack.enter_context(Ptys(net, folder)), Fleet.create()
     ground = fleet.issue("ground", "ground")

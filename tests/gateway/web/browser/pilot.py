@@ -50,7 +50,9 @@ class Pilot:
             self.type("Password", PASSWORD)
             self.press("Log in")
             self.tab.wait_for_selector("nav")
-            self.tab.goto(self.url + path)
+            self.tab.wait_for_load_state()
+            if self.tab.url != self.url + path:
+                self.tab.goto(self.url + path)
         return self
 
     def reach(self, target):
