@@ -1,5 +1,7 @@
 """The edge of range, beside plain MAVLink on the same radios and in the same weather."""
 
+import statistics
+
 import pytest
 
 from mavsec.radios import MODELS
@@ -24,8 +26,8 @@ CASES = {
 }
 
 
-def fly(kind, model, profile, told, faults, seconds=40, rate=1200):
-    pair = kind(RadioPair(model, profile, seed=1, told=told))
+def fly(kind, model, profile, told, faults, seconds=40, rate=1200, seed=1):
+    pair = kind(RadioPair(model, profile, seed=seed, told=told))
     assert kind is PlainPair or pair.connect()
     pair.run(3 - pair.now)
     audit = Audit(pair)
@@ -43,6 +45,11 @@ def test_it_is_no_worse_than_plain(case):
     assert ours.commands_answered >= plain.commands_answered - 0.03
     assert ours.attitude_age_p95 <= plain.attitude_age_p95 * 1.2 + 0.4
     assert ours.heartbeat_gap <= plain.heartbeat_gap * 1.2 + 0.4
+
+
+def test_at_50_percent_loss_the_attitude_stays_fresh_on_other_seeds_too():
+    ages = [fly(SecurePair, *CASES["sik, 50% lost"], seed=seed)[-1].attitude_age_p95 for seed in range(2, 7)]
+    assert statistics.mean(ages) < 1.3
 
 
 def test_at_70_percent_loss_commands_and_heartbeats_cross_where_plain_ones_do_not():

@@ -18,10 +18,10 @@ from mavsec.link.queue.lanes import Entry
 LOSSY = 0.08
 """Share of records lost."""
 
-# The chance that all copies are lost: for a watched frame, for one with a successor on its way, and for the rest.
-_MISS, _STATE_MISS, _SPARE_MISS = 0.01, 0.025, 0.1
+# The chance that all copies are lost: for a watched frame, for watched state, whose age counts, and for the rest.
+_MISS, _STATE_MISS, _SPARE_MISS = 0.01, 0.001, 0.1
+_MAX_STATE_COPIES = 13  # in a span; more would crowd the other telemetry out
 _HEAVY = 0.35  # from this loss on, copies go even at the cost of new frames
-_SOON = 0.15  # of the timeout, after which such loss has a state copied though the stream holds it
 _USEFUL = 0.75  # of a frame's lifetime; the way takes the rest
 _WATCHED_SPAN = 1.5
 _STATE_SPAN = 1.2
@@ -206,12 +206,13 @@ class Outbox:
         if not weather.copious or (entry.signed and not entry.copies):
             return entry.sent_at + weather.timeout
         if not entry.copies:
-            return entry.sent_at + weather.timeout * (entry.kind > Kind.CONTROL) * (
-                1 if weather.loss < _HEAVY else _SOON
-            )
+            at_once = entry.kind <= Kind.CONTROL or weather.loss >= _HEAVY
+            return entry.sent_at if at_once else entry.sent_at + weather.timeout
         span = min(entry.meaning.lifetime * _USEFUL, _WATCHED_SPAN)
-        miss = _STATE_MISS if entry.kind is Kind.STATE else _MISS
-        return entry.sent_at + min(span / copies_for(weather.loss, miss), weather.timeout)
+        copies = copies_for(weather.loss, _MISS)
+        if entry.kind is Kind.STATE:
+            copies = min(copies_for(weather.loss, _STATE_MISS), _MAX_STATE_COPIES)
+        return entry.sent_at + min(span / copies, weather.timeout)
 
 
 def _rides(entry: Entry) -> bool:
