@@ -35,7 +35,7 @@ def find_radio(client: Client, name: str | None) -> RadioReport:
 class Prober:
     def __init__(self, client: Client, radio: RadioReport) -> None:
         self._client, self._radio, self._patience = client, radio, 3 + 600 / radio["line_capacity"]
-        self._check_due = 0.0
+        self._check_due = self._began = time.monotonic()
         self._talker, self._numbers = Talker(253, mavlink.MAV_COMP_ID_TUNNEL_NODE), itertools.count()
         self._waiting: dict[bytes, float] = {}
         self._echoes: list[tuple[float, float]] = []
@@ -74,11 +74,12 @@ class Prober:
     def _check_link(self) -> None:
         """Figures from a link that was away tell of the outage, and nothing of what the link carries."""
         self._check_due = time.monotonic() + 1
+        probed = time.monotonic() - self._began  # before that, an idle link is silent between its keepalives
         links = [each["link"] for each in self._client.status()["radios"] if each["name"] == self._radio["name"]]
         if not any(
             link["state"] == "up"
             and link["handshakes"] == self._radio["link"]["handshakes"]
-            and (link["silence"] or 0) < self._patience
+            and min(link["silence"] or 0, probed) < self._patience
             for link in links
         ):
             raise MavsecError("the link dropped during the run; run it again once the link is steady")

@@ -10,8 +10,10 @@ from contextlib import contextmanager
 
 import pytest
 
+from mavsec.control import Client
 from mavsec.radios import MODELS
 from rfbench.demo import Host, Rig
+from rfbench.experiments.live import Prober, find_radio
 from rfbench.results.model import load
 from rfbench.results.statistics import mean
 from rfbench.sim import Faults, PtyRadios, RadioPair
@@ -110,3 +112,10 @@ def test_beside_running_gateways_ports_are_refused_and_live_uses_the_control_soc
             assert bench(*live, "--force")["live"].rows
         assert overheard
         assert not [frame for frame in overheard if frame[5] == 253]
+
+
+def test_an_idle_links_silence_between_keepalives_is_no_outage():
+    with Rig() as rig, Client(rig.ground.config) as client:
+        while (radio := find_radio(client, None))["link"]["silence"] < 3.2:
+            time.sleep(0.05)
+        assert Prober(client, radio).measure(500, 0.3)["lost"] == 0
