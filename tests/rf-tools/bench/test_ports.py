@@ -116,6 +116,7 @@ def test_beside_running_gateways_ports_are_refused_and_live_uses_the_control_soc
 
 def test_an_idle_links_silence_between_keepalives_is_no_outage():
     with Rig() as rig, Client(rig.ground.config) as client:
+        client.call("bench", radio=None, force=False)
         while (radio := find_radio(client, None))["link"]["silence"] < 3.2:
             time.sleep(0.05)
         assert Prober(client, radio).measure(500, 0.3)["lost"] == 0
