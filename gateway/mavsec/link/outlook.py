@@ -17,6 +17,7 @@ THRIFT = 1.25
 """Short of air time, data waits this long for an acknowledgement that it did not elicit."""
 
 _LEAST_STALL = 1.0
+_BLOCKED_TIMEOUT = 0.7  # a radio's full buffer makes the timeout many seconds, too long to wait behind a gap
 _ASSUMED_LOSS, _FEARED_LOSS = 0.3, 0.75  # with no word from the peer; the latter where there is room for it
 
 
@@ -40,6 +41,8 @@ class Outlook(NamedTuple):
 def assess(session: Session, medium: Medium, now: float) -> Outlook:
     path, timing, loss = session.path, medium.timing, medium.channel.record_loss
     contact, timeout = path.contact(now), medium.timeout
+    if timeout > _BLOCKED_TIMEOUT and session.outgoing.blocked and timing.radio.duplex:
+        timeout = _BLOCKED_TIMEOUT
     if medium.duty and not medium.duty.plentiful(now):
         timeout += THRIFT
     two_way = contact is Contact.TWO_WAY

@@ -1,13 +1,15 @@
 """Pairs of links in virtual time, and frames to send over them."""
 
 import random
+import statistics
 import struct
 from concurrent.futures import Future
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 from mavsec.link import Settings
 from mavsec.link.medium import framing
 from mavsec.radios import MODELS
+from rfbench.audit import Figures
 from rfbench.frames import Talker, decode
 from rfbench.sim import Faults, RadioPair, SecurePair
 
@@ -114,3 +116,8 @@ class Speaker:
     def unknown(self, size=20, message=77777):
         head = bytes([0xFD, size, 0, 0, 0, 1, 1]) + message.to_bytes(3, "little")
         return head + self._random.randbytes(size + 2)
+
+
+def mean_of(flights):
+    """Under loss one flight's percentiles are chance, and move with every change of timing."""
+    return Figures(*map(statistics.mean, zip(*map(astuple, flights), strict=True)))

@@ -1,7 +1,5 @@
 """The edge of range, beside plain MAVLink on the same radios and in the same weather."""
 
-import statistics
-
 import pytest
 
 from mavsec.radios import MODELS
@@ -9,7 +7,7 @@ from rfbench.audit import Audit
 from rfbench.frames import message_id
 from rfbench.sim import Faults, PlainPair, RadioPair, SecurePair
 from rfbench.vehicle import traffic
-from tests.gateway.link.rig import Speaker, kinds, linked, radios, status
+from tests.gateway.link.rig import Speaker, kinds, linked, mean_of, radios, status
 
 SIK, SRF = MODELS["sik"].profile(), MODELS["srf"].profile(baud=57600, packet_timeout_ms=16)
 SERIAL = MODELS["serial"].profile()
@@ -38,9 +36,10 @@ def fly(kind, model, profile, told, faults, seconds=40, rate=1200, seed=1):
 
 @pytest.mark.parametrize("case", CASES)
 def test_it_is_no_worse_than_plain(case):
-    *_, plain = fly(PlainPair, *CASES[case])
-    _, audit, ours = fly(SecurePair, *CASES[case])
-    assert audit.violations == []
+    plain = mean_of(fly(PlainPair, *CASES[case], seed=seed)[-1] for seed in (1, 2, 3))
+    _, audits, flights = zip(*(fly(SecurePair, *CASES[case], seed=seed) for seed in (1, 2, 3)), strict=True)
+    ours = mean_of(flights)
+    assert [audit.violations for audit in audits] == [[]] * 3
     assert ours.delivered >= plain.delivered - 0.03
     assert ours.commands_answered >= plain.commands_answered - 0.03
     assert ours.attitude_age_p95 <= plain.attitude_age_p95 * 1.2 + 0.4
@@ -48,8 +47,13 @@ def test_it_is_no_worse_than_plain(case):
 
 
 def test_at_50_percent_loss_the_attitude_stays_fresh_on_other_seeds_too():
-    ages = [fly(SecurePair, *CASES["sik, 50% lost"], seed=seed)[-1].attitude_age_p95 for seed in range(2, 7)]
-    assert statistics.mean(ages) < 1.3
+    flights = (fly(SecurePair, *CASES["sik, 50% lost"], seed=seed)[-1] for seed in range(4, 9))
+    assert mean_of(flights).attitude_age_p95 < 1.3
+
+
+@pytest.mark.parametrize("seed", [3, 16, 38])
+def test_the_attitude_does_not_wait_behind_what_a_slow_radios_full_buffer_dropped(seed):
+    assert fly(SecurePair, *CASES["sik, four times slower"], seed=seed)[-1].attitude_age_p95 < 2
 
 
 def test_at_70_percent_loss_commands_and_heartbeats_cross_where_plain_ones_do_not():

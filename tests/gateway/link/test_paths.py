@@ -7,7 +7,7 @@ import pytest
 from bench.paths import BOTH, fly, make_paths
 from mavsec.link import Bonds
 from rfbench.audit import Audit
-from tests.gateway.link.rig import Speaker, status
+from tests.gateway.link.rig import Speaker, mean_of, status
 from tests.gateway.link.test_safety import Chatter, storm
 
 
@@ -24,7 +24,10 @@ def test_either_path_may_be_cut_at_any_moment(cut, seed):
 
 def test_both_are_no_worse_than_the_better_alone_and_under_loss_more_arrives_in_time():
     for loss in (0, 0.5):
-        *alone, both = (fly(make_paths(names, 1), 25, loss)[0] for names in (["sik"], ["lte"], BOTH))
+        *alone, both = (
+            mean_of(fly(make_paths(names, seed), 25, loss)[0] for seed in (1, 2, 3))
+            for names in (["sik"], ["lte"], BOTH)
+        )
         assert both.in_time >= max(each.in_time for each in alone) + 0.03 * bool(loss)
         assert both.commands_answered >= max(each.commands_answered for each in alone)
         for name in ("command_p90", "attitude_age_p95", "heartbeat_gap"):

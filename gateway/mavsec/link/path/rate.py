@@ -81,6 +81,7 @@ class Rate:
         self._round_written = 0
         self._growth = _GROWTH[2]
         self._before_cut = self.value, 0.0  # the rate, and the queue that ended it
+        self._swing = 0.0  # how far the queue has strayed from that while draining, smoothed
         self._probe_at = now + _FIRST_PROBE
 
     @property
@@ -131,11 +132,12 @@ class Rate:
 
         if self.phase is Phase.DRAINING:
             if left_at < self._drained_at:
+                self._swing += (abs(queue - self._before_cut[1]) - self._swing) / 4
                 return
             self.phase, self._round_at, self._round_written = Phase.STEADY, now, written
             rate, queue_before = self._before_cut
             standing.clear()
-            if abs(queue - queue_before) < queue_before / 5:  # draining changed nothing: the path itself is longer
+            if max(abs(queue - queue_before), self._swing) < queue_before / 5:  # level, so the path itself is longer
                 self._bases, self.value, self.queued = [delay, delay], rate, False
                 return
         if standing:
@@ -165,4 +167,4 @@ class Rate:
     def _cut(self, rate: float, backlog: float, now: float) -> None:
         self.value, self._growth, self.phase = max(rate, _LEAST), _GROWTH[0], Phase.DRAINING
         self._drained_at = now + min(max(backlog, 0.0) / (self.value * (1 / _MARGIN - _DRAINING)), _LONGEST_DRAIN)
-        self._probe_at = now + _PROBE_INTERVAL
+        self._probe_at, self._swing = now + _PROBE_INTERVAL, 0.0

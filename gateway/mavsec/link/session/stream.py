@@ -73,7 +73,7 @@ class Outgoing:
 
     @property
     def unsent(self) -> int:
-        return self.written - self._sent
+        return self.acknowledged + len(self._buffer) - self._sent
 
     @property
     def resending(self) -> bool:
@@ -83,6 +83,11 @@ class Outgoing:
     def next_size(self) -> int:
         """Of the run of data that `take` would begin with."""
         return self._lost[0][1] - self._lost[0][0] if self._lost else self.unsent
+
+    @property
+    def blocked(self) -> bool:
+        """The peer holds data that it cannot use until a gap before it is filled."""
+        return len(self._held) > 1
 
     @property
     def ready(self) -> bool:
