@@ -43,10 +43,10 @@ class Driver:
 
     def receive(self, data: bytes, now: float, source: Hashable = None) -> None:
         try:
-            self.link.receive(data, now, source)
+            self._unpolled |= self.link.receive(data, now, source)
         except Exception:
             return self._replace()
-        self._poll()
+        self.flush()
 
     def poll_soon(self) -> None:
         if self._soon is None:

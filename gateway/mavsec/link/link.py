@@ -23,6 +23,7 @@ from mavsec.link.path.record import Feature
 from mavsec.link.queue import kinds
 from mavsec.link.queue.kinds import Kind
 from mavsec.link.queue.lanes import Entry
+from mavsec.link.queue.queue import Need
 from mavsec.link.receiver import Receiver
 from mavsec.link.schedule import ENOUGH
 from mavsec.link.sender import Sender
@@ -33,6 +34,7 @@ from mavsec.link.status import Correspondent, Event, State, Status
 from mavsec.link.transmitter import Transmitter
 
 _HOUSEKEEPING = 0.5
+_SHORT_WAIT = 0.015  # bytes from the peer can cut a wait for the channel short, which is worth a poll if it is longer
 _ANSWERING = (Kind.ANSWER, Kind.WRITE, Kind.DIALOGUE, Kind.BULK)
 _LINGERING = (Kind.STATE, Kind.OTHER)
 
@@ -82,6 +84,7 @@ class Link:
         self._receiver = Receiver(context, medium, self._negotiation, self._adopt, self._end)
         self._sender: Sender | None = None
         self._stalled = False
+        self._deadline = NEVER
         self.correspondent: Correspondent | None = None
         self.destination: Hashable = None
         """Where the last poll's data goes: the `source` of what it answers, or of the peer's newest record."""
@@ -109,7 +112,9 @@ class Link:
         queue = sender.session.queue
         before = queue.size
         sender.session.member.add(entry, now)
-        return entry.kind not in _LINGERING or not before or before < ENOUGH <= queue.size
+        if entry.kind not in _LINGERING or before < ENOUGH <= queue.size:
+            return True
+        return not before and (self._deadline > sender.schedule.lingers_until or queue.need is not Need.TELEMETRY)
 
     def manage(self, message: bytes) -> bool:
         """Sends a message to the peer's gateway, whole and in order, with less priority than any frame.
@@ -157,18 +162,22 @@ class Link:
         """False while another seat has the floor. What is given to `receive` is then ignored."""
         return self._medium.listens
 
-    def receive(self, data: bytes, now: float, source: Hashable = None) -> None:
-        """Takes bytes from the radio, as its model's `receive_filter` gives them. `source` is a datagram's address."""
-        context, receiver = self._context, self._receiver
-        context.now = now
+    def receive(self, data: bytes, now: float, source: Hashable = None) -> bool:
+        """Takes bytes from the radio, as its model's `receive_filter` gives them. `source` is a datagram's address.
+
+        False if the last deadline still holds, so that no poll is needed. That is so for most parts of a record.
+        """
+        context, receiver, medium, sender = self._context, self._receiver, self._medium, self._sender
+        context.now, news = now, False
         for signal in data.signals if isinstance(data, Received) else ():
-            blind = self._sender is not None and self._sender.outlook.contact is not Contact.TWO_WAY
-            self._medium.reported(signal, blind, now)
-        if data and self._medium.listens:
+            medium.reported(signal, sender is not None and sender.outlook.contact is not Contact.TWO_WAY, now)
+            news = True
+        if data and medium.listens:
             context.heard_at = now
-            receiver.receive(data, source)
+            news |= receiver.receive(data, source)
         if self._sender and receiver.asked_at == now:
-            self._sender.schedule.hold(now + self._medium.timing.answer_hold)
+            self._sender.schedule.hold(now + medium.timing.answer_hold)
+        return news or medium.shared(now) or self._transmitter.held_until > now + _SHORT_WAIT
 
     def poll(self, now: float) -> Output:
         context, receiver, medium = self._context, self._receiver, self._medium
@@ -181,7 +190,8 @@ class Link:
         deadline = self._session.member.poll(now) if self._session else NEVER
         deadline = min(deadline, self._transmitter.run(self._sender, receiver.opening))
         data, self.destination, more_at = medium.pacer.take(now)
-        output = Output(data, receiver.frames, context.events, min(deadline, more_at, now + _HOUSEKEEPING))
+        self._deadline = min(deadline, more_at, now + _HOUSEKEEPING)
+        output = Output(data, receiver.frames, context.events, self._deadline)
         receiver.frames, context.events = [], []
         return output
 

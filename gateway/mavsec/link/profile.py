@@ -1,6 +1,7 @@
 """What the link is told of a radio. Rate and delay are a first guess: the link learns what they really are."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,12 @@ class Profile:
         """Seconds until the radio has room for as many bytes again."""
         return max(self.line_time(size), self.air_time(size), size / self.rate_limit if self.rate_limit else 0.0)
 
-    @property
+    @cached_property
     def rate(self) -> float:
         """Bytes a second in full packets."""
         return self.packet_size / self.send_time(self.packet_size)
 
-    @property
+    @cached_property
     def assured_rate(self) -> float:
         """Bytes a second with no help from the other end's radio."""
         halved = self.slotted and self.rate_limit and not self.capped

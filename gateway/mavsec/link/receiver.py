@@ -41,15 +41,18 @@ class Receiver:
         self.asked_at = -NEVER
         """When a frame last arrived that someone at this end will answer."""
 
-    def receive(self, data: bytes, source: Hashable) -> None:
+    def receive(self, data: bytes, source: Hashable) -> bool:
+        """True if these bytes ended a record, sound or not."""
         context = self._context
-        for arrival in self._medium.hear(data, context.now):
+        arrivals = self._medium.hear(data, context.now)
+        for arrival in arrivals:
             if len(self._arrivals) >= MAX_OPENING:
                 context.counters.refused["overflow"] += 1
                 continue
             self._arrivals.append((arrival, source))
             if not self.opening:
                 context.tasks.start(self._open_arrivals())
+        return bool(arrivals)
 
     def _open_arrivals(self) -> Steps[None]:
         self.opening = True

@@ -27,22 +27,26 @@ class Schedule:
         """An answer to the peer is about to come, and would else wait for a whole turn."""
         self._hold_until = until
 
+    @property
+    def lingers_until(self) -> float:
+        """Telemetry alone begins no turn before this."""
+        return self._began_at + (0.0 if self._left_behind else self._medium.timing.linger)
+
     def wanted(self, outlook: Outlook, now: float) -> float:
         session, medium = self._session, self._medium
-        linger = 0.0 if self._left_behind else medium.timing.linger
         need, frames = session.queue.need, NEVER
         if self._packer.has_frames(outlook, Need.TELEMETRY):
             frames = now
             if need is Need.TELEMETRY and session.queue.size < ENOUGH:
-                frames = self._began_at + linger
+                frames = self.lingers_until
             elif need is Need.CONTROL and medium.timing.stated.slotted:  # where it waits for a slot anyway
-                frames = self._began_at + linger / 2
+                frames = (self._began_at + self.lingers_until) / 2
         upkeep = now if self._packer.has_old(outlook) else self._upkeep_at(outlook, now)
         if duty := medium.duty:
             upkeep = max(upkeep, duty.time_of(duty.small if session.announcing else duty.reserve / 2, now))
             frames = max(frames, self._affordable_at(duty, need, now))
         if outlook.lossy and medium.timing.radio.duplex and need < Need.ESSENTIAL:
-            return max(min(upkeep, frames), self._began_at + linger)
+            return max(min(upkeep, frames), self.lingers_until)
         pace = _STALLED_PACE if not outlook.datagrams and not outlook.streams else 0.0
         return max(min(upkeep, frames), self._hold_until, self._began_at + pace)
 

@@ -28,10 +28,12 @@ class Transmitter:
         self._turn: tuple[Sender, Turn] | None = None
         self._sealing = False
         self._seal_time = 0.0
+        self.held_until = -NEVER
+        """When the next turn is planned, if it waits for the channel rather than for something to send."""
 
     def run(self, sender: Sender | None, opening: bool) -> float:
         """Sends what is due, and returns when to call again."""
-        now, medium = self._context.now, self._medium
+        now, medium, self.held_until = self._context.now, self._medium, -NEVER
         while not self._sealing:
             if self._turn and (self._turn[0] is not sender or self._cut_short(self._turn[1])):
                 medium.access.sent(medium.pacer.free_at, self._turn[1].elicits)
@@ -68,7 +70,9 @@ class Transmitter:
             if due < NEVER:
                 path = sender.session.path if sender else None
                 waiting, retries = (path.heard_at < path.elicited_at < NEVER, path.retries) if path else (False, 0)
-                due = medium.start(max(due, now), waiting, retries, contact)
+                ready = medium.ready_at(max(due, now), waiting)
+                due = medium.access.start(ready, retries, contact)
+                self.held_until = due if due > ready else -NEVER
         if medium.seated:
             medium.seated.has_orders = sender is not None and sender.session.queue.has_orders
             if (due := medium.seated.request(due, now)) > now:

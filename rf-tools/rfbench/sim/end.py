@@ -23,7 +23,7 @@ class Polled(Protocol):
 
 
 class Carrier(Protocol):
-    """Whatever carries frames over a radio the way `mavsec.link.Link` does."""
+    """Whatever carries frames over a radio the way `mavsec.link.Link` does. A result of False spares it a poll."""
 
     def send(self, frame: bytes, now: float, /) -> object: ...
     def receive(self, data: bytes, now: float, /) -> object: ...
@@ -67,8 +67,7 @@ class End(Generic[C]):
         return [frame for _, frame in self.arrivals]
 
     def send(self, frame: bytes) -> None:
-        if self.running:
-            self.link.send(frame, self.now)
+        if self.running and self.link.send(frame, self.now) is not False:
             self.wake()
 
     def wake(self) -> None:
@@ -90,8 +89,7 @@ class End(Generic[C]):
         self.wake()
 
     def _receive(self, data: bytes) -> None:
-        if self.running:
-            self.link.receive(self.receive_filter(data), self.now)
+        if self.running and self.link.receive(self.receive_filter(data), self.now) is not False:
             self.wake()
 
     def _poll(self) -> None:

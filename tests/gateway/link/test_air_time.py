@@ -253,3 +253,14 @@ def test_a_frame_that_asks_for_no_poll_moves_no_deadline():
     pair.run(4)
     assert len(skipped) > 1000
     assert all(skipped)
+
+
+def test_the_parts_of_a_record_need_no_poll():
+    pair = linked(115_200)
+    link, answers = pair.ground.link, []
+    receive = link.receive
+    link.receive = lambda *heard: answers.append(receive(*heard)) or answers[-1]
+    before = status(pair.ground).received.records
+    assert fly(pair, 0.3).delivered == 1
+    records = status(pair.ground).received.records - before
+    assert records <= sum(answers) < 1.5 * records < len(answers) / 2

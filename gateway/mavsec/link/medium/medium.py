@@ -6,7 +6,7 @@ from enum import Enum, auto
 from mavsec.link.context import Context
 from mavsec.link.limits import ACK_RECORD, MAX_RECORD, NEVER, RECORD_OVERHEAD
 from mavsec.link.medium import framing, shards, signal
-from mavsec.link.medium.access import Access, Contact
+from mavsec.link.medium.access import Access
 from mavsec.link.medium.duplex import Duplex
 from mavsec.link.medium.duty import Duty
 from mavsec.link.medium.fixed import FixedRate
@@ -187,12 +187,10 @@ class Medium:
             line = min(line, self.duty.rate * 0.6)  # heartbeats and acknowledgements go in small records
         return line * max(efficiency, 0.01)
 
-    def start(self, wanted: float, waiting: bool, retries: int, contact: Contact) -> float:
-        """The first time, from `wanted` on, at which a turn may begin. `waiting` is for an acknowledgement."""
+    def ready_at(self, wanted: float, waiting: bool) -> float:
+        """The first time, from `wanted` on, at which our radio can take a turn. `waiting` is for an acknowledgement."""
         wanted = max(wanted, self.pacer.free_at - LEAD)
-        if waiting or self.channel.loss.share > _LOSSY:
-            wanted = max(wanted, self.pacer.realigned_at())
-        return self.access.start(wanted, retries, contact)
+        return max(wanted, self.pacer.realigned_at()) if waiting or self.channel.loss.share > _LOSSY else wanted
 
     def affordable_at(self, size: int, now: float) -> float:
         """When the duty cycle allows this many bytes."""

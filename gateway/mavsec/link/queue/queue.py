@@ -75,9 +75,11 @@ class Queue:
 
     @property
     def need(self) -> Need:
+        if not self.frames:
+            return Need.NOTHING
         if self._heartbeats:
             return Need.ESSENTIAL
-        need = Need(self.frames > 0)
+        need = Need.TELEMETRY
         if self.frames > len(self._telemetry.entries) and any(lane.entries for lane in self._prompt):
             need = Need.TRANSFER
         for lane in self._ordered.values():
