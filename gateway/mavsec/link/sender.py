@@ -62,7 +62,7 @@ class Sender:
             lent = max(1 - 2 * outlook.weather.loss, 0.0) if outlook.repairs else 0.0
             most = stated.assured_rate * (1 + lent if outlook.datagrams else _STUFFED_SHARE)
             most = rate.value if outlook.streams and outlook.datagrams and not outlook.lossy else most
-        if medium.holds_back(outlook.contact is not Contact.TWO_WAY, now):
+        if medium.holds_back(outlook.contact is not Contact.TWO_WAY, session.path.answered_at, now):
             most = min(most, _TRICKLE)
         medium.pacer.throttle(rate.throttle(now) * min(most / rate.value, 1.0), now)
         if outlook.streams and outlook.datagrams and stated.duplex and not medium.duty and not medium.fixed:

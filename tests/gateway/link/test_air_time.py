@@ -2,6 +2,7 @@
 
 import pytest
 
+from bench import peers
 from mavsec.ciphers import NAMES, software
 from mavsec.link import Link
 from mavsec.link.medium.pacer import LEAD
@@ -264,3 +265,9 @@ def test_the_parts_of_a_record_need_no_poll():
     assert fly(pair, 0.3).delivered == 1
     records = status(pair.ground).received.records - before
     assert records <= sum(answers) < 1.5 * records < len(answers) / 2
+
+
+@pytest.mark.parametrize(("rate", "seed"), [(14_500, 0), (16_000, 1)])
+def test_a_sik_that_was_nearly_full_for_a_moment_is_not_left_idle(rate, seed):
+    fates = peers.Trial(peers.MAVSEC, peers.SIK.radios(seed)).play(peers.offer("", rate)[:4000])
+    assert all(fate.delay is not None and fate.delay < 1 for fate in fates if fate.side == "air")

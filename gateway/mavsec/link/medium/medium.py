@@ -129,11 +129,16 @@ class Medium:
         self._unanswered_since = NEVER
         self.access.addressed(now)
 
-    def holds_back(self, blind: bool, now: float) -> bool:
-        """The radio rests, as for a duty limit: it is nearly full, or sends no prompt, which it does in a fade too."""
-        report = self.signal(now)
+    def holds_back(self, blind: bool, answered_at: float, now: float) -> bool:
+        """The radio rests, as for a duty limit: it is nearly full, or sends no prompt, which it does in a fade too.
+
+        What it held has left once the peer has a record that was sealed after its report.
+        """
+        report, at = self._signal or (None, -NEVER)
+        if report is None or now - at >= _SIGNAL_LIFETIME:
+            return False
         unanswered = now > self._unanswered_since + 3 * self.timing.stated.latency
-        return report is not None and (report.txbuf < _FULL or (blind and unanswered))
+        return (report.txbuf < _FULL and answered_at < at) or (blind and unanswered)
 
     def signal(self, now: float) -> Signal | None:
         report, at = self._signal or (None, -NEVER)
