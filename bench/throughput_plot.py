@@ -25,7 +25,7 @@ def draw(run: Path) -> str:
                 label, (xs[-1], ys[-1] + margins[-1]), (0, 8), textcoords="offset points", ha="right", color=colour,
                 size=11, weight="bold",
             )  # fmt: skip
-            top = max(top, 1.2 * max(ys))
+            top = max(top, 1.1 * max(map(sum, zip(ys, margins, strict=True))))
         axes.axline((0, 0), slope=1, color="#999999", linewidth=0.8, linestyle=":", label="all that is offered")
         axes.legend(loc="upper left")
         axes.set(xlim=(0, None), ylim=(0, top), xlabel="Offered, bytes a second", ylabel="Delivered, bytes a second")

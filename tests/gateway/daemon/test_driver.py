@@ -21,6 +21,7 @@ class ScriptedLink:
         if data == b"fault":
             raise IndexError
         self.calls.append(data)
+        return data != b"can wait"
 
     def poll(self, now):
         self.calls.append("poll")
@@ -59,7 +60,8 @@ def test_radio_bytes_are_polled_at_once_and_frames_that_come_together_once():
         assert driver.link.calls[2:] == [b"one", b"two", "poll"]
         driver.send(b"can wait", 0)
         driver.flush()
-        assert driver.link.calls[-1] == b"can wait"
+        driver.receive(b"can wait", 0)
+        assert driver.link.calls[-2:] == [b"can wait"] * 2
 
     drive(scenario)
 
