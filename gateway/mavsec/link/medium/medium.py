@@ -134,15 +134,20 @@ class Medium:
 
         What it held has left once the peer has a record that was sealed after its report.
         """
-        report, at = self._signal or (None, -NEVER)
-        if report is None or now - at >= _SIGNAL_LIFETIME:
+        report, at = self._last_report(now)
+        if report is None:
             return False
         unanswered = now > self._unanswered_since + 3 * self.timing.stated.latency
         return (report.txbuf < _FULL and answered_at < at) or (blind and unanswered)
 
     def signal(self, now: float) -> Signal | None:
+        report, at = self._last_report(now)
+        return replace(report, age=now - at) if report else None
+
+    def _last_report(self, now: float) -> tuple[Signal | None, float]:
+        """The radio's own, unless it is too old, and when it came."""
         report, at = self._signal or (None, -NEVER)
-        return replace(report, age=now - at) if report and now - at < _SIGNAL_LIFETIME else None
+        return report if now - at < _SIGNAL_LIFETIME else None, at
 
     @property
     def timeout(self) -> float:

@@ -73,7 +73,7 @@ class Outgoing:
 
     @property
     def unsent(self) -> int:
-        return self.acknowledged + len(self._buffer) - self._sent
+        return self.written - self._sent
 
     @property
     def resending(self) -> bool:
