@@ -1,6 +1,7 @@
 site_name: mavsec
 site_dir: build/manual
 use_directory_urls: false  # so that the site opens from a folder, with no server
+hooks: [tools/manual.py]
 theme: {name: readthedocs, highlightjs: false}
 validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
 

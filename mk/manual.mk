@@ -1,12 +1,6 @@
-LINTS += lint-manual
+LINTS += manual
 TYPED += tools/manual.py
-SITE = $(BIN)/mkdocs build --strict
 
-.PHONY: manual lint-manual
-manual: $(SETUP) ## Write the manual's generated pages, and build it as a site in build/manual
-	$(BIN)/python tools/manual.py
-	$(SITE)
-
-lint-manual: $(SETUP)
-	$(BIN)/python tools/manual.py --check
-	$(SITE)
+.PHONY: manual
+manual: $(SETUP) ## Build the manual as a site in build/manual
+	$(BIN)/mkdocs build --strict
