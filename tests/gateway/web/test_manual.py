@@ -7,7 +7,7 @@ from mavsec.web.routes import manual
 
 
 def test_every_link_and_picture_of_the_manual_works_on_the_page(page):
-    pages = {f"/manual/{name}": page.get(f"/manual/{name}") for name in manual.files()}
+    pages = {f"/manual/{name}": page.get(f"/manual/{name}") for name in (*manual.files(), *manual.GENERATED)}
     assert {answer.status_code for answer in pages.values()} == {200}
     assert 'href="/manual/index.md"' in page.get("/").text and "/manual/guide/first-link.md" in pages
     for path, answer in pages.items():

@@ -1,6 +1,8 @@
 """The manual, from its Markdown, since a field has no internet."""
 
 import re
+import subprocess
+import sys
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -16,6 +18,7 @@ from mavsec.web.views.rendering import render
 router = APIRouter(include_in_schema=False)
 
 FOLDER = Path(__file__).parents[1] / "manual"
+GENERATED = ("reference/commands.md", "reference/routes.md", "reference/settings.md")
 _PICTURE_POLICY = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
 
 
@@ -25,14 +28,26 @@ def files() -> dict[str, Path]:
     return {path.relative_to(FOLDER).as_posix(): path for path in found}
 
 
+@cache
+def _generated(name: str) -> str:
+    """In a process of its own, since it loads every command of both programs."""
+    return subprocess.check_output([sys.executable, "-P", "-m", "mavsec.reference", name], encoding="utf-8")
+
+
 @router.get("/manual/{name:path}")
 def manual(name: str) -> Response:
+    if name in GENERATED:
+        return _page(_generated(name))
     if (path := files().get(name)) is None:
         raise Refusal("not_found", "the manual has no such page")
     if path.suffix != ".md":
         return FileResponse(path, headers=_PICTURE_POLICY)
+    return _page(path.read_text(encoding="utf-8"))
+
+
+def _page(source: str) -> Response:
     markdown = MarkdownIt("js-default")  # with tables, and without raw HTML
-    tokens = markdown.parse(path.read_text(encoding="utf-8"))
+    tokens = markdown.parse(source)
     for token, text in pairwise(tokens):
         if token.type == "heading_open":
             token.attrSet("id", "-".join(re.sub(r"[^\w\s-]", "", text.content.lower()).split()))
