@@ -58,7 +58,7 @@ class Model:
             buffer=self.buffer,
             duplex=self.duplex,
             rate_limit=rate or self._rate_limit(air_rate, packet_size),
-            latency=self._latency(air_rate),
+            latency=self._latency(air_rate, packet_size),
             capped=rate is not None,
             slotted=self.slotted,
             reads_mavlink=self.reads_mavlink,
@@ -84,7 +84,7 @@ class Model:
     def _rate_limit(self, air_rate: float, packet_size: int) -> float | None:
         return None
 
-    def _latency(self, air_rate: float) -> float:
+    def _latency(self, air_rate: float, packet_size: int) -> float:
         return 0.0
 
 

@@ -52,14 +52,14 @@ class Output:
         self.read_interval = 0.0
         """The host reads no more often than this. Raising it makes long runs faster, and adds that much delay."""
         self._clock = clock
-        self._capacity = capacity
+        self.capacity = capacity
         self._deliver = deliver
         self._timer = Timer(clock, self._read)
         self._last_read = -math.inf
 
     def push(self, data: bytes) -> int:
         """Returns the count of bytes that did not fit."""
-        room = self._capacity - self.line.underway
+        room = self.capacity - self.line.underway
         self.force(data[: max(room, 0)])
         return max(len(data) - max(room, 0), 0)
 

@@ -61,7 +61,7 @@ def test_a_sik_with_ecc_is_described_as_the_model_wants_and_gets_advice():
     radios = pair("sik", packet_size=118)
     report = setup.show(VirtualPort(radios.air))
     assert MODELS["sik"].profile(**report.profile_settings) == radios.profile
-    assert ["mavlink=0" in line or "ecc=0" in line for line in report.advice] == [True, True]
+    assert ["ecc=0" in line for line in report.advice] == [True]
 
 
 @each_model

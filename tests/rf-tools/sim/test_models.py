@@ -5,6 +5,7 @@ from pymavlink.dialects.v10 import common
 
 from mavsec.radios import MODELS
 from rfbench.sim import Faults, RadioPair, VirtualPort
+from rfbench.sim.models.sik import BOARDS, Slots
 
 HEARTBEAT = bytes(common.MAVLink_heartbeat_message(2, 3, 0, 0, 4, 3).pack(common.MAVLink(None, 1, 1)))
 
@@ -76,6 +77,76 @@ def test_a_sik_delivers_nothing_of_a_lost_packet_with_ecc_or_without(packet_size
     radios.clock.at(0.12, lambda: radios.air.write(bytes(50)))
     radios.clock.run(1)
     assert (radios.air.counters.lost, down) == (1, b"")
+
+
+def reports_of(radios):
+    back = received(radios.air)
+    radios.air.write(HEARTBEAT)
+    radios.clock.run(0.5)
+    return [(report.rssi, report.remrssi) for report in common.MAVLink(None).parse_buffer(back)]
+
+
+def test_ecc_doubles_a_siks_ticks_for_a_byte_and_lengthens_its_latency():
+    assert Slots.of(64, False) == Slots(byte=9, packet=157, window=7140, silence=260)
+    assert Slots.of(64, True) == Slots(byte=18, packet=256, window=6978, silence=404)
+
+
+def test_old_sik_firmware_comes_with_ecc_and_does_not_link_with_new():
+    radios = RadioPair("sik")
+    down = received(radios.ground)
+    radios.air.become(BOARDS["hm-trp-1.9"])
+    radios.air.write(b"lost")
+    radios.clock.run(1)
+    radios.ground.become(BOARDS["hm-trp-1.9"])
+    radios.air.write(b"heard")
+    radios.clock.run(1)
+    assert (down, radios.air.profile.packet_size, radios.air.profile.air_rate) == (b"heard", 118, 32_000)
+
+
+@pytest.mark.parametrize(("board", "holds"), [("hm-trp", 1849), ("rfd900+", 1023)])
+def test_a_siks_buffer_is_its_boards_and_the_gateway_plans_on_no_more(board, holds):
+    radios = RadioPair("sik", MODELS["sik"].profile(1_000_000, air_rate=4000))
+    radios.air.become(BOARDS[board])
+    radios.outage(1)  # so that no window is lent
+    radios.clock.at(0.15, lambda: radios.air.write(bytes(3000)))
+    radios.clock.run(1)
+    assert radios.air.counters.overflow == 3000 - holds
+    assert radios.told.buffer <= holds
+
+
+@pytest.mark.parametrize(("outage", "least", "most"), [(19, 0, 0.3), (21, 3, 11.5), (90, 3, 11.5)])
+def test_siks_must_search_for_each_other_after_20_seconds_without_a_packet(outage, least, most):
+    for seed in range(5):
+        radios, heard = RadioPair("sik", seed=seed), {}
+        radios.clock.every(0.1, lambda radios=radios: [radio.write(b"data") for radio in radios.named.values()])
+        radios.outage(outage)
+        radios.tap(lambda packet, heard=heard: packet.lost or heard.setdefault(packet.sender, packet.start - outage))
+        radios.clock.run(outage + 12)
+        assert least <= min(heard["air"], heard["ground"]) <= max(heard.values()) <= most
+
+
+def test_a_sik_that_hears_nothing_keeps_reporting_its_last_signal_and_forgets_the_far_one():
+    radios = RadioPair("sik")
+    radios.clock.run(1)
+    radios.outage(60)
+    radios.clock.run(2)
+    assert reports_of(radios) == [(200, 200)]
+    radios.clock.run(1)
+    assert reports_of(radios) == [(200, 0)]
+
+
+@pytest.mark.parametrize(
+    ("load", "byte_delay", "least", "most"), [(5500, 20e-6, 0.005, 0.05), (5500, 0, 0, 0), (1500, 20e-6, 0, 0)]
+)
+def test_a_sik_near_full_load_can_lose_the_last_packet_of_a_lent_window(load, byte_delay, least, most):
+    radios, rng, packets = RadioPair("sik"), random.Random(1), []
+    radios.air.byte_delay = byte_delay
+    radios.tap(packets.append)
+    radios.clock.every(0.02, lambda: radios.air.write(bytes(rng.randint(0, load // 25))))
+    radios.clock.run(30)
+    lost = [packet for packet in packets if packet.lost]
+    assert least <= sum(len(packet.data) for packet in lost) / radios.air.counters.air_bytes <= most
+    assert all(packet.end % Slots.of(64, False).cycle > 0.22 for packet in lost)
 
 
 def test_an_xbee_repeats_a_lost_packet_three_times():

@@ -17,5 +17,5 @@ class Xbee(Model):
     def _rate_limit(self, air_rate: float, packet_size: int) -> float:
         return 4000 * air_rate / self.air_rate  # assumed: half of a channel that carries 64 kbit/s of data
 
-    def _latency(self, air_rate: float) -> float:
+    def _latency(self, air_rate: float, packet_size: int) -> float:
         return 0.03 * self.air_rate / air_rate  # assumed: backing off, and three repeats

@@ -59,10 +59,10 @@ class SikDialect(Dialect):
         described = {"baud": console.baud, "packet_size": size, "air_rate": settings["air_rate"]}
         band = (settings["min_khz"], settings["max_khz"]) if {"min_khz", "max_khz"} <= settings.keys() else None
         advice = []
-        if settings.get("mavlink"):
-            advice.append("MAVLink framing holds encrypted data back by up to 40 ms: set mavlink=0 on both radios.")
         if settings.get("ecc"):
-            advice.append("Error correction halves the rate and lets damaged bytes through: set ecc=0 on both radios.")
+            advice.append(
+                "Error correction, which older firmware comes with, halves the rate: set ecc=0 on both radios."
+            )
         return Report(console.port.name, self.model, version, console.baud, settings, described, band, advice)
 
     def write(self, console: Console, settings: Mapping[str, int]) -> None:

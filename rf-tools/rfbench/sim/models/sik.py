@@ -1,8 +1,10 @@
-"""A SiK on the air, by its firmware's rules: time slots, windows that are lent, MAVLink framing and a duty cycle.
+"""A SiK on the air, by its firmware's rules: time slots, windows that are lent, framing, a duty cycle and the search.
 
-Not simulated: the search for the other radio, and frequency hopping. The two ends' windows never drift apart.
+The two ends' windows never drift apart, and the radios have found each other when they start or reboot.
 """
 
+import dataclasses
+import functools
 import math
 from typing import NamedTuple
 
@@ -21,7 +23,23 @@ _LEAST_ROOM, _TRAILER = 18, 3
 _HOLD = 160e-6  # for each byte of a frame that has not all come, or does not fit
 _DUTY_MEMORY = 0.95
 _NOISE, _WEAKEST, _STRONGEST = 40, 45, 200  # in the radio's own units, of about half a decibel
-_LOCK = 2.0
+_FORGETS_FAR_SIGNAL, _STARTS_SEARCH = 3.0, 20.0  # seconds without a packet
+_SEARCH = (3.0, 11.0)  # seconds of a clear path, as the firmware took on a simulated pair
+
+
+class Board(NamedTuple):
+    banner: str
+    from_host: int
+    to_host: int
+    ecc: bool = False
+    """Whether its firmware comes with error correction on."""
+
+
+BOARDS = {
+    "hm-trp": Board("SiK 2.2 on HM-TRP", 1849, 644),
+    "hm-trp-1.9": Board("SiK 1.9 on HM-TRP", 1849, 644, ecc=True),
+    "rfd900+": Board("RFD SiK 2.2 on RFD900P", 1023, 1023),
+}
 
 
 class Slots(NamedTuple):
@@ -34,11 +52,15 @@ class Slots(NamedTuple):
     silence: int
 
     @classmethod
+    @functools.cache
     def of(cls, kilobits: int, ecc: bool) -> "Slots":
         byte = (8 + 8000 // kilobits) // 16 + 1
         base = 13 * byte + 13
-        window = min(3 * (base + 250 * byte), max(_LONGEST_WINDOW, 4 * base))
-        return cls(byte * (1 + ecc), base + 3 * byte, window, 2 * base)
+        if ecc:
+            byte *= 2
+            base += 4 * byte
+        window = min(3 * (base + (118 if ecc else 250) * byte), max(_LONGEST_WINDOW, 4 * base))
+        return cls(byte, base + 3 * byte, window, 2 * base)
 
     @property
     def cycle(self) -> float:
@@ -47,7 +69,11 @@ class Slots(NamedTuple):
 
 
 class SikRadio(SikCommands):
-    output_buffer = 644
+    byte_delay = 20e-6
+    """The CPU's seconds for a byte, by which a packet ends later than its sender reckons. Nobody has measured them.
+
+    A radio hops as its window ends, so this can cut off the last packet in a window that it has lent. At 0 it cannot.
+    """
 
     def __init__(self, name: str, clock: Clock, profile: Profile, faults: Faults, seed: int) -> None:
         super().__init__(name, clock, profile, faults, seed)
@@ -55,9 +81,21 @@ class SikRadio(SikCommands):
         self._owner = self._resting = False
         self._duty = self._busy = 0.0
         self._held_since: float | None = None
-        self._heard_at, self._heard_share = -math.inf, 1.0
+        self._heard_at, self._heard_share = clock.now, 1.0
+        self._reached_at = self._found_at = -math.inf
+        self._signal = self._far_signal = 0  # as of the last packet that it heard
+        self._hop_at = math.inf  # when the peer stops listening to the packet that is on the air
         self._reports = 0
+        self.become(BOARDS["hm-trp"])
         self._await_window(clock.now)
+
+    def become(self, board: Board) -> None:
+        """Imitates that board from now on."""
+        self.banner, self.output.capacity = board.banner, board.to_host
+        self.profile = dataclasses.replace(self.profile, buffer=board.from_host)
+        if board.ecc:
+            self.saved["ECC"] = 1
+            self.power_cycle()
 
     def report_status(self) -> None:
         """Puts a RADIO_STATUS into the received data, wherever that happens to be."""
@@ -65,16 +103,11 @@ class SikRadio(SikCommands):
         sender = common.MAVLink(None, ord("3"), ord("D"))
         sender.seq = self._reports = (self._reports + 1) % 256
         free = 100 - min(100 * self._input.arrived // self.profile.buffer, 100)
-        locked = self.clock.now < self._heard_at + _LOCK
-        signals = (self._rssi, self.peer._rssi, free, _NOISE, _NOISE) if locked else (0, 0, free, _NOISE, 0)
+        far = self._far_signal if self.clock.now < self._heard_at + _FORGETS_FAR_SIGNAL else 0
+        signals = (self._signal, far, free, _NOISE, _NOISE if far else 0)
         message = common.MAVLink_radio_status_message(*signals, self.peer.counters.lost % 0x10000, 0)
         if not self.in_command_mode:
             self.inject(bytes(message.pack(sender, force_mavlink1=True)))
-
-    @property
-    def _rssi(self) -> int:
-        """There is no distance here, so the signal follows the share of packets that arrive."""
-        return round(_WEAKEST + (_STRONGEST - _WEAKEST) * self._heard_share**4)
 
     @property
     def _slots(self) -> Slots:
@@ -112,16 +145,17 @@ class SikRadio(SikCommands):
         else:
             size = self._packet_size(min(room - _TRAILER, self.profile.packet_size))
             self._busy += (slots.packet + size * slots.byte) * _TICK
+            self._hop_at = math.inf if self._owner else self._closes_at
             if size:
                 self._transmit(self._take(size))
             else:
                 self._lend_window()
 
     def _packet_size(self, room: int) -> int:
-        waiting = bytes(self._input.data[: min(self._spill(), room + sik_framing.LONGEST)])
+        waiting = bytes(self._input.data[: min(self._spill(), room + self.profile.packet_size)])
         if not self.active["MAVLINK"]:
             return min(len(waiting), room)
-        cut = sik_framing.cut(waiting, room)
+        cut = sik_framing.cut(waiting, room, bool(self.active["ECC"]))
         if cut.awaited:
             self._held_since = self.clock.now if self._held_since is None else self._held_since
             if self.clock.now <= self._held_since + cut.awaited * _HOLD:
@@ -140,11 +174,31 @@ class SikRadio(SikCommands):
             self.clock.at(packet.end, lambda: peer._use_window(closes_at, owner=False))
 
     def _lost(self, packet: Packet) -> bool:
-        lost, peer = super()._lost(packet), self.peer
+        peer = self.peer
         assert isinstance(peer, SikRadio)
+        cut_off = packet.end + len(packet.data) * self.byte_delay > self._hop_at
+        lost = super()._lost(packet) or cut_off or not peer._on_channel()
         peer._heard_share += (1 - lost - peer._heard_share) / 16
-        peer._heard_at = peer._heard_at if lost else self.clock.now
+        if not lost:
+            # There is no distance here, so the signal follows the share of packets that arrive.
+            peer._signal = round(_WEAKEST + (_STRONGEST - _WEAKEST) * peer._heard_share**4)
+            peer._heard_at, peer._far_signal = self.clock.now, self._signal
         return lost
 
     def _hears(self, packet: Packet) -> bool:
         return self._tuned_like_peer("AIR_SPEED", "NETID", "ECC", "MIN_FREQ", "MAX_FREQ", "NUM_CHANNELS")
+
+    def _on_channel(self) -> bool:
+        """Called for each packet that reaches this radio. While it searches the channels, it hears none."""
+        now, before, self._reached_at = self.clock.now, self._reached_at, self.clock.now
+        if now < self._heard_at + _STARTS_SEARCH:
+            return True
+        if self._found_at <= self._heard_at or now > before + _SEARCH[1]:
+            self._found_at = now + self._random.uniform(*_SEARCH)
+        return now >= self._found_at
+
+    def _retune(self, profile: Profile) -> None:
+        super()._retune(profile)
+        for radio in (self, self.peer):
+            assert isinstance(radio, SikRadio)
+            radio._heard_at = self.clock.now

@@ -16,7 +16,7 @@ _LIMITS = {"AIR_SPEED": 250, "TXPOWER": 20, "ECC": 1, "MAVLINK": 2, "OPPRESEND":
 class SikCommands(CommandRadio):
     """Registers are numbered in the order of `registers`, so a test can imitate another board by changing it."""
 
-    banner = "SiK 2.2 on HM-TRP"
+    banner: str
 
     def _registers_for(self, profile: Profile) -> dict[str, int]:
         ecc = int(profile.packet_size == _ECC_PACKET)

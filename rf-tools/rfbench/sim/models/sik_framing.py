@@ -3,9 +3,8 @@
 import re
 from typing import NamedTuple
 
-LONGEST = 225 + 25
-
-_START = re.compile(rb"[\xfd\xfe][\0-\xe1]")
+_STARTS = {False: re.compile(rb"[\xfd\xfe][\0-\xe1]"), True: re.compile(rb"[\xfd\xfe][\0-\x5d]")}
+"""Without ECC and with it: a start byte, and a length with which a signed frame would fit a packet."""
 _HEARTBEAT = re.compile(rb"\xfe\x09...\0|\xfd[\0-\x09].....\0\0\0", re.DOTALL)
 
 
@@ -16,23 +15,24 @@ class Cut(NamedTuple):
     heartbeat: bool = False
 
 
-def _length(data: bytes, at: int) -> int:
+def _length(data: bytes, at: int, starts: re.Pattern[bytes]) -> int:
     """Of what looks like a frame there, or 0."""
-    if not _START.match(data, at):
+    if not starts.match(data, at):
         return 0
     if data[at] == 0xFE:
         return data[at + 1] + 8
     return data[at + 1] + 12 + 13 * (int.from_bytes(data[at + 2 : at + 3]) & 1)
 
 
-def cut(waiting: bytes, room: int) -> Cut:
+def cut(waiting: bytes, room: int, ecc: bool) -> Cut:
+    starts = _STARTS[ecc]
     limit, end, heartbeat = min(len(waiting), room), 0, False
-    while (length := _length(waiting, end)) and end + length <= limit:
+    while (length := _length(waiting, end, starts)) and end + length <= limit:
         heartbeat |= bool(_HEARTBEAT.match(waiting, end))
         end += length
     if end:
         return Cut(end, heartbeat=heartbeat)
     if length:
         return Cut(limit, awaited=length)
-    start = _START.search(waiting)
+    start = starts.search(waiting)
     return Cut(min(start.start(), limit) if start else limit)
