@@ -1,15 +1,14 @@
-CODEC := gateway/native/codec
+CODEC := core/codec
 CODEC_FUZZ := tests/gateway/codec/fuzz.c
-# The fuzzer includes block.c.
-CODEC_FUZZ_SOURCE := $(CODEC_FUZZ) $(filter-out %/block.c,$(wildcard $(CODEC)/*.c))
-CODEC_CFLAGS := -std=c11 -O2 -g -I$(CODEC) -Werror -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wvla -Wundef \
+CODEC_FUZZ_SOURCE := $(CODEC_FUZZ) $(wildcard $(CODEC)/*.c)
+CODEC_CFLAGS := -std=c11 -O2 -g -I$(CODEC) -Icore/include -Werror -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wvla -Wundef \
 	-Wcast-qual -Wstrict-prototypes -Wmissing-prototypes
 CODEC_SEED ?= 1
 CODEC_ROUNDS ?= 500
 
 LINTS += lint-codec
 TEST_NEEDS += build/codec/fuzz
-TYPED += gateway/native/build_codec.py tools/codec_layouts.py bench/codec.py
+TYPED += gateway/native/build_engine.py tools/codec_layouts.py bench/codec.py
 
 .PHONY: lint-codec fuzz-codec cross-codec bench-codec
 
@@ -19,7 +18,7 @@ lint-codec:
 
 build/codec/fuzz: $(CODEC_FUZZ) $(wildcard $(CODEC)/*)
 	@mkdir -p $(@D)
-	$(CC) -std=c11 -O1 -g -I$(CODEC) -fsanitize=address,undefined -fno-sanitize-recover=all $(CODEC_FUZZ_SOURCE) -o $@
+	$(CC) -std=c11 -O1 -g -I$(CODEC) -Icore/include -fsanitize=address,undefined -fno-sanitize-recover=all $(CODEC_FUZZ_SOURCE) -o $@
 
 fuzz-codec: build/codec/fuzz ## Fuzz the codec under ASan and UBSan (CODEC_SEED, CODEC_ROUNDS)
 	$< $(CODEC_SEED) $(CODEC_ROUNDS)

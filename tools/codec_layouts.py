@@ -1,6 +1,6 @@
 """Writes the codec's table of message layouts, from the installed pymavlink's definitions, to the named file.
 
-The table is wire format. Replace gateway/native/codec/layouts.inc only together with a new MVC_VERSION.
+The table is wire format. Replace core/codec/layouts.inc only together with a new MVC_VERSION.
 """
 
 import sys
@@ -18,7 +18,7 @@ DIALECTS = [
 ]  # fmt: skip
 SECRET = {
     "AIRLINK_AUTH", "AUTH_KEY", "CHANGE_OPERATOR_CONTROL", "SECURE_COMMAND", "SECURE_COMMAND_REPLY",
-    "SETUP_SIGNING", "WIFI_CONFIG_AP",
+    "SERIAL_CONTROL", "SETUP_SIGNING", "WIFI_CONFIG_AP",
 }  # fmt: skip
 UNDEFINED_SECRET = {336: "CELLULAR_CONFIG"}  # in upstream MAVLink, but not in pymavlink's copy
 OUTSIDER = {"ADSB_VEHICLE", "AIS_VESSEL", "COLLISION"}

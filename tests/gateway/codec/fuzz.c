@@ -1,13 +1,15 @@
 /* Seeded fuzzing of the codec: fuzz SEED ROUNDS. Each round checks that awkward frames come back exactly, then feeds
  * the trained decoder damaged and random blocks. Prints a digest of all that was coded and decoded, which must be the
  * same on every machine.
- *
- * block.c is included so that the decoder can be made to go on after nonsense, as a peer that forges checks could. */
+ * A decoder goes on after nonsense, as it would for a peer that forges checks. */
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "block.c"
 #include "linear.h"
+#include "mavsec_codec.h"
 
+#define ROOM (MVC_MAX_FRAMES * (MAX_FRAME + MVC_MAX_LABEL) + MVC_MAX_OVERHEAD)
 #define KINDS 12
 #define BLOCKS 60
 #define NONSENSE_BLOCKS 40
@@ -27,7 +29,9 @@ static void require(bool holds, const char *what) {
     exit(1);
 }
 
-static void absorb(const uint8_t *bytes, size_t size) { digest = hash(digest, check_of(bytes, size)); }
+static void absorb(const uint8_t *bytes, size_t size) {
+    while (size--) digest = hash(digest, *bytes++);
+}
 
 static uint64_t changed(uint64_t bits, field f, uint32_t wildness) {
     /* Zeros, NaN, infinity, 1, a denormal, and the edges of the fixed-point range. */
@@ -81,40 +85,68 @@ static size_t next_frame(uint8_t bytes[MAX_FRAME], frame *f, uint32_t wildness, 
     f->sequence = (uint8_t)(f->sequence + (below(8) ? 1 : below(256)));
     f->timestamp += below(100);
     f->signature = below(UINT32_MAX);
-    f->checksum = checksum_step(mvc_frame_unseeded(f), mvc_layout(f->id)->seed);
+    f->checksum = mavlink_sum_byte(mvc_frame_unseeded(f), mvc_layout(f->id)->seed);
     if (!below(wildness)) f->checksum = (uint16_t)below(65536);
     return mvc_frame_write(bytes, f);
 }
 
-static size_t round_trips(uint8_t *last_block, mvc_codec *encoder, mvc_codec *decoder) {
-    static uint8_t sent[MVC_MAX_PLAIN];
+static int32_t next_step(uint32_t rarity) {
+    if (below(rarity)) return 0;
+    if (below(4)) return (int32_t)below(30) - 8;
+    int32_t step = below(8) ? (int32_t)below(UINT32_MAX) : INT32_MIN;
+    return step >> (below(2) ? below(32) : 0);
+}
+
+static size_t round_trips(uint8_t block[ROOM], mvc_codec *encoder, mvc_codec *decoder) {
+    static uint8_t sent[MVC_MAX_FRAMES][MAX_FRAME];
+    mvc_label labels[MVC_MAX_FRAMES], label;
+    uint8_t got[MAX_FRAME];
     frame kinds[KINDS];
-    uint32_t wildness = 4u << below(8), turnover = 1u << below(12);
+    uint32_t wildness = 4u << below(8), turnover = 1u << below(12), rarity = 1u << below(12);
     size_t size = 0;
     for (int i = 0; i < KINDS; i++) start_kind(&kinds[i]);
     for (int i = 0; i < BLOCKS; i++) {
         int count = 1 + (int)below(below(20) ? 20 : MVC_MAX_FRAMES);
-        size_t total = 0, length = 0;
+        size_t most = MVC_MAX_OVERHEAD, length = 0;
+        mvc_encode(encoder, block, ROOM, below(10) != 0);
         for (int j = 0; j < count; j++) {
             if (j && !below(16))
-                memcpy(sent + total, sent + total - length, length);
+                memcpy(sent[j], sent[j - 1], length);
             else
-                length = next_frame(sent + total, &kinds[below(KINDS)], wildness, turnover);
-            require(mvc_add(encoder, sent + total, length) >= 0, "a frame is taken");
-            total += length;
+                length = next_frame(sent[j], &kinds[below(KINDS)], wildness, turnover);
+            labels[j].number = next_step(rarity);
+            labels[j].stamp = next_step(rarity);
+            require(mvc_put(encoder, sent[j], length, labels[j]) >= 0, "a frame is taken");
+            most += length + (labels[j].number || labels[j].stamp ? MVC_MAX_LABEL : 0);
         }
-        const uint8_t *block, *frames;
-        const uint16_t *sizes;
         size_t announced = mvc_size(encoder);
-        size = mvc_finish(&block, encoder);
-        require(size == announced && size <= total + MVC_MAX_OVERHEAD, "a block has the size promised");
-        require(mvc_decode(&frames, &sizes, decoder, block, size) == count, "a block is decoded");
-        require(!memcmp(frames, sent, total), "the frames are exact");
-        memcpy(last_block, block, size);
+        size = mvc_finish(encoder);
+        require(size == announced && size <= most, "a block has the size promised");
+        mvc_decode(decoder, block, size);
+        for (int j = 0; j < count; j++) {
+            length = mvc_get(got, &label, decoder);
+            require(length == mavlink_claimed_size(sent[j]) && !memcmp(got, sent[j], length), "a frame is exact");
+            require(label.number == labels[j].number && label.stamp == labels[j].stamp, "a label is exact");
+        }
+        require(!mvc_get(got, &label, decoder) && mvc_intact(decoder), "a block ends intact");
         absorb(block, size);
         frames_coded += (unsigned long)count;
     }
     return size;
+}
+
+static void cramped(mvc_codec *encoder) {
+    size_t room = below(200);
+    uint8_t *block = malloc(room), bytes[MAX_FRAME];
+    frame kind;
+    mvc_encode(encoder, block, room, below(4) != 0);
+    do {
+        start_kind(&kind);
+        mvc_put(encoder, bytes, next_frame(bytes, &kind, 4, 4), (mvc_label){next_step(4), 0});
+    } while (below(4));
+    size_t size = mvc_size(encoder);
+    require(mvc_finish(encoder) == (size <= room ? size : 0), "a block that does not fit says so");
+    free(block);
 }
 
 static void nonsense(mvc_codec *decoder, const uint8_t *real, size_t real_size) {
@@ -123,28 +155,39 @@ static void nonsense(mvc_codec *decoder, const uint8_t *real, size_t real_size) 
     uint32_t style = below(4), filler = below(2) * 255;
     for (size_t i = 0; i < size; i++)
         block[i] = (uint8_t)(style == 0 || !below(12) ? below(256) : style == 1 ? filler : real[i % real_size]);
-    const uint8_t *frames;
-    const uint16_t *sizes;
-    mvc_decode(&frames, &sizes, decoder, block, size);
-    free(block);
-    for (int i = 0; i < decoder->count; frames += sizes[i++]) {
-        require(mvc_frame_size(frames, sizes[i]) == sizes[i], "even nonsense gives whole frames");
-        absorb(frames, sizes[i]);
+    uint8_t got[MAX_FRAME];
+    mvc_label label;
+    mvc_decode(decoder, block, size);
+    for (int count = 1; (size = mvc_get(got, &label, decoder)); count++) {
+        require(mavlink_size(got, size) == size, "even nonsense gives whole frames");
+        require(count <= MVC_MAX_FRAMES, "even nonsense ends");
+        absorb(got, size);
         frames_from_nonsense++;
     }
-    decoder->failed = false;
+    digest = hash(digest, mvc_intact(decoder));
+    free(block);
+}
+
+/* In memory of the exact size, which is not clean. */
+static mvc_codec *started(mvc_direction direction, int filler) {
+    size_t size = mvc_memory(direction);
+    return mvc_start(memset(malloc(size), filler, size), direction);
 }
 
 int main(int argc, char **argv) {
-    static uint8_t block[MVC_MAX_PLAIN + MVC_MAX_OVERHEAD];
+    static uint8_t block[ROOM];
     require(argc == 3, "usage: fuzz SEED ROUNDS");
     state = strtoull(argv[1], NULL, 10);
     for (long round = strtol(argv[2], NULL, 10); round > 0; round--) {
-        mvc_codec *encoder = mvc_new(true), *decoder = mvc_new(true);
+        mvc_direction direction = round % 2 ? MVC_DOWNLINK : MVC_UPLINK;
+        mvc_codec *encoder = started(direction, 0xA5), *decoder = started(direction, 0x3C);
         size_t size = round_trips(block, encoder, decoder);
-        for (int i = 0; i < NONSENSE_BLOCKS; i++) nonsense(decoder, block, size);
-        mvc_free(encoder);
-        mvc_free(decoder);
+        for (int i = 0; i < NONSENSE_BLOCKS; i++) {
+            nonsense(decoder, block, size);
+            cramped(encoder);
+        }
+        free(encoder);
+        free(decoder);
     }
     printf("%lu frames exact, %lu made of nonsense, digest %08lx\n", frames_coded, frames_from_nonsense,
            (unsigned long)digest);

@@ -54,7 +54,7 @@ def test_a_damaged_block_gives_no_frame(telemetry, compress):
         except CodecError:
             continue
         assert frames == telemetry[:4]  # the last coded byte has slack
-        assert damaged[:-4] == block[:-4]
+        assert damaged[:-3] == block[:-3]
 
 
 def test_a_decoder_out_of_step_refuses_from_then_on(telemetry):

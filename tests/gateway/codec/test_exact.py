@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from mavsec.codec import MAX_FRAMES, Decoder, Encoder
+from mavsec.codec import MAX_FRAMES, MAX_OVERHEAD, Decoder, Encoder
 from rfbench import logs
 from rfbench.frames import mavlink, message_id
 from tests.gateway.codec.support import UNKNOWN_ID, block_of, frame, round_trip
@@ -84,11 +84,11 @@ def test_odd_headers_checksums_and_signatures():
     assert round_trip(frames) < 0.9
 
 
-def test_a_block_that_grew_is_stored_and_still_learned(telemetry):
+def test_a_frame_that_grew_is_stored_and_still_learned(telemetry):
     encoder, decoder = Encoder(), Decoder()
     noise = frame(UNKNOWN_ID, random.Random(5).randbytes(255))
     block = block_of(encoder, [noise])
-    assert noise in block
+    assert len(block) <= len(noise) + MAX_OVERHEAD
     assert decoder.decode(block) == [noise]
     again = block_of(encoder, [noise, *telemetry[:9]])
     assert len(again) < len(noise)
@@ -98,7 +98,7 @@ def test_a_block_that_grew_is_stored_and_still_learned(telemetry):
 def test_without_compression_a_block_is_its_frames_and_a_check(telemetry):
     encoder = Encoder(compress=False)
     assert encoder.add(telemetry[0]) == len(telemetry[0])
-    assert block_of(encoder, telemetry[1:9])[:-3] == b"".join(telemetry[:9])
+    assert block_of(encoder, telemetry[1:9])[:-2] == b"".join(telemetry[:9])
     assert round_trip(telemetry, compress=False) > 1
 
 
@@ -110,4 +110,4 @@ def test_an_empty_block_is_empty():
 def test_costs_add_up_to_the_block(telemetry):
     encoder = Encoder()
     costs = sum(encoder.add(each) for each in telemetry[:200])
-    assert 3 <= len(encoder.finish()) - costs <= 5
+    assert 2 <= len(encoder.finish()) - costs <= 4

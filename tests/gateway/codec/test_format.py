@@ -8,7 +8,7 @@ from tests.gateway.codec.support import block_of
 
 HERE = Path(__file__).parent
 FRAMES_SHA256 = "6caaeb9b00d87c8c24f804f5562be97c22fbebe110d0f782633fcc0672407c16"
-LAYOUTS_SHA256 = "34c416480af424f08d547442f22800e0dd0a257b6a4e654e29a464be2002009b"
+LAYOUTS_SHA256 = "db5e36638ae4fe593015ef207223abffbc3233bf3bcece2bdb67862f4d149c23"
 
 
 def recorded_blocks():
@@ -29,6 +29,6 @@ def test_recorded_blocks_decode_and_are_made_again():
 
 
 def test_the_layouts_are_frozen():
-    lines = (HERE.parents[2] / "gateway/native/codec/layouts.inc").read_text().splitlines()
+    lines = (HERE.parents[2] / "core/codec/layouts.inc").read_text().splitlines()
     rows = "\n".join(line for line in lines if line.startswith("{"))
     assert hashlib.sha256(rows.encode()).hexdigest() == LAYOUTS_SHA256

@@ -12,6 +12,7 @@ KEY = b"correct horse battery staple 123"
 SECRETS = {
     "CHANGE_OPERATOR_CONTROL": frame(5, b"\1\0\0" + KEY[:25]),
     "AUTH_KEY": frame(7, KEY, v2=False),
+    "SERIAL_CONTROL": frame(126, bytes(8) + b"\x20" + KEY),
     "SETUP_SIGNING": frame(256, bytes(10) + KEY),
     "WIFI_CONFIG_AP": frame(299, b"field".ljust(32, b"\0") + KEY, signature=bytes(13)),
     "CELLULAR_CONFIG": frame(336, b"\1\1" + KEY),

@@ -27,8 +27,10 @@ uint8_t mvc_code_sequence(coding *now, uint8_t sequence) {
     model *m = now->model;
     stream *s = now->stream;
     sender *from = now->sender;
+    uint8_t skipped = (uint8_t)(m->skipped - from->skipped);
+    from->skipped = m->skipped;
     const uint8_t guess[GUESSES] = {
-        (uint8_t)next_free(from, from->sequence),
+        (uint8_t)(skipped ? from->sequence + 1 + skipped : next_free(from, from->sequence)),
         (uint8_t)next_free(from, from->left_off),
         (uint8_t)(s->sequence + s->sequence_step),
         (uint8_t)(from->sequence + s->sequence_lead),

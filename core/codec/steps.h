@@ -20,6 +20,9 @@ typedef struct {
     uint32_t setting_type;   /* the last number coded, which before a parameter's value is its type */
 } coding;
 
+int32_t mvc_code_skipped(model *m, int32_t number);
+int32_t mvc_code_stamp(model *m, bool repeat, int32_t stamp);
+
 /* Returns the size of the frame if it is a copy of a recent one, else 0. */
 size_t mvc_code_repeat(model *m, uint8_t bytes[MAX_FRAME], size_t size);
 void mvc_remember_frame(model *m, stream *s, const uint8_t *bytes, size_t size);

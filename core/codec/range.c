@@ -74,8 +74,23 @@ uint32_t mvc_range_spent(const range_coder *coder) {
     return (uint32_t)coder->at * 8 * OCTAVE - (uint32_t)lg(coder->range);
 }
 
-size_t mvc_range_finish(range_coder *coder) {
+static bool has_output(const range_coder *coder) { return coder->at && coder->at <= coder->size; }
+
+range_mark mvc_range_mark(const range_coder *coder) {
+    range_mark mark = {.coder = *coder};
+    if (!has_output(coder)) return mark;
+    for (mark.settled = coder->at - 1; mark.settled && coder->out[mark.settled] == 0xFF;) mark.settled--;
+    mark.byte = coder->out[mark.settled];
+    return mark;
+}
+
+void mvc_range_rewind(range_coder *coder, const range_mark *mark) {
+    *coder = mark->coder;
+    if (!has_output(coder)) return;
+    for (size_t i = mark->settled; i < coder->at; i++) coder->out[i] = i == mark->settled ? mark->byte : 0xFF;
+}
+
+void mvc_range_finish(range_coder *coder) {
     raise_low(coder, (0u - coder->low) % LEAST_RANGE);
     shift_byte(coder);
-    return coder->at;
 }

@@ -75,6 +75,10 @@ static inline uint32_t hash(uint32_t a, uint32_t b) {
 
 static inline uint32_t hash3(uint32_t a, uint32_t b, uint32_t c) { return hash(hash(a, b), c); }
 
+/* A signed number as an unsigned one, with the sign in its lowest bit; and back. */
+static inline uint32_t folded(int32_t x) { return (uint32_t)x << 1 ^ (uint32_t)(x >> 31); }
+static inline int32_t unfolded(uint32_t x) { return (int32_t)(x >> 1 ^ (0u - (x & 1))); }
+
 static inline uint64_t load(const uint8_t *bytes, int size) {
     uint64_t value = 0;
     while (size--) value = value << 8 | bytes[size];

@@ -42,6 +42,6 @@ const layout *mvc_layout(uint32_t id);
 int mvc_layout_fields(field fields[MAX_PAYLOAD], const layout *message);
 
 /* ORDINARY, SECRET or OUTSIDER. */
-handling mvc_handling(const frame *f);
+handling mvc_handling(const uint8_t *whole);
 
 #endif

@@ -4,6 +4,7 @@
 #define MVC_MODEL_H
 
 #include "channel.h"
+#include "mavsec_codec.h"
 #include "mixer.h"
 #include "rotation.h"
 
@@ -51,6 +52,7 @@ typedef struct {
 typedef struct {
     uint8_t system, component;
     uint8_t last_stream, sequence_history;
+    uint8_t skipped; /* the model's, at its last frame */
     uint32_t tick;
     uint32_t sequence, left_off; /* counted on past 255: the last one, and the one before the last jump */
     uint32_t taken[256];         /* by its low byte, the last such number that was used */
@@ -74,6 +76,11 @@ typedef struct {
 } text_memory;
 
 typedef struct {
+    uint32_t last; /* that was not zero */
+    uint8_t history;
+} label_history;
+
+typedef struct {
     mixer mix;
     uint32_t tick; /* counts the frames that were no repeats */
 
@@ -87,11 +94,14 @@ typedef struct {
     recent_frame recent[RECENT];
     uint8_t repeat_history;
 
+    label_history labels[2];
+    uint8_t skipped; /* the sum of the labels' numbers */
+
     channels channels;
     text_memory text;
 } model;
 
 /* Codes a whole frame, which a decoder receives in `bytes`. Returns its size. */
-size_t mvc_code_frame(model *m, uint8_t bytes[MAX_FRAME], size_t size);
+size_t mvc_code_frame(model *m, uint8_t bytes[MAX_FRAME], size_t size, mvc_label *label);
 
 #endif

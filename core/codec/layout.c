@@ -1,6 +1,5 @@
 #include "layout.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const layout LAYOUTS[] = {
@@ -13,24 +12,24 @@ static const uint8_t SIZES[] = {1, 1, 2, 2, 4, 4, 8, 8, 4, 4, 4, 4, 8, 0, 0, 4};
 static const uint8_t KINDS[] = {UNSIGNED, SIGNED, UNSIGNED,     SIGNED,       UNSIGNED,     SIGNED, UNSIGNED, SIGNED,
                                 FLOAT,    FLOAT,  MILLISECONDS, MICROSECONDS, MICROSECONDS, TEXT,   BYTES,    SETTING};
 
-static int by_id(const void *id, const void *entry) {
-    return (int)*(const uint32_t *)id - (int)((const layout *)entry)->id;
-}
-
 const layout *mvc_layout(uint32_t id) {
     static const layout unknown = {.fields = ""};
-    const layout *found = bsearch(&id, LAYOUTS, sizeof LAYOUTS / sizeof *LAYOUTS, sizeof *LAYOUTS, by_id);
-    return found ? found : &unknown;
+    size_t low = 0, high = sizeof LAYOUTS / sizeof *LAYOUTS;
+    while (high - low > 1) {
+        size_t middle = (low + high) / 2;
+        *(LAYOUTS[middle].id <= id ? &low : &high) = middle;
+    }
+    return LAYOUTS[low].id == id ? &LAYOUTS[low] : &unknown;
 }
 
 int mvc_layout_fields(field fields[MAX_PAYLOAD], const layout *message) {
     int count = 0, offset = 0;
     for (const char *at = message->fields; *at;) {
-        ptrdiff_t type = strchr(LETTERS, *at) - LETTERS;
+        int type = 0, repeats = 0;
+        while (LETTERS[type] != *at) type++;
         field next = {.size = SIZES[type], .kind = KINDS[type], .ends_quaternion = *at == 'n'};
-        char *end;
-        int repeats = greater((int)strtol(at + 1, &end, 10), 1);
-        at = end;
+        for (at++; *at >= '0' && *at <= '9'; at++) repeats = 10 * repeats + *at - '0';
+        repeats = greater(repeats, 1);
         if (!next.size) {
             next.size = (uint8_t)repeats;
             repeats = 1;
@@ -48,18 +47,26 @@ int mvc_layout_fields(field fields[MAX_PAYLOAD], const layout *message) {
     return count;
 }
 
-static bool names_a_secret(const frame *f) {
+static bool starts_with(const uint8_t *bytes, int size, const char *word) {
+    for (; *word; word++, bytes++, size--)
+        if (!size || (*bytes >= 'a' && *bytes <= 'z' ? *bytes - 'a' + 'A' : *bytes) != *word) return false;
+    return true;
+}
+
+static bool names_a_secret(const uint8_t *payload, int length) {
     static const char *const WORDS[] = {"PASSW", "PWD", "PSK", "SECRET", "_KEY"};
     for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++)
-        for (int at = 0; at < f->length; at++)
-            if (f->payload[at] == WORDS[i][0] && !memcmp(f->payload + at, WORDS[i], strlen(WORDS[i]))) return true;
+        for (int at = 0; at < length; at++)
+            if (starts_with(payload + at, length - at, WORDS[i])) return true;
     return false;
 }
 
-handling mvc_handling(const frame *f) {
-    const layout *message = mvc_layout(f->id);
-    if (message->handling == PARAMETER) return names_a_secret(f) ? SECRET : ORDINARY;
-    if (message->handling == RELAYED)
-        return all_zero(f->payload + message->instance_offset, message->instance_size) ? ORDINARY : OUTSIDER;
-    return (handling)message->handling;
+handling mvc_handling(const uint8_t *whole) {
+    const layout *message = mvc_layout(mavlink_id(whole));
+    const uint8_t *payload = mavlink_payload(whole);
+    int length = mavlink_length(whole);
+    if (message->handling == PARAMETER) return names_a_secret(payload, length) ? SECRET : ORDINARY;
+    if (message->handling != RELAYED) return (handling)message->handling;
+    int present = lesser(length - message->instance_offset, message->instance_size);
+    return present <= 0 || all_zero(payload + message->instance_offset, present) ? ORDINARY : OUTSIDER;
 }

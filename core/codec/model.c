@@ -39,7 +39,7 @@ static void code_shape(coding *now, frame *f) {
         old->v2 = code_shape_part(now, 0, 1, old->v2, form.v2);
         old->incompatible = old->v2 ? code_shape_part(now, 1, 8, old->incompatible, form.incompatible) : 0;
         old->compatible = old->v2 ? code_shape_part(now, 2, 8, old->compatible, form.compatible) : 0;
-        old->link = old->incompatible & FLAG_SIGNED ? code_shape_part(now, 3, 8, old->link, form.link) : 0;
+        old->link = old->incompatible & MAVLINK_FLAG_SIGNED ? code_shape_part(now, 3, 8, old->link, form.link) : 0;
         old->trimmed = code_shape_part(now, 4, 1, old->trimmed, form.trimmed);
         old->size = code_shape_part(now, 5, 8, old->size, form.size);
     }
@@ -53,17 +53,16 @@ static void code_checksum(coding *now, frame *f) {
     mixer *mix = &now->model->mix;
     stream *s = now->stream;
     uint16_t unseeded = mvc_frame_unseeded(f);
-    bool usual = checksum_step(unseeded, s->seed) == f->checksum;
+    bool usual = mavlink_sum_byte(unseeded, s->seed) == f->checksum;
     if (!mvc_ask_flag(mix, ASK_USUAL, USUAL_CHECKSUM, s->key, !s->frames && !s->defined_size, 8, usual)) {
-        unsigned seed = 0;
-        while (seed < 256 && checksum_step(unseeded, (uint8_t)seed) != f->checksum) seed++;
-        if (!mvc_ask_flag(mix, ASK_USUAL, USUAL_SEED, s->key, 0, 0, seed < 256)) {
+        int seed = mavlink_extra_between(unseeded, f->checksum);
+        if (!mvc_ask_flag(mix, ASK_USUAL, USUAL_SEED, s->key, 0, 0, seed >= 0)) {
             f->checksum = (uint16_t)mvc_range_bits(mix->coder, 16, f->checksum);
             return;
         }
-        s->seed = (uint8_t)mvc_range_bits(mix->coder, 8, seed);
+        s->seed = (uint8_t)mvc_range_bits(mix->coder, 8, (uint8_t)seed);
     }
-    f->checksum = checksum_step(unseeded, s->seed);
+    f->checksum = mavlink_sum_byte(unseeded, s->seed);
 }
 
 static void code_signature(coding *now, frame *f) {
@@ -79,9 +78,13 @@ static void code_signature(coding *now, frame *f) {
     f->signature = mvc_range_bits(now->model->mix.coder, 48, f->signature);
 }
 
-size_t mvc_code_frame(model *m, uint8_t bytes[MAX_FRAME], size_t size) {
+size_t mvc_code_frame(model *m, uint8_t bytes[MAX_FRAME], size_t size, mvc_label *label) {
+    label->number = mvc_code_skipped(m, label->number);
     size_t repeated = mvc_code_repeat(m, bytes, size);
-    if (repeated) return repeated;
+    if (repeated) {
+        label->stamp = mvc_code_stamp(m, true, label->stamp);
+        return repeated;
+    }
 
     frame f = {0};
     if (encoding(m)) mvc_frame_read(&f, bytes);
@@ -95,7 +98,8 @@ size_t mvc_code_frame(model *m, uint8_t bytes[MAX_FRAME], size_t size) {
     mvc_code_payload(&now, f.payload);
     f.length = length_of(s->shape, f.payload);
     code_checksum(&now, &f);
-    if (f.incompatible & FLAG_SIGNED) code_signature(&now, &f);
+    if (f.incompatible & MAVLINK_FLAG_SIGNED) code_signature(&now, &f);
+    label->stamp = mvc_code_stamp(m, false, label->stamp);
 
     if (!encoding(m)) size = mvc_frame_write(bytes, &f);
     mvc_remember_frame(m, s, bytes, size);

@@ -32,8 +32,18 @@ uint64_t mvc_range_bits(range_coder *coder, int count, uint64_t value);
 /* The information encoded so far, in 1/256 bit, modulo 2^32. */
 uint32_t mvc_range_spent(const range_coder *coder);
 
-/* Ends the data with one more byte, and returns its size. */
-size_t mvc_range_finish(range_coder *coder);
+/* A place to which an encoder can go back. */
+typedef struct {
+    range_coder coder;
+    size_t settled; /* no carry can reach the bytes before this one, and those after it are FF */
+    uint8_t byte;
+} range_mark;
+
+range_mark mvc_range_mark(const range_coder *coder);
+void mvc_range_rewind(range_coder *coder, const range_mark *mark);
+
+/* Ends the data with one more byte. */
+void mvc_range_finish(range_coder *coder);
 
 /* The size that the data would have, had it ended here. */
 static inline size_t range_size(const range_coder *coder) { return coder->decoding ? coder->at - 3 : coder->at + 1; }

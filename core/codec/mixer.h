@@ -14,6 +14,8 @@
 
 /* Each topic has VARIANTS sets of weights. */
 typedef enum {
+    ASK_LABEL,
+    ASK_LABEL_STEP,
     ASK_REPEAT,
     ASK_REPEAT_OF,
     ASK_STREAM,

@@ -1,0 +1,8 @@
+"""The C module. mavsec_mavlink.h, mavsec_codec.h and mavsec_link.h in core/include document it."""
+
+from typing import Any
+
+from cffi import FFI
+
+ffi: FFI
+lib: Any
