@@ -36,3 +36,13 @@ def link(world):
         return pair
 
     return start
+
+
+@pytest.fixture
+def field(tmp_path, monkeypatch, caplog):
+    """Whole gateways in virtual time."""
+    from tests.gateway.virtual import field_in
+
+    with field_in(tmp_path, monkeypatch) as field:
+        yield field
+    assert not [record for record in caplog.get_records("call") if record.exc_info]

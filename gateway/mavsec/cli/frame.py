@@ -14,7 +14,7 @@ import typer
 from mavsec.cli import commands
 
 TASKS = {
-    "Set up": ("pair", "card", "check", "passwd", "service", "import-router", "radio"),
+    "Set up": ("pair", "card", "check", "passwd", "service", "import-router", "radio", "add-path"),
     "Fly": ("ground", "run", "preflight", "status"),
     "Find and mend a fault": ("doctor", "reload", "far"),
     "Maintain": ("update", "backup", "restore", "fleet", "node", "mcu"),

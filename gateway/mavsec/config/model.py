@@ -22,17 +22,22 @@ Ids = Annotated[tuple[Id, ...], LISTED]
 
 
 class FilterConfig(Section):
-    """A frame passes if every `allow_` list that is not empty holds it, and no `block_` list does."""
+    """A frame passes if every `allow_` list that is given holds it, and no `block_` list does."""
 
-    allow_messages: Messages = Field(default=(), description="Only these messages pass, by name or number.")
+    allow_messages: Messages | None = Field(default=None, description="Only these messages pass, by name or number.")
     block_messages: Messages = Field(default=(), description="These messages never pass.")
-    allow_systems: Ids = Field(default=(), description="Only frames sent by these systems pass.")
+    allow_systems: Ids | None = Field(default=None, description="Only frames sent by these systems pass.")
     block_systems: Ids = Field(default=(), description="Frames sent by these systems never pass.")
-    allow_components: Ids = Field(default=(), description="Only frames sent by these components pass.")
+    allow_components: Ids | None = Field(default=None, description="Only frames sent by these components pass.")
     block_components: Ids = Field(default=(), description="Frames sent by these components never pass.")
     max_hz: dict[MessageId, Annotated[float, Field(ge=0.001, le=10_000), NUMBER]] = Field(
         default_factory=dict, description="The most frames a second, by message, from each sender."
     )
+
+    @property
+    def closed(self) -> bool:
+        """An `allow_` list is empty, so nothing passes."""
+        return () in (self.allow_messages, self.allow_systems, self.allow_components)
 
 
 class NodeConfig(Section):

@@ -69,6 +69,10 @@ class Client:
         """What a reload would do if the configuration file held this text."""
         return cast(Reloaded, self.call("preview", text=text))
 
+    def dismiss(self, system: int | None = None, force: bool = False) -> list[int]:
+        """Has the gateway forget a vehicle that has gone, or all that have. Returns their ids."""
+        return cast(list[int], self.call("dismiss", system=system, force=force))
+
     @contextmanager
     def released(self, radio: str | None = None, force: bool = False) -> Iterator[None]:
         """Has the gateway close a radio's device for the block. `radio` is a name or a device; one radio needs none."""

@@ -86,6 +86,7 @@ class LinkReport(TypedDict):
     received: FlowReport
     air_time: float
     utilisation: float
+    far_utilisation: float
     txbuf: int
     queue_delay: float
     queued: int
@@ -172,6 +173,7 @@ class VehicleReport(TypedDict):
     component: int
     via: str
     age: float
+    """Of its heartbeat. HIGH_LATENCY2 comes every 5 s, so 4 s are taken off its age."""
     autopilot: str | None
     type: str | None
     mode: str
@@ -180,6 +182,19 @@ class VehicleReport(TypedDict):
     amps: float | None
     battery_percent: int | None
     battery_age: float | None
+
+
+class GuardReport(TypedDict):
+    """A vehicle that was armed when last heard, and what it depends on."""
+
+    system: int
+    peer: int | None
+    """The node id of its gateway. None if it is at one of this gateway's endpoints."""
+    lost: bool
+    peers: list[int]
+    """The node ids of the peers that its links lead to."""
+    radios: list[str]
+    """The devices of those links."""
 
 
 class TlogReport(TypedDict):
@@ -228,6 +243,7 @@ class Report(TypedDict):
     accelerator: AcceleratorReport | None
     armed: bool
     """Some vehicle was armed when last heard."""
+    guards: list[GuardReport]
     radios: list[RadioReport]
     endpoints: list[EndpointReport]
     vehicles: list[VehicleReport]
@@ -243,3 +259,5 @@ class Reloaded(TypedDict):
     """One line for each, or none if nothing differs."""
     cuts_link: bool
     """A link, or the way to an autopilot or a ground station, is interrupted."""
+    endangers: list[int]
+    """The armed vehicles that depend on that."""

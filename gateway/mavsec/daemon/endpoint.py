@@ -31,6 +31,9 @@ class Endpoint:
     def ports(self) -> list[Port]:
         return [peer.port for peer in self.peers]
 
+    def in_use(self, now: float) -> bool:
+        return any(peer.needed or peer.port.routes.present(now) for peer in self.peers)
+
     def apply(self, config: EndpointConfig) -> None:
         """Takes settings that need no new socket."""
         self.config = config
@@ -61,7 +64,7 @@ class Endpoint:
         calls = self.transport.address.scheme in ("udpout", "udpbcast") and self.config.radio_status is None
         if calls and not self.config.read_only and now - self._quiet_since > _QUIET:
             for peer in self.peers:
-                if not peer.port.routes.senders:
+                if not peer.port.routes.present(now):
                     peer.say(peer.reporter(sender).radio_status(_STEADY, 0, 0, 2), now)
 
     def send_text(self, text: str, warning: bool, sender: Ids, now: float) -> None:
@@ -88,6 +91,10 @@ class Peer:
         self._feed = self._parser.feed_datagram if channel.datagrams else self._parser.feed
         self._patience: asyncio.TimerHandle | None = None
         self._held_since = self._held_arrived = 0.0
+
+    @property
+    def needed(self) -> bool:
+        return self.port.routes.find("autopilot") is not None
 
     def received(self, data: bytes) -> None:
         now, arrived = self._loop.time(), self.channel.arrived

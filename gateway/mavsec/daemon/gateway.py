@@ -12,9 +12,10 @@ from mavsec.daemon import radio_status
 from mavsec.daemon.changes import compare
 from mavsec.daemon.devices import Devices
 from mavsec.daemon.endpoint import Endpoint
+from mavsec.daemon.guard import Guard, require_disarmed
 from mavsec.daemon.notices import Notices
 from mavsec.daemon.radio import Radio, Services
-from mavsec.daemon.seating import Seating, Systems
+from mavsec.daemon.seating import Seating
 from mavsec.daemon.setup import Setup
 from mavsec.daemon.transceiver import Transceiver
 from mavsec.endpoints.threads import in_thread
@@ -42,7 +43,7 @@ class Gateway:
         self.router = Router(setup.config.routing)
         self.radios: dict[str, Radio] = {}
         """Each link, by its device; on a shared radio, with the vehicle's node id."""
-        self.systems = Systems(self.router)
+        self.guard = Guard(self.router.vehicles, self.radios.values())
         self.endpoints: dict[str, Endpoint] = {}
         """By URL."""
         self.recorder: Recorder | None = None
@@ -52,9 +53,7 @@ class Gateway:
         """Set before the start."""
         self._notices = Notices(self.router, self.endpoints.values(), self.radios.values())
         self._seatings: dict[str, Seating] = {}
-        self._services = Services(
-            self.router, Devices(setup), Bonds(), self._notices.link_changed, self._heard, self.systems.may_speak
-        )
+        self._services = Services(self.router, Devices(setup), Bonds(), self._notices.link_changed, self._heard)
 
     @property
     def devices(self) -> Devices:
@@ -65,6 +64,7 @@ class Gateway:
             self.management.heard(radio, messages)
 
     def start(self) -> None:
+        self._follow_keys()
         self._open()
 
     async def stop(self) -> None:
@@ -88,23 +88,19 @@ class Gateway:
             if reports[0] or (not self.radios and len(self.endpoints) > 1):  # then a vehicle may be waiting
                 endpoint.knock(self.router.free_ids(), now)
 
-    def require_disarmed(self, action: str, force: bool) -> None:
-        if not force and (armed := self.router.vehicles.armed):
-            raise ControlError("armed", f"vehicle {armed[0]} is armed, and {action}; disarm it, or use --force")
-
     def preview(self, setup: Setup) -> Reloaded:
-        in_use = {url for url, each in self.endpoints.items() if any(port.routes.systems for port in each.ports)}
-        return compare(self.setup, setup, in_use)
+        in_use = {url for url, endpoint in self.endpoints.items() if endpoint.in_use(clock.now())}
+        return compare(self.setup, setup, in_use, self.guard.report())
 
     async def apply(self, setup: Setup, force: bool) -> Reloaded:
         """Touches only what differs. One call at a time."""
         outcome = self.preview(setup)
-        if outcome["cuts_link"]:
-            self.require_disarmed(f"this could cut its link ({'; '.join(outcome['changes'])})", force)
+        require_disarmed(outcome["endangers"], f"this could cut its link ({'; '.join(outcome['changes'])})", force)
         for radio in (seating.transceiver for seating in self._seatings.values()):
             if radio.phase == "released" and not self._keeps(radio, setup):
                 raise ControlError("busy", f"another program has borrowed {radio.config.label}; wait for it")
         old, self.setup = self.setup, setup
+        self._follow_keys()
         if setup.config.routing != old.config.routing:
             self.router.apply(setup.config.routing)
         await self._update_radios()
@@ -116,6 +112,10 @@ class Gateway:
             await self._stop_recorder()
         self._open()
         return outcome
+
+    def _follow_keys(self) -> None:
+        node = self.guard.node = self.setup.node
+        self.router.keep_peers(node.peers - node.revoked if node else ())
 
     @staticmethod
     def _keeps(radio: Transceiver, setup: Setup) -> RadioConfig | None:
@@ -139,9 +139,7 @@ class Gateway:
 
     def _end_old_epochs(self, now: float) -> None:
         """Such a session would run on, and fail at its next handshake, perhaps in flight. So it ends on the ground."""
-        if self.router.vehicles.armed:
-            return
-        for radio in (radio for radio in self.radios.values() if radio.link.old_epoch):
+        for radio in (radio for radio in self.radios.values() if radio.link.old_epoch and not self.guard.holds(radio)):
             label = radio.config.label
             log.warning("%s: the keys are in a new epoch, so the link begins anew; its peer needs them too", label)
             radio.end_session(now)

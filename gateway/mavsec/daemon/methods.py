@@ -8,6 +8,7 @@ from mavsec.control.report import Reloaded, Report
 from mavsec.control.server import Method, Session
 from mavsec.daemon.bench import is_probe
 from mavsec.daemon.gateway import Gateway
+from mavsec.daemon.guard import require_disarmed
 from mavsec.daemon.logs import Recent
 from mavsec.daemon.radio import Radio
 from mavsec.daemon.reporting import report
@@ -33,6 +34,7 @@ class Methods:
             self.bench,
             self.probe,
             self.resume,
+            self.dismiss,
             self.far,
         ]
         return {method.__name__: method for method in methods}
@@ -49,7 +51,7 @@ class Methods:
     async def release(self, session: Session, radio: str | None = None, force: bool = False) -> None:
         """Closes a radio's device until `resume`, so that another program can use its command mode."""
         found = self._find(radio)
-        self._gateway.require_disarmed("giving up the radio would cut its link", force)
+        require_disarmed(self._gateway.guard.on(found), "giving up the radio would cut its link", force)
         if found.phase == "released":
             raise ControlError("busy", f"another program has borrowed {found.config.label}; wait for it")
         session.borrowed.callback(self._take_back, found)
@@ -58,7 +60,7 @@ class Methods:
     async def bench(self, session: Session, radio: str | None = None, force: bool = False) -> None:
         """Allows `probe` until `resume`. Each echo comes as an event, in hexadecimal."""
         found = self._find(radio)
-        self._gateway.require_disarmed("a bench run would fill its link", force)
+        require_disarmed(self._gateway.guard.on(found), "a bench run would fill its link", force)
         if found.probes.listener or session in self._benches:
             raise ControlError("busy", f"a bench run is using {found.config.label}; wait for it")
         found.probes.listener = lambda raw: session.push(raw.hex())
@@ -69,7 +71,7 @@ class Methods:
         if session not in self._benches:
             raise ControlError("invalid", "begin a bench run first")
         radio, force = self._benches[session]
-        self._gateway.require_disarmed("a bench run would fill its link", force)
+        require_disarmed(self._gateway.guard.on(radio), "a bench run would fill its link", force)
         try:
             probe = whole_frame(bytes.fromhex(frame))
         except ValueError:
@@ -80,6 +82,9 @@ class Methods:
 
     async def resume(self, session: Session) -> None:
         await session.borrowed.aclose()
+
+    async def dismiss(self, session: Session, system: int | None = None, force: bool = False) -> list[int]:
+        return self._gateway.guard.dismiss(system, force)
 
     async def far(
         self,

@@ -13,10 +13,10 @@ from mavsec.daemon.rates import Rates
 from mavsec.daemon.setup import Setup
 from mavsec.daemon.transceiver import Phase, Transceiver
 from mavsec.endpoints import Transport
+from mavsec.keys import Certificate
 from mavsec.link import Bonds, Event, Link, Output, Seat, Status
-from mavsec.mavlink import Frame
 from mavsec.mavlink.frame import whole_frame
-from mavsec.routing import Port, Router, Rules
+from mavsec.routing import Peer, Port, Router, Rules
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +34,6 @@ class Services:
     """Is told when a link comes up or is lost."""
     on_messages: Callable[["Radio", list[bytes]], None]
     """Is given what a peer's gateway sends with `Link.manage`."""
-    may_speak: Callable[["Radio", Frame, float], bool]
-    """Whether a vehicle on a shared radio may send under that frame's system id."""
 
 
 class Radio:
@@ -44,7 +42,7 @@ class Radio:
         self.setup = transceiver.setup
         self.up = False
         self._services, self._router = services, services.router
-        self.port = Port(config.label, self._send, Rules.of(config), flush=lambda: self._driver.flush())
+        self.port = Port(config.label, self._send, self._rules(), flush=lambda: self._driver.flush())
         self.counts = self.port.counts
         self.rates = Rates(self.counts)
         self.probes = Probes(self._send_probe)
@@ -68,6 +66,16 @@ class Radio:
     def phase(self) -> Phase:
         return self.transceiver.phase
 
+    @property
+    def node_id(self) -> int | None:
+        """Of the peer that the link is for, or last reached."""
+        return self.port.peer.node_id if self.port.peer else self.seat.node_id if self.seat else None
+
+    def guard(self) -> None:
+        """Tells the link whether its peer's vehicle is armed, so that no other node takes it over."""
+        armed = self.node_id in self._router.vehicles.armed_peers
+        self.link.guarded = armed  # type: ignore[attr-defined, unused-ignore]
+
     def poll_soon(self) -> None:
         self._driver.poll_soon()
 
@@ -84,7 +92,7 @@ class Radio:
             self.link.update_node(setup.node, now)
             self.poll_soon()
         self.config, self.setup, self.port.name = config, setup, config.label
-        self.port.apply(Rules.of(config))
+        self.port.apply(self._rules())
 
     def end_session(self, now: float) -> None:
         """A link ends a session whose peer is gone, and its device stays open."""
@@ -104,6 +112,10 @@ class Radio:
         self._driver.close()
         self._set_up(False)
         self._build()
+
+    def _rules(self) -> Rules:
+        assert self.setup.node is not None
+        return Rules.of(self.config, self.setup.node.peer_names.get(self.seat.node_id, "") if self.seat else "")
 
     def _build(self) -> None:
         self._driver = Driver(self._make_link, self._emit)
@@ -125,16 +137,12 @@ class Radio:
         if output.data:
             self.transceiver.write(output.data, self.link.destination, now)
         for event in output.events:
-            self._note(event)
+            self._note(event, now)
         for raw in output.frames:
             frame = whole_frame(raw)
             if frame is None:
                 self.counts.noise_bytes += len(raw)
-            elif self.port not in self._router.ports or self.probes.intercept(frame, now):
-                continue
-            elif self.seat and not self._services.may_speak(self, frame, now):
-                self.counts.filtered_in += 1
-            else:
+            elif self.port in self._router.ports and not self.probes.intercept(frame, now):
                 self._router.route(frame, self.port, now)
         if output.frames and self.config.forward:
             self._router.flush()
@@ -143,10 +151,15 @@ class Radio:
         if messages := self.link.messages():
             self._services.on_messages(self, messages)
 
-    def _note(self, event: Event) -> None:
+    def _note(self, event: Event, now: float) -> None:
         log.log(logging.INFO if event.kind in _ROUTINE else logging.WARNING, "%s: %s", self.config.label, event.text)
+        if event.kind == "up" and (certificate := self.status(now).peer):
+            assert self.setup.node is not None
+            peer = Certificate.from_bytes(certificate)
+            name = self.setup.node.peer_names.get(peer.node_id, peer.fingerprint)
+            self.port.join(Peer(peer.node_id, name, peer.role), self.link.bond or self.port, now)
         if event.kind in ("up", "stalled", "down"):
-            self.port.party = self.link.bond or self.port
+            self.guard()
             self._set_up(event.kind == "up")
 
     def _set_up(self, up: bool) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from operator import attrgetter
 from typing import NamedTuple
 
-from mavsec.link import Status
+from mavsec.link import Signal, Status
 from mavsec.mavlink.reports import Levels
 from mavsec.routing import Router
 
@@ -34,17 +34,24 @@ def choose(links: Mapping[str, Status], router: Router, now: float) -> tuple[Rad
     carrying = ([x for x in paths.values() if x.state == "up" and not x.standby] for paths in peers.values())
     fullest = min((max(paths, key=_txbuf) for paths in carrying if paths), key=_txbuf, default=None)
     heard = (
-        max(paths.values(), key=lambda x: (bool(x.signal), x.quality)) for paths in peers.values() if alive & {*paths}
+        max(paths.values(), key=lambda x: (bool(_signal(x)), x.quality or 0.0))
+        for paths in peers.values()
+        if alive & {*paths}
     )
     weakest = min(heard, key=lambda x: x.quality or 0.0, default=None)
     return _describe(fullest, router), _describe(weakest, router)
+
+
+def _signal(status: Status) -> Signal | None:
+    """A SiK that hears nothing keeps its last figure, and only the far one goes to 0."""
+    return status.signal if status.signal and status.signal.remote_rssi else None
 
 
 def _describe(status: Status | None, router: Router) -> RadioStatus | None:
     """Where the radio reports no signal, the percentage of packets that arrive stands in for it."""
     if status is None:
         return None
-    if signal := status.signal:
+    if signal := _signal(status):
         sender, levels = _SIK, Levels(signal.rssi, signal.remote_rssi, signal.noise, signal.remote_noise)
     else:
         here, there = (round(100 * (share or 0.0)) for share in (status.quality, status.remote_quality))

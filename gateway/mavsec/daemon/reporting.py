@@ -33,7 +33,8 @@ def report(gateway: Gateway, recent: Recent, now: float) -> types.Report:
         coprocessor_crowded=bool(gateway.devices.handshaker and gateway.devices.handshaker.crowded),
         accelerator=cast(types.AcceleratorReport, dataclasses.asdict(accelerator.status())) if accelerator else None,
         armed=bool(router.vehicles.armed),
-        radios=[_radio(radio, gateway.systems.problem(radio, now), now) for radio in gateway.radios.values()],
+        guards=gateway.guard.report(),
+        radios=[_radio(radio, router.owners.problem(radio.port, now), now) for radio in gateway.radios.values()],
         endpoints=[_endpoint(endpoint, now) for endpoint in gateway.endpoints.values()],
         vehicles=[_vehicle(*ids, vehicle, now) for ids, vehicle in sorted(router.vehicles.known.items())],
         duplicates=router.duplicates,
@@ -58,7 +59,7 @@ def _node(node: Node) -> types.NodeReport:
 
 def _port(part: Radio | Endpoint, peers: list[str], now: float) -> types.PortReport:
     transport, counts = part.transport, part.counts
-    senders = [item for port in part.ports for item in list(port.routes.senders.items())[:MAX_SEEN]][:MAX_SEEN]
+    senders = [item for port in part.ports for item in list(port.routes.present(now).items())[:MAX_SEEN]][:MAX_SEEN]
     return types.PortReport(
         name=part.config.label,
         state=transport.state,
@@ -90,14 +91,15 @@ def _endpoint(endpoint: Endpoint, now: float) -> types.EndpointReport:
     return {**port, "url": endpoint.config.url, "read_only": endpoint.config.read_only}
 
 
-def _radio(radio: Radio, clash: types.Problem | None, now: float) -> types.RadioReport:
+def _radio(radio: Radio, clash: str | None, now: float) -> types.RadioReport:
     port = _port(radio, [line.channel.name for line in radio.transceiver.lines], now)
     if radio.phase != "running" and not port["problem"]:
         port["state"] = radio.phase
     settings = radio.transceiver.settings
     assert radio.setup.node is not None
     link = _link(radio.status(now), radio.setup.node)
-    link["warning"] = clash or link["warning"]
+    if clash:
+        link["warning"] = types.Problem(cause="system_taken", text=clash)
     return {
         **port,
         "vehicle": radio.setup.node.peer_names[radio.seat.node_id] if radio.seat else None,
@@ -126,6 +128,8 @@ def _link(status: Status, node: Node) -> types.LinkReport:
         if event := fields[key]:
             fields[key] = types.Problem(cause=event.kind, text=event.text)
     if signal := status.signal:
+        if not signal.remote_rssi:  # a SiK that hears nothing keeps its last figure, and only the far one goes to 0
+            signal = dataclasses.replace(signal, rssi=0)
         fields["signal"] = dataclasses.asdict(signal) | {"dbm": signal.dbm, "remote_dbm": signal.remote_dbm}
         fields["signal"] |= {"margin": signal.margin}
     fields["sent"], fields["received"] = dataclasses.asdict(status.sent), dataclasses.asdict(status.received)
@@ -138,7 +142,7 @@ def _vehicle(system: int, component: int, vehicle: Vehicle, now: float) -> types
         system=system,
         component=component,
         via=vehicle.via,
-        age=now - vehicle.heard,
+        age=vehicle.silence(now),
         autopilot=enum_name("MAV_AUTOPILOT", vehicle.heartbeat.autopilot),
         type=enum_name("MAV_TYPE", vehicle.heartbeat.type),
         mode=vehicle.heartbeat.mode,

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mavsec import keys, radios
-from mavsec.config import Config, ConfigError, Problem, RadioConfig, load_config, parse_config
+from mavsec.config import Config, ConfigError, EndpointConfig, Problem, RadioConfig, load_config, parse_config
 from mavsec.errors import MavsecError
 from mavsec.link.limits import MAX_VEHICLES
 
@@ -66,6 +66,13 @@ class Setup:
             for endpoint in self.config.endpoint
             if endpoint.address().exposed
         ]
+        entries: list[RadioConfig | EndpointConfig] = [*self.config.radio, *self.config.endpoint]
+        found += (
+            f"{entry.label}: an `allow_` list in `{way}` is empty, so nothing passes; remove it to let all pass"
+            for entry in entries
+            for way, rules in (("incoming", entry.incoming), ("outgoing", entry.outgoing))
+            if rules.closed
+        )
         if self.node and (warning := self.node.certificate.expiry_warning(time.time())):
             found.append(warning)
         if self.node and self.recipient:

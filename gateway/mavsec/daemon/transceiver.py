@@ -141,6 +141,10 @@ class Line:
         self._spent_until = self._clock() - 1
         transceiver.lines.append(self)
 
+    @property
+    def needed(self) -> bool:
+        return any(user.link.address is self for user in self._transceiver.users)
+
     def admits(self, data: bytes, now: float) -> bool:
         """A stranger's datagrams are tried only at a pace that leaves the other paths their time."""
         if self._spent_until > now or len(data) > _STRANGER_SIZE:

@@ -29,7 +29,8 @@ class WebPage:
         if config != self._config:
             await self.stop()
             self._config = config
-            if config.enabled and not os.environ.get("MAVSEC_APPLIANCE"):  # there the page is a service of its own
+            # An appliance and `mavsec ground` run the page themselves, so that it is up while the gateway is not.
+            if config.enabled and not (os.environ.get("MAVSEC_APPLIANCE") or os.environ.get("MAVSEC_GROUND")):
                 self._task = asyncio.create_task(self._supervise())
 
     async def stop(self) -> None:

@@ -33,6 +33,10 @@ class Channel(Protocol):
 
 
 class Listener(Protocol):
+    @property
+    def needed(self) -> bool:
+        """Its peer may be a vehicle that is silent and still hears, so its address must be kept."""
+
     def received(self, data: bytes) -> None: ...
 
     def drained(self) -> None:

@@ -161,3 +161,5 @@ class Status:
     """Sessions with this peer, on this radio and others."""
     standby: bool = False
     """This path carries no frames for now, since another works."""
+    far_utilisation: float = 0.0
+    """The peer's `utilisation`."""

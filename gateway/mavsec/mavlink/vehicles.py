@@ -1,6 +1,7 @@
 """What heartbeats tell of their senders, and the state of each vehicle."""
 
 import struct
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -9,19 +10,27 @@ from mavsec.mavlink.frame import Frame
 
 Kind = Literal["autopilot", "station", "component"]
 
+_HIGH_LATENCY2 = IDS["HIGH_LATENCY2"]
+SIGNS_OF_LIFE = HEARTBEAT, _HIGH_LATENCY2
+"""On a satellite link, an autopilot sends the second in place of all else."""
+
 _HEARTBEAT = struct.Struct("<IBBB")
+_SUMMARY = struct.Struct("<12xH10xBB12xbB")  # of HIGH_LATENCY2
+_SUMMARY_PERIOD = 5.0
 _SYS_STATUS = struct.Struct("<14xHh12xb")
 _BATTERY_STATUS = struct.Struct("<10x10HhB2xb5x4H")
 _UNKNOWN_VOLTAGE = 0xFFFF
 _PAUSE = 5.0
 """Seconds without a message, after which it counts as stopped."""
 
+_EQUIPMENT = frozenset({5, 18, 26, 27, *range(30, 35), *range(36, 43), 44})
+"""Each MAV_TYPE that is no vehicle: an antenna tracker, a companion computer, a gimbal, a camera and the like."""
+
 _ARDUPILOT_MODES = {
     **dict.fromkeys((2, 3, 4, 13, 14, 15, 29, 35, 43), "COPTER_MODE"),
     **dict.fromkeys((1, *range(19, 26)), "PLANE_MODE"),
     **dict.fromkeys((10, 11), "ROVER_MODE"),
     12: "SUB_MODE",
-    5: "TRACKER_MODE",
 }
 _PX4_MODES = {1: "MANUAL", 2: "ALTITUDE", 3: "POSITION", 5: "ACRO", 6: "OFFBOARD", 7: "STABILIZED", 10: "TERMINATION"}
 _PX4_AUTO = 4
@@ -43,10 +52,19 @@ class Heartbeat(NamedTuple):
     autopilot: int
     base_mode: int
     component: int
+    period: float = 1.0
+    """Seconds until the next one is due."""
 
     @classmethod
     def read(cls, frame: Frame) -> "Heartbeat":
-        return cls._make((*_HEARTBEAT.unpack_from(frame.payload.ljust(_HEARTBEAT.size, b"\0")), frame.component))
+        """Takes one of `SIGNS_OF_LIFE`. Only ArduPilot's HIGH_LATENCY2 tells of arming, so others count as armed."""
+        if frame.message_id == HEARTBEAT:
+            mode, kind, autopilot, flags = _HEARTBEAT.unpack_from(frame.payload.ljust(_HEARTBEAT.size, b"\0"))
+            return cls(mode, kind, autopilot, flags, frame.component)
+        mode, kind, autopilot, _, flags = _SUMMARY.unpack_from(frame.payload.ljust(_SUMMARY.size, b"\0"))
+        if autopilot != dialect.MAV_AUTOPILOT_ARDUPILOTMEGA:
+            mode, flags = mode << 16, dialect.MAV_MODE_FLAG_SAFETY_ARMED
+        return cls(mode, kind, autopilot, flags, frame.component, _SUMMARY_PERIOD)
 
     @property
     def kind(self) -> Kind:
@@ -55,7 +73,7 @@ class Heartbeat(NamedTuple):
         if self.component == dialect.MAV_COMP_ID_AUTOPILOT1 and self.type in _ARDUPILOT_MODES:
             return "autopilot"  # a vehicle's own component, whatever make it claims
         # Companion programs often claim a generic autopilot, and must not be able to report a vehicle disarmed.
-        if self.autopilot == dialect.MAV_AUTOPILOT_INVALID or self.type == dialect.MAV_TYPE_ONBOARD_CONTROLLER:
+        if self.autopilot == dialect.MAV_AUTOPILOT_INVALID or self.type in _EQUIPMENT:
             return "component"
         return "autopilot"
 
@@ -90,6 +108,9 @@ class Battery(NamedTuple):
     @classmethod
     def read(cls, frame: Frame, now: float) -> tuple[int, "Battery"]:
         """With its number. SYS_STATUS speaks of the first."""
+        if frame.message_id == _HIGH_LATENCY2:
+            percent = _SUMMARY.unpack_from(frame.payload.ljust(_SUMMARY.size, b"\0"))[3]
+            return 0, cls(None, None, None if percent < 0 else percent, now)
         if summary := frame.message_id == SYS_STATUS:
             *cells, centiamps, percent = _SYS_STATUS.unpack_from(frame.payload.ljust(_SYS_STATUS.size, b"\0"))
             number = 0
@@ -107,6 +128,8 @@ class Vehicle:
     heartbeat: Heartbeat
     heard: float
     via: str
+    peer: int | None = None
+    """The node id of its gateway, if it is heard over a link."""
     batteries: dict[int, Battery] = field(default_factory=dict)
 
     @property
@@ -136,10 +159,17 @@ class Vehicle:
         if (new.volts, new.percent) != (None, None) and not (new.summary and detailed):
             self.batteries[number] = new
 
-    def hear_heartbeat(self, heartbeat: Heartbeat, via: str, now: float) -> None:
-        if now - self.heard > _PAUSE and not heartbeat.armed:
+    def silence(self, now: float) -> float:
+        """Seconds since it was heard, as if it sent a heartbeat each second."""
+        return max(now - self.heard - (self.heartbeat.period - 1), 0.0)
+
+    def hear_heartbeat(self, heartbeat: Heartbeat, via: str, peer: int | None, now: float) -> None:
+        if peer is None and self.peer is not None and self.heartbeat.armed and not heartbeat.armed:
+            return  # only its own link can call it disarmed, and no simulator on the ground that has its ids
+        if self.silence(now) > _PAUSE and not heartbeat.armed:
             self.batteries.clear()  # it may have been switched off for a change of batteries
         self.heartbeat, self.heard, self.via = heartbeat, now, via
+        self.peer = self.peer if peer is None else peer
 
 
 class Vehicles:
@@ -149,30 +179,52 @@ class Vehicles:
     """
 
     LIMIT = 256
-    MESSAGES = frozenset({HEARTBEAT, SYS_STATUS, IDS["BATTERY_STATUS"]})
+    MESSAGES = frozenset({*SIGNS_OF_LIFE, SYS_STATUS, IDS["BATTERY_STATUS"]})
 
     def __init__(self) -> None:
         self.known: dict[tuple[int, int], Vehicle] = {}
+        self.on_arming: Callable[[], None] = lambda: None
+        """Is called when there is a change in which are armed, or behind which peers."""
 
     @property
     def armed(self) -> list[int]:
         """The systems that were armed when last heard."""
         return sorted({system for (system, _), vehicle in self.known.items() if vehicle.heartbeat.armed})
 
-    def hear(self, frame: Frame, via: str, now: float) -> None:
-        """Takes one of `MESSAGES`."""
+    @property
+    def armed_peers(self) -> set[int]:
+        return {x.peer for x in self.known.values() if x.heartbeat.armed and x.peer is not None}
+
+    def hear(self, frame: Frame, via: str, now: float, peer: int | None = None) -> None:
+        """Takes one of `MESSAGES`, from the link with that peer or from an endpoint."""
         sender = frame.system, frame.component
+        if frame.message_id in SIGNS_OF_LIFE and (heartbeat := Heartbeat.read(frame)).kind == "autopilot":
+            self._hear_heartbeat(sender, heartbeat, via, peer, now)
+        vehicle = self.known.get(sender) if frame.message_id != HEARTBEAT else None
+        if vehicle and (frame.message_id != _HIGH_LATENCY2 or vehicle.heartbeat.period == _SUMMARY_PERIOD):
+            vehicle.hear_battery(frame, now)
+
+    def forget(self, system: int) -> None:
+        self.known = {sender: vehicle for sender, vehicle in self.known.items() if sender[0] != system}
+        self.on_arming()
+
+    def keep(self, peers: Collection[int]) -> None:
+        """Forgets those behind any other peer."""
+        self.known = {sender: x for sender, x in self.known.items() if x.peer is None or x.peer in peers}
+        self.on_arming()
+
+    def _hear_heartbeat(
+        self, sender: tuple[int, int], heartbeat: Heartbeat, via: str, peer: int | None, now: float
+    ) -> None:
         vehicle = self.known.get(sender)
-        if frame.message_id != HEARTBEAT:
-            if vehicle is not None:
-                vehicle.hear_battery(frame, now)
-            return
-        heartbeat = Heartbeat.read(frame)
-        if heartbeat.kind != "autopilot":
-            return
-        if vehicle is not None:
-            vehicle.hear_heartbeat(heartbeat, via, now)
-            return
-        if len(self.known) >= self.LIMIT:
-            del self.known[min(self.known, key=lambda key: (self.known[key].heartbeat.armed, self.known[key].heard))]
-        self.known[sender] = Vehicle(heartbeat, now, via)
+        before = (vehicle.heartbeat.armed, vehicle.peer) if vehicle else None
+        if vehicle is None:
+            if len(self.known) >= self.LIMIT:
+                del self.known[
+                    min(self.known, key=lambda key: (self.known[key].heartbeat.armed, self.known[key].heard))
+                ]
+            vehicle = self.known[sender] = Vehicle(heartbeat, now, via, peer)
+        elif heartbeat.period <= vehicle.heartbeat.period or now - vehicle.heard > _PAUSE:  # a real one says more
+            vehicle.hear_heartbeat(heartbeat, via, peer, now)
+        if before != (vehicle.heartbeat.armed, vehicle.peer):
+            self.on_arming()

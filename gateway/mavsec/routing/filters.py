@@ -6,13 +6,17 @@ from mavsec.mavlink import Frame
 MAX_STREAMS = 1024
 
 
+def _allowed(values: tuple[int, ...] | None) -> frozenset[int] | None:
+    return None if values is None else frozenset(values)
+
+
 class Filter:
     """One direction of one port."""
 
     def __init__(self, config: FilterConfig) -> None:
-        self._messages = frozenset(config.allow_messages), frozenset(config.block_messages)
-        self._systems = frozenset(config.allow_systems), frozenset(config.block_systems)
-        self._components = frozenset(config.allow_components), frozenset(config.block_components)
+        self._messages = _allowed(config.allow_messages), frozenset(config.block_messages)
+        self._systems = _allowed(config.allow_systems), frozenset(config.block_systems)
+        self._components = _allowed(config.allow_components), frozenset(config.block_components)
         self._periods = {message_id: 1 / hertz for message_id, hertz in config.max_hz.items()}
         self._due: dict[tuple[int, int, int], float] = {}
 
@@ -22,7 +26,7 @@ class Filter:
             (frame.system, self._systems),
             (frame.component, self._components),
         ):
-            if value in blocked or (allowed and value not in allowed):
+            if value in blocked or (allowed is not None and value not in allowed):
                 return False
         period = self._periods.get(frame.message_id)
         return period is None or self._on_time((frame.system, frame.component, frame.message_id), period, now)

@@ -45,7 +45,7 @@ class Loops:
 
         Note the passage once it has all who were given the frame.
         """
-        passage = self._find(raw, now)
+        passage = self.find(raw, now)
         if passage is None or passage.origin == party:
             return Passage(now, party, radio, passage.others if passage else [])
         if party in passage.others:
@@ -63,7 +63,7 @@ class Loops:
         self._earlier[place], self._heads[chain] = self._heads[chain], self._count
         self._count += 1
 
-    def _find(self, raw: bytes, now: float) -> Passage | None:
+    def find(self, raw: bytes, now: float) -> Passage | None:
         key = hash(raw)
         number = self._heads[key % MAX_FRAMES]
         while number >= 0 and number >= self._count - MAX_FRAMES:

@@ -1,14 +1,15 @@
 """The routing rules. docs/reference/routing.md states them for users."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable, Sequence
 
 from mavsec.config.model import RoutingConfig
 from mavsec.mavlink import Frame
-from mavsec.mavlink.definitions import HEARTBEAT, RADIO_STATUS, SYS_STATUS
+from mavsec.mavlink.definitions import HEARTBEAT, RADIO_STATUS
 from mavsec.mavlink.vehicles import Vehicles
 from mavsec.routing.duplicates import Duplicates
-from mavsec.routing.loops import Loops
+from mavsec.routing.loops import Loops, Passage
+from mavsec.routing.owners import Owners
 from mavsec.routing.port import Port
 from mavsec.routing.renumber import Losses
 
@@ -27,9 +28,10 @@ class Router:
         self.taps: list[Tap] = []
         """Each sees every frame that is let in, wherever it goes."""
         self.vehicles = Vehicles()
+        self.owners = Owners(lambda: self.ports, self.vehicles)
         self.duplicates = 0
         self.unroutable = 0
-        """Frames addressed to a system that nobody has heard."""
+        """Frames addressed to a system that nobody has heard, which go everywhere."""
         self._losses: dict[Hashable, Losses] = defaultdict(Losses)
         self._loops = Loops()
         self.apply(config or RoutingConfig())
@@ -45,11 +47,21 @@ class Router:
         self.ports = tuple(other for other in self.ports if other is not port)
 
     def expire(self, now: float) -> None:
-        """Forgets silent senders. Call it about once a second."""
+        """Lets an endpoint's old routes give way to newer ones. Call it about once a second."""
+        present = {port: port.routes.present(now).keys() for port in self.ports if not port.rules.radio}
+        anywhere = {ids for port, senders in present.items() if not port.rules.read_only for ids in senders}
+        for port, senders in present.items():
+            if moved := (port.routes.senders.keys() - senders) & anywhere:
+                port.routes.forget(moved)
         for port in self.ports:
-            port.routes.expire(now)
+            port.routes.make_room(now)
         for party in self._losses.keys() - {port.party for port in self.ports}:
             del self._losses[party]
+
+    def keep_peers(self, peers: Collection[int]) -> None:
+        """Forgets the vehicles of all other nodes, which can never link again."""
+        self.vehicles.keep(peers)
+        self.owners.keep(peers)
 
     def free_ids(self, system: int | None = None) -> tuple[int, int]:
         """Ids for the gateway's own frames that nobody else uses: of this system, or else of one that is no vehicle."""
@@ -66,7 +78,12 @@ class Router:
         counts.bytes_in += len(frame.raw)
         loss = self._losses[source.party].count(frame, now) if rules.radio else None
         local = frame.message_id == RADIO_STATUS  # it describes one hop, and its sender is no party to the routing
-        if (local and rules.radio) or (source.incoming and not source.incoming.passes(frame, now)):
+        vehicle = source.vehicle
+        if (
+            (local and rules.radio)
+            or (source.incoming and not source.incoming.passes(frame, now))
+            or (vehicle and not self.owners.may_speak(source, vehicle, frame.system, now))
+        ):
             counts.filtered_in += 1
             return
         if frame.definition is not None and not local:
@@ -74,14 +91,19 @@ class Router:
         if rules.read_only:
             counts.filtered_in += 1
             return
+        tells = frame.message_id in Vehicles.MESSAGES
+        if tells and vehicle:  # its own link's word counts, even if a copy has come sooner by another route
+            self.vehicles.hear(frame, source.name, now, vehicle.node_id)
         repeated = self._recent and self._recent.seen(frame.raw, now)
         passage = "duplicate" if repeated else self._loops.judge(frame.raw, source.party, rules.radio, now)
+        namesake = passage == "loop" and self._from_namesake(frame, source, now)
+        passage = namesake or passage
         if isinstance(passage, str):
             self.duplicates += 1
             if passage == "loop":
                 counts.looped, counts.looped_at = counts.looped + 1, now
             return
-        if frame.message_id in (HEARTBEAT, SYS_STATUS):
+        if tells and source.peer is None:  # an air end takes no ground's word for its own vehicle
             self.vehicles.hear(frame, source.name, now)
         for tap in self.taps:
             tap(frame, now)
@@ -89,10 +111,12 @@ class Router:
         off_the_air = local or (rules.radio and not rules.forward)
         system, component = frame.target()
         forms = [frame.raw]
-        for port in self._addressed(system, component) if system else self.ports:
+        for port in self._addressed(system, component, source) if system else self.ports:
             to = port.rules
             grouped = to.group is not None and to.group == rules.group
-            if port.party is source.party or (to.radio and off_the_air) or grouped:
+            if port.party == source.party or (to.radio and off_the_air) or grouped:
+                continue
+            if namesake and (port.party == namesake.origin or port.is_only(frame.system)):
                 continue
             late = source.waited > TOO_LATE and not to.radio and port.routes.find("autopilot")
             if late or (port.outgoing and not port.outgoing.passes(frame, now)):
@@ -105,6 +129,7 @@ class Router:
                 forms.append(raw)
             if port.party not in passage.others:
                 passage.others.append(port.party)
+            port.given.add(frame.system)
             port.counts.frames_out += 1
             port.counts.bytes_out += len(raw)
             port.deliver(raw, source, now)
@@ -117,20 +142,36 @@ class Router:
             if port.flush:
                 port.flush()
 
-    def _addressed(self, system: int, component: int) -> list[Port]:
-        """Where the target was heard, or else its system; the rest of those ports' groups; and the sniffers."""
-        ports = self.ports
+    def _from_namesake(self, frame: Frame, source: Port, now: float) -> Passage | None:
+        """Two copies of a ground station can send the very same bytes. Unlike a loop, neither returns others' frames.
+
+        Until it has been given any, only its heartbeat passes, which does no harm twice.
+        """
+        alone = source.is_only(frame.system) and all(frame.system != ids[0] for ids in self.vehicles.known)
+        tried = len(source.given) > 1 or (frame.message_id == HEARTBEAT and source.routes.has_station)
+        passage = self._loops.find(frame.raw, now) if alone and tried else None
+        return passage if passage and not passage.from_radio else None
+
+    def _addressed(self, system: int, component: int, source: Port) -> Sequence[Port]:
+        """Where the target was heard, or else its system; the rest of those ports' groups; and the sniffers.
+
+        A target that was heard nowhere else may be anywhere, as it may for a plain radio.
+        """
+        ports = [port for port in self.ports if port.party != source.party and self.owners.may_hear(port, system)]
         found = [port for port in ports if (system, component) in port.routes.senders] if component else []
         # A read-only port cannot answer, so what it claims to be must not draw frames away from the others.
         if all(port.rules.read_only for port in found):
             found = [port for port in ports if system in port.routes.systems]
-        if not found:
-            self.unroutable += 1
+        if all(port.rules.read_only for port in found):
+            self.unroutable += not found and system not in source.routes.systems
+            return ports
         groups, parties = {port.rules.group for port in found} - {None}, {port.party for port in found}
+        peers = {port.peer.node_id for port in found if port.peer}
         return [
             port
             for port in ports
             if port.party in parties
+            or (port.peer and port.peer.node_id in peers)
             or port.rules.sniff
             or port.rules.group in groups
             or self._sniffer in port.routes.systems

@@ -1,11 +1,13 @@
 """Records frames on a thread of its own, so that a slow or full disk costs log entries and never delays a frame."""
 
 import logging
+import tempfile
 import threading
 import time
 from collections import deque
 from typing import TYPE_CHECKING
 
+from mavsec import files
 from mavsec.config.model import TlogConfig
 from mavsec.control.report import TlogReport
 from mavsec.mavlink import Frame
@@ -98,7 +100,16 @@ class Recorder:
             problem=self._problem or ("the disk is too slow" if len(self._waiting) >= MAX_WAITING else None),
         )
 
+    def _try_folder(self) -> None:
+        """So that a folder which cannot be written is reported before the flight, and not at its first frame."""
+        try:
+            files.make_folder(self._folder, 0o750)
+            tempfile.TemporaryFile(dir=self._folder).close()
+        except OSError as error:
+            self._give_up_file(_ALL, error)
+
     def _work(self) -> None:
+        self._try_folder()
         last = False
         while not last:
             self._wake.wait(PERIOD)

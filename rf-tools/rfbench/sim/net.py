@@ -76,10 +76,11 @@ class RadioNet:
         faults: Faults | None = None,
         hidden: bool = True,
         seed: int = 0,
+        clock: Clock | None = None,
     ) -> None:
         self.model = MODELS[model]
         self.profile = profile or self.model.profile()
-        self.faults, self.seed, self.clock = faults or Faults(), seed, Clock()
+        self.faults, self.seed, self.clock = faults or Faults(), seed, clock or Clock()
         self.named = {
             name: NetRadio(name, self.clock, self.profile, self.faults, seed) for name in ("ground", *vehicles)
         }

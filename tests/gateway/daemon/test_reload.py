@@ -28,6 +28,7 @@ def test_harmless_changes_keep_the_link_and_need_no_force(link, world):
     assert pair.ground.reload() == {
         "changes": ["radio roof: name changed", f"endpoint {table['url']} is added", "[tlog] changed"],
         "cuts_link": False,
+        "endangers": [],
     }
     pair.autopilot.reach(viewer, Voice().attitude)
     until(lambda: pair.ground.status()["tlog"]["frames"])

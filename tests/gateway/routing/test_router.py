@@ -29,8 +29,8 @@ def command(system=1, component=1):
         ((1, 0), {"autopilot", "camera"}),
         ((1, 154), {"autopilot", "camera"}),
         ((2, 1), {"other"}),
-        ((9, 1), set()),
-        ((255, 190), set()),
+        ((9, 1), {"autopilot", "camera", "other"}),
+        ((255, 190), {"autopilot", "camera", "other"}),
     ],
 )
 def test_a_frame_goes_where_its_target_was_heard(board, target, reached):
@@ -53,16 +53,25 @@ def test_a_senders_ids_heard_elsewhere_block_no_delivery_and_steal_no_route(boar
 
 def test_an_unknown_message_teaches_no_route(board):
     board.send("other", Voice(9, 1).raw())
-    assert board.send("station", command(9)) == set()
+    assert board.send("station", command(9)) == {"autopilot", "camera", "other"}
 
 
-def test_routes_expire(board):
-    board.now = routes.LIFETIME - 1
-    board.send("other", Voice(2, 1).attitude())
-    board.router.expire(routes.LIFETIME - 1)
-    assert board.send("station", command(1)) == {"autopilot"}
-    board.router.expire(routes.LIFETIME + 1)
-    assert (board.send("station", command(1)), board.send("station", command(2))) == (set(), {"other"})
+def test_a_route_gives_way_to_a_newer_one_and_never_just_expires(board):
+    board.now = 1000
+    board.router.expire(board.now)
+    assert (board.send("station", command(1)), board.send("station", command(2))) == ({"autopilot"}, {"other"})
+    board.send("camera", Voice(2, 1).attitude(2))
+    board.router.expire(board.now)
+    assert board.send("station", command(2)) == board.send("station", command(2, 0)) == {"camera"}
+
+
+def test_a_radios_route_gives_way_to_no_endpoint():
+    board = Board().add("radio", radio=True).add("wifi", "station")
+    board.send("radio", Voice().autopilot())
+    board.now = 1000
+    board.send("wifi", Voice().attitude())
+    board.router.expire(board.now)
+    assert board.send("station", command()) == {"radio", "wifi"}
 
 
 def test_thousands_of_senders_take_bounded_memory_and_are_all_reached(board):
@@ -78,6 +87,7 @@ def test_nothing_goes_from_radio_to_radio_unless_configured():
     board = Board().add("captured", "victim", radio=True).add("relay", radio=True, forward=True).add("station")
     board.send("victim", Voice(2, 1).autopilot())
     assert board.send("captured", command(2)) == set()
+    assert board.send("captured", command(9)) == {"station"}
     assert board.send("captured", command(0, 0)) == {"station"}
     assert board.send("relay", command(2, 0)) == board.send("station", Voice(255, 190).command(2, 1, 5)) == {"victim"}
 
@@ -87,7 +97,7 @@ def test_radio_status_stays_on_its_side_of_a_radio_and_teaches_no_route():
     report = Voice(51, 68).say("radio_status", 1, 2, 3, 4, 5, 6, 7)
     assert board.send("modem", report) == {"station"}
     assert board.send("radio", report) == set()
-    assert board.send("station", command(51, 68)) == set()
+    assert board.send("station", command(51, 68)) == {"modem", "radio"}
 
 
 def test_a_read_only_port_listens_and_reaches_nobody(board):
@@ -140,6 +150,10 @@ def test_the_table_of_duplicates_is_bounded():
     ("settings", "passed"),
     [
         ({"allow_messages": ["HEARTBEAT"]}, [0]),
+        ({"allow_messages": []}, []),
+        ({"allow_systems": []}, []),
+        ({"allow_components": []}, []),
+        ({"block_messages": []}, [0, 1, 2, 3]),
         ({"block_messages": [0]}, [1, 2, 3]),
         ({"allow_systems": [2]}, [2]),
         ({"block_systems": [2]}, [0, 1, 3]),
