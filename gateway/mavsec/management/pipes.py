@@ -1,5 +1,6 @@
 """The links, as management sees them."""
 
+import logging
 import math
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,6 +12,10 @@ from mavsec.link import Link
 from mavsec.link.status import Correspondent
 from mavsec.management.allowance import Allowance
 
+log = logging.getLogger(__name__)
+
+MOST_WAITING = 16_384
+"""Messages that wait for one session, which is several of the largest replies. Only a peer that floods causes more."""
 _AHEAD = 512
 """Bytes that may wait in a link, where the allowance no longer holds them back."""
 _PAUSE = 0.02
@@ -39,7 +44,7 @@ class Pipes(Protocol):
     def armed(self) -> bool: ...
     def now(self) -> float: ...
     def send(self, session: int, message: bytes) -> None:
-        """It arrives in order, or the session ends."""
+        """It arrives in order, or the session carries no more."""
 
 
 @dataclass
@@ -48,6 +53,7 @@ class _Session:
     link: Link
     allowance: Allowance
     waiting: deque[bytes] = field(default_factory=deque)
+    flooded: bool = False
 
 
 class Sessions:
@@ -74,8 +80,12 @@ class Sessions:
 
     def send(self, number: int, message: bytes) -> None:
         for session in self._open.values():
-            if session.number == number:
+            if session.number == number and not session.flooded:
                 session.waiting.append(message)
+                if len(session.waiting) > MOST_WAITING:
+                    log.warning("a peer floods this gateway with requests, and gets no answer until it links anew")
+                    session.waiting.clear()
+                    session.flooded = True
 
     def feed(self, armed: bool, now: float) -> float:
         """Gives the links what they may take now, and returns when to call again. Poll them afterwards."""

@@ -8,7 +8,7 @@ from pymavlink import mavutil
 from mavsec.config.model import TlogConfig
 from mavsec.mavlink import Frame
 from mavsec.mavlink.definitions import message_name
-from mavsec.mavlink.secrets import SECRET_MESSAGES
+from mavsec.mavlink.secrets import PARAMETER_MESSAGES, SECRET_MESSAGES
 from mavsec.mavlink.vehicles import Vehicles
 from mavsec.tlog import list_logs, recorder
 from mavsec.tlog.recorder import Recorder
@@ -51,13 +51,14 @@ def test_key_material_stays_out(tmp_path):
         voice.say("setup_signing", 1, 1, bytearray(b"k" * 32), 5),
         voice.say("wifi_config_ap", b"net", b"password"),
         voice.say("auth_key", b"key"),
+        voice.say("serial_control", 10, 6, 0, 0, 8, bytearray(b"hunter2\n".ljust(70, b"\0"))),
         voice.say("change_operator_control", 1, 0, 0, b"passkey"),
         voice.say("param_set", 1, 1, b"WIFI_PASSWORD1", 1.5, 9),
         voice.say("param_ext_value", b"net_psk", b"hunter2", 11, 1, 0),
     ]
     taping.hear(*secrets, plain := voice.say("param_set", 1, 1, b"RTL_ALT", 1.5, 9), custom := voice.raw())
     assert taping.logs() == [[plain, custom]]
-    assert {"AIRLINK_AUTH", "SECURE_COMMAND"} < set(map(message_name, SECRET_MESSAGES))
+    assert all(message_name(number) == name for number, name in (SECRET_MESSAGES | PARAMETER_MESSAGES).items())
 
 
 def test_while_armed_each_flight_is_one_file(tmp_path):
