@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mavsec import files
 from mavsec.errors import MavsecError
-from mavsec.radios import setup
+from mavsec.radios import last_report, setup
 from mavsec.radios.models import MODELS
 
 FILE_NAME = "radios.json"
@@ -60,7 +60,8 @@ def _probe(
         return known.get((device, model), {})
     with setup.SerialPort(device) as port:
         try:
-            found = _checked(model, setup.show(port, bauds, idle=idle))
+            found = _checked(model, report := setup.show(port, bauds, idle=idle))
+            last_report.keep(state, report)
         except MavsecError as error:
             if isinstance(error, setup.NoAnswer) and not final:
                 return None
@@ -73,6 +74,7 @@ def _probe(
 def remember(state: Path, report: setup.Report) -> None:
     """Replaces what is stored for the report's device."""
     _save(state, report.device, report.model, _checked(report.model, report))
+    last_report.keep(state, report)
 
 
 def _checked(model: str, report: setup.Report) -> dict[str, int]:

@@ -32,7 +32,6 @@ class Watched(VirtualPort):
 @pytest.mark.parametrize(
     ("banner", "changes", "message"),
     [
-        ("SiK 2.2 on HM-TRP", {"air_rate": 2000}, "do not link at that rate"),
         ("SiK 1.9 on RFD900A", {"power_dbm": 0}, "would then start at 20 dBm"),
         ("SiK 1.13 on RFD900P", {"power_dbm": 0}, "would then start at 20 dBm"),
         ("RFD SiK 2.6 on RFD900+", {"power_dbm": 0}, "would then start at 20 dBm"),

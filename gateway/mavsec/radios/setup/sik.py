@@ -41,8 +41,6 @@ class SikDialect(Dialect):
     }
 
     def objection(self, key: str, value: int, version: str) -> str | None:
-        if (key, value) == ("air_rate", 2000):
-            return "two radios do not link at that rate; use 4000 or more"
         if (key, value) == ("power_dbm", 0) and _LOUD_AT_ZERO.search(version):
             return "an RFD900a or RFD900+ would then start at 20 dBm; use 1"
         return None
