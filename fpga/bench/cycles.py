@@ -8,7 +8,7 @@ from Crypto.Cipher import AES
 
 from fpga.sim.models import Bus
 from fpga.sim.soc import SimulatedSoc
-from mavsec.offload import soc
+from mavsec import slip
 from mavsec.offload.checks import KEY, NONCE
 
 _RESULT = 16 + 512
@@ -61,9 +61,9 @@ def of_firmware(aad: bytes, plaintext: bytes) -> FirmwareCycles:
     """By timing.c, on a SoC just started."""
     request = struct.pack("<HH", len(plaintext), len(aad)) + KEY + NONCE + aad + bytes(-len(aad) % 4) + plaintext
     with SimulatedSoc("timing") as simulated, serial.Serial(str(simulated.device), timeout=300) as port:
-        port.write(soc.frame(request))
+        port.write(slip.frame(request))
         port.read_until(b"\xc0")
-        reply = soc.unframe(port.read_until(b"\xc0")[:-1]) or b""
+        reply = slip.unframe(port.read_until(b"\xc0")[:-1]) or b""
     *counts, sealed, opened, soft_sealed = struct.unpack(f"<6I{_RESULT}s{_RESULT}s{_RESULT}s", reply)
     for result in sealed, soft_sealed:
         _require(result[16 : 16 + len(plaintext)] + result[:16], _sealed(aad, plaintext))

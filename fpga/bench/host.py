@@ -2,6 +2,7 @@
 
 import time
 
+from mavsec import slip
 from mavsec.ciphers import software
 from mavsec.offload import soc
 from mavsec.offload.checks import KEY, NONCE
@@ -20,6 +21,6 @@ def in_software(plaintext: bytes) -> int:
 
 def on_the_line(plaintext: bytes) -> int:
     """Calculated from the bytes of both frames, at ten bits each."""
-    request = soc.frame(bytes(4) + soc.record(NONCE, b"", _HEADER, plaintext))
-    reply = soc.frame(bytes(4) + software("aes-256-gcm")(KEY).seal(0, _HEADER, plaintext).result())
+    request = slip.frame(bytes(4) + soc.record(NONCE, b"", _HEADER, plaintext))
+    reply = slip.frame(bytes(4) + software("aes-256-gcm")(KEY).seal(0, _HEADER, plaintext).result())
     return round(10 * (len(request) + len(reply)) / soc.BAUD * 1e6)

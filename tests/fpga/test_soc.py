@@ -9,6 +9,7 @@ import pytest
 
 from fpga.bench import cycles
 from fpga.sim.soc import SimulatedSoc
+from mavsec import slip
 from mavsec.offload import checks, soc
 from mavsec.offload.device import DeviceError
 from tests.fpga.reference import Record, flipped
@@ -76,13 +77,13 @@ def test_a_bad_request_gets_its_error_and_no_data(device, command, slot, body, s
 
 
 def test_another_version_is_refused(simulated):
-    reply = exchange(simulated, soc.frame(bytes([2, soc.IDENTIFY, 0, 7])))
-    assert soc.unframe(reply[1:-1]) == bytes([1, VERSION, 0, 7])
+    reply = exchange(simulated, slip.frame(bytes([2, soc.IDENTIFY, 0, 7])))
+    assert slip.unframe(reply[1:-1]) == bytes([1, VERSION, 0, 7])
 
 
 def test_a_damaged_request_is_not_carried_out(simulated, device):
-    reply = exchange(simulated, flipped(soc.frame(bytes([1, soc.WIPE, 0, 7])), 9))
-    assert soc.unframe(reply[1:-1]) == bytes([1, FRAMING, 0, 7])
+    reply = exchange(simulated, flipped(slip.frame(bytes([1, soc.WIPE, 0, 7])), 9))
+    assert slip.unframe(reply[1:-1]) == bytes([1, FRAMING, 0, 7])
     assert RECORD.seal_on(device) == RECORD.sealed
 
 
@@ -92,7 +93,7 @@ def test_bytes_that_need_escaping(device):
 
 def test_a_new_host_finds_its_place_after_noise_and_half_a_request(simulated):
     with open(os.open(simulated.device, os.O_WRONLY | os.O_NOCTTY), "wb") as line:
-        line.write(random.Random(0).randbytes(100) + soc.frame(bytes([1, soc.SEAL, 0, 0]) + bytes(40))[:20] + b"\xdb")
+        line.write(random.Random(0).randbytes(100) + slip.frame(bytes([1, soc.SEAL, 0, 0]) + bytes(40))[:20] + b"\xdb")
     device = soc.SocDevice(str(simulated.device), timeout=120)
     checks.admit(device)
     device.close()
@@ -110,7 +111,7 @@ def test_a_reset_in_mid_request_removes_every_key():
         RECORD.check(device)
         device.close()
         # Once the first request is answered, the second is on the line.
-        exchange(simulated, soc.frame(bytes([1, soc.IDENTIFY, 0, 0])) + soc.frame(bytes(900))[:-1])
+        exchange(simulated, slip.frame(bytes([1, soc.IDENTIFY, 0, 0])) + slip.frame(bytes(900))[:-1])
         simulated.reset()
         device = soc.SocDevice(str(simulated.device), timeout=120)
         assert device.request(soc.SEAL, 0, bytes(16)) == (NO_KEY, b"")

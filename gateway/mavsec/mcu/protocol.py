@@ -1,9 +1,10 @@
 """The serial protocol's frames and numbers, as mcu-firmware/src/protocol.h has them. No I/O."""
 
 import struct
-import zlib
 from dataclasses import dataclass
 from enum import IntEnum
+
+from mavsec import slip
 
 VERSION = 1
 BAUD = 115200
@@ -11,9 +12,7 @@ REPLY = 0x80
 MAX_BODY = 512
 
 _HEADER = struct.Struct("<BBI")
-_CHECK = struct.Struct("<I")
-_END, _ESCAPE, _ESCAPED_END, _ESCAPED_ESCAPE = b"\xc0", b"\xdb", b"\xdb\xdc", b"\xdb\xdd"
-_MAX_ESCAPED = 2 * (_HEADER.size + MAX_BODY + _CHECK.size)
+_MAX_ESCAPED = 2 * (_HEADER.size + MAX_BODY + 4)
 
 
 class Command(IntEnum):
@@ -62,9 +61,7 @@ class Message:
     version: int = VERSION
 
     def __bytes__(self) -> bytes:
-        data = _HEADER.pack(self.version, self.code, self.id) + self.body
-        data += _CHECK.pack(zlib.crc32(data))
-        return _END + data.replace(_ESCAPE, _ESCAPED_ESCAPE).replace(_END, _ESCAPED_END) + _END
+        return slip.frame(_HEADER.pack(self.version, self.code, self.id) + self.body)
 
 
 class Decoder:
@@ -73,15 +70,13 @@ class Decoder:
 
     def feed(self, data: bytes) -> list[Message | None]:
         """The messages that these bytes complete, with None for each damaged one."""
-        *frames, partial = (self._partial + data).split(_END)
+        *frames, partial = (self._partial + data).split(slip.END)
         self._partial = partial[: _MAX_ESCAPED + 1]
         return [_decode(frame) for frame in frames if frame]
 
 
 def _decode(frame: bytes) -> Message | None:
-    frame = frame.replace(_ESCAPED_END, _END).replace(_ESCAPED_ESCAPE, _ESCAPE)
-    data, check = frame[: -_CHECK.size], frame[-_CHECK.size :]
-    if len(data) < _HEADER.size or check != _CHECK.pack(zlib.crc32(data)):
+    if (data := slip.unframe(frame, _HEADER.size)) is None:
         return None
     version, code, number = _HEADER.unpack_from(data)
     return Message(code, number, data[_HEADER.size :], version)

@@ -3,9 +3,9 @@
 import secrets
 import struct
 import time
-import zlib
 from contextlib import suppress
 
+from mavsec import slip
 from mavsec.ciphers.base import TAG_SIZE
 from mavsec.offload.device import FORGED, MAX_BYTES, DeviceError, refusal, silence
 from mavsec.system import ports
@@ -14,20 +14,8 @@ BAUD = 3_000_000
 VERSION = 1
 IDENTIFY, LOAD_KEY, SEAL, OPEN, WIPE = range(1, 6)
 
-_END = b"\xc0"
+_HEADER = 4
 _LONGEST_FRAME = 2 * (MAX_BYTES + 32)
-
-
-def frame(message: bytes) -> bytes:
-    checked = message + zlib.crc32(message).to_bytes(4, "little")
-    return _END + checked.replace(b"\xdb", b"\xdb\xdd").replace(_END, b"\xdb\xdc") + _END
-
-
-def unframe(escaped: bytes) -> bytes | None:
-    """The message between two END bytes, or None if it is damaged."""
-    checked = escaped.replace(b"\xdb\xdc", _END).replace(b"\xdb\xdd", b"\xdb")
-    message = checked[:-4]
-    return message if len(message) >= 4 and zlib.crc32(message).to_bytes(4, "little") == checked[-4:] else None
 
 
 def record(nonce: bytes, tag: bytes, aad: bytes, text: bytes) -> bytes:
@@ -76,9 +64,9 @@ class SocDevice:
         deadline = time.monotonic() + self._timeout
         self._sequence = (self._sequence + 1) % 256
         in_step, self._in_step = self._in_step, False
-        ports.write(self._wire, frame(bytes([VERSION, command, slot, self._sequence]) + body), self._timeout)
+        ports.write(self._wire, slip.frame(bytes([VERSION, command, slot, self._sequence]) + body), self._timeout)
         while True:
-            reply = unframe(self._read_frame(deadline))
+            reply = slip.unframe(self._read_frame(deadline), _HEADER)
             if reply and reply[3] == self._sequence:
                 self._in_step = True
                 return reply[1], reply[4:]
@@ -96,7 +84,7 @@ class SocDevice:
     def _read_frame(self, deadline: float) -> bytes:
         left = 1.0
         while True:
-            escaped, ended, rest = self._unread.lstrip(_END).partition(_END)
+            escaped, ended, rest = self._unread.lstrip(slip.END).partition(slip.END)
             if ended:
                 self._unread = rest
                 return escaped

@@ -12,6 +12,7 @@ import pytest
 
 from fpga.sim.models import CYCLE, SpiPins
 from fpga.sim.soc import SimulatedSoc
+from mavsec import slip
 from mavsec.offload import soc
 from mavsec.offload.device import DeviceError
 from tests.gateway.offload.conftest import wait_for
@@ -123,7 +124,7 @@ def line():
     def serve():
         while not done.is_set():
             if select.select([far], [], [], 0.01)[0]:
-                request = soc.unframe(os.read(far, 4096)[1:-1])
+                request = slip.unframe(os.read(far, 4096)[1:-1])
                 os.write(far, answers.pop(0)(request[3]))
 
     thread = threading.Thread(target=serve)
@@ -136,7 +137,7 @@ def line():
 
 
 def reply(sequence, status=0):
-    return soc.frame(bytes([1, status, 0, sequence % 256]) + b"GCM\x01")
+    return slip.frame(bytes([1, status, 0, sequence % 256]) + b"GCM\x01")
 
 
 def test_replies_to_earlier_requests_are_passed_over(line):
