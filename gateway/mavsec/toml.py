@@ -1,7 +1,6 @@
 """Reading TOML within the limits of a settings file. It imports little, so that any reader can use it.
 
-tomllib has no limits: its time and memory grow with the square of a key's dotted parts. So the text is looked over
-first, in one pass that knows only TOML's strings and comments.
+tomllib has no limits: its memory grows with the square of a key's dotted parts, so that 16 kB can take 250 MB.
 """
 
 import re
@@ -10,19 +9,11 @@ from typing import Any
 
 MAX_SIZE = 256 * 1024
 MAX_DEPTH = 8
-"""Of a key's dotted parts, and of brackets in brackets. The deepest setting has 4 parts."""
-_LONGEST_WORD = 1000
+"""Of tables and lists in one another. The deepest setting has 4."""
 
-_TOKEN = re.compile(
-    r'"""(?:[^\\"]|\\.|"(?!""))*+"{0,5}'
-    r"|'''.*?(?:'{3,5}|\Z)"
-    r'|"(?:[^"\\\n]|\\.)*+"?'
-    r"|'[^'\n]*'?"
-    r"|#[^\n]*"
-    rf"|(?P<word>\b\w{{{_LONGEST_WORD + 1}}})"
-    r"|(?P<mark>[][{}.,=\n])",
-    re.DOTALL,
-)
+# Far more than any setting, name or comment has, and far less than is costly.
+_LONG_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){16}""")
+_LONG_NUMBER = re.compile(r"\b\d\w{1000}")
 
 
 class LimitError(ValueError):
@@ -39,7 +30,6 @@ def check_size(content: str | bytes) -> None:
 
 
 def check_depth(value: object) -> None:
-    """The limit on nesting, for tables that come from a form."""
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         tables = [item for each in level if isinstance(each, dict) for item in each.values()]
@@ -51,20 +41,20 @@ def check_depth(value: object) -> None:
 def loads(text: str) -> dict[str, Any]:
     """Raises ValueError: a LimitError or a TOMLDecodeError."""
     check_size(text)
-    dots = brackets = 0
-    for token in _TOKEN.finditer(text):
-        if token["word"]:
-            raise LimitError(f"holds a name or number of more than {_LONGEST_WORD} characters", _line_of(token))
-        if mark := token["mark"]:
-            dots = dots + 1 if mark == "." else 0
-            brackets += (mark in "[{") - (mark in "]}")
-            if dots >= MAX_DEPTH or brackets > MAX_DEPTH:
-                raise _too_deep(_line_of(token))
-    return tomllib.loads(text)
+    if found := _LONG_KEY.search(text):
+        raise _too_deep(_line_of(found))
+    if found := _LONG_NUMBER.search(text):
+        raise LimitError("holds a number of more than 1000 characters", _line_of(found))
+    try:
+        tables = tomllib.loads(text)
+    except RecursionError:
+        raise _too_deep(None) from None
+    check_depth(tables)
+    return tables
 
 
-def _line_of(token: re.Match[str]) -> int:
-    return token.string.count("\n", 0, token.start()) + 1
+def _line_of(found: re.Match[str]) -> int:
+    return found.string.count("\n", 0, found.start()) + 1
 
 
 def _too_deep(line: int | None) -> LimitError:

@@ -20,7 +20,6 @@ PAST = {
     "table": ("[" + "a." * 5000 + "a]", "nested too deeply"),
     "tables": ("[[" + "a." * 5000 + "a]]", "nested too deeply"),
     "key in braces": ("node = {" + "a." * 5000 + "a = 1}", "nested too deeply"),
-    "braces": ("node = " + "{a = " * 400 + "1" + "}" * 400, "nested too deeply"),
     "after strings": ('x = {a = \'\'\'#\'\'\'\', b = """\\""""", ' + "a." * 5000 + "a = 1}", "nested too deeply"),
     "number": ("node = 0x" + "f" * 20_000, "more than 1000 characters"),
 }
@@ -39,6 +38,13 @@ def test_text_past_a_limit_never_reaches_the_parser(case, tmp_path, monkeypatch)
     assert cause in str(file.read().error)
 
 
+@pytest.mark.parametrize("depth", [9, 400, 20_000])
+@pytest.mark.parametrize(("opening", "closing"), [("{a = ", "}"), ("[", "]")])
+def test_brackets_have_a_limit(opening, closing, depth):
+    with pytest.raises(ConfigError, match="nested too deeply"):
+        parse_config(f"node = {opening * depth}1{closing * depth}", Path("x"))
+
+
 def test_dots_and_brackets_in_text_and_comments_do_not_count():
     rng = random.Random(1)
     for _ in range(2000):
@@ -51,7 +57,7 @@ def test_dots_and_brackets_in_text_and_comments_do_not_count():
             continue
         assert toml.loads(text) == wanted
         with pytest.raises(toml.LimitError):
-            toml.loads(text + "c." * toml.MAX_DEPTH + "c = 1")
+            toml.loads(text + "c." * 16 + "c = 1")
     assert toml.loads("c." * (toml.MAX_DEPTH - 1) + "c = 1")
 
 
