@@ -17,6 +17,7 @@ RCC, FLASH_CONTROL, USART2, IWDG, RNG = 0x40023800, 0x40023C00, 0x40004400, 0x40
 GPIOA, NVIC_ISER1 = 0x40020000, 0xE000E104
 STORAGE, SECTOR, LOCK = 0x08008000, 0x4000, 1 << 31
 PWR, OPTIONS, NEW_CHIP = 0x40007000, FLASH_CONTROL + 0x14, 0x0FFFAAED
+DETECTOR_LEVELS = {4: (2.82, 2.59), 5: (2.99, 2.75), 6: (3.10, 2.85), 7: (3.21, 2.95)}
 RETURN = FLASH + 0x7FF0
 
 
@@ -83,7 +84,7 @@ class Stm32(Commands):
         if address == USART2 + 4:
             return self._received.popleft()
         if address == PWR + 4:
-            return (self.good_writes <= 0 and self[PWR] & 0xF0 == 0xF0) << 2
+            return self._finds_supply_low() << 2
         if address == RNG + 4:
             return self[RNG] >> 2 & 1
         if address == RNG + 8:
@@ -127,6 +128,11 @@ class Stm32(Commands):
                 self._draw_current()
                 self.storage[(sector - 2) * SECTOR : (sector - 1) * SECTOR] = b"\xff" * SECTOR
         self.registers[address] = value
+
+    def _finds_supply_low(self):
+        """The worst chip that the datasheet allows, on a board at 3.0 V which sags to just below what flash needs."""
+        good_above, low_below = DETECTOR_LEVELS[self[PWR] >> 5 & 7]
+        return bool(self[PWR] & 16) and (low_below > 2.69 if self.good_writes <= 0 else good_above > 3.0)
 
     def _draw_current(self):
         assert self.good_writes > 0, "a write begins on a low supply"

@@ -47,7 +47,7 @@ static void start_clocks(void) {
 static void start_voltage_detector(void) {
     RCC_APB1ENR |= RCC_APB1ENR_PWR;
     (void)RCC_APB1ENR; /* the clock takes two cycles to arrive */
-    PWR_CR |= PWR_CR_PLS_2V9 | PWR_CR_PVDE;
+    PWR_CR |= PWR_CR_PLS_LEVEL_5 | PWR_CR_PVDE;
 }
 
 void board_start(void) {

@@ -1,7 +1,7 @@
 /* The two banks are flash sectors 2 and 3. The processor stalls while either is erased or programmed.
  *
  * Writing 32 bits at a time needs 2.7 V, and a new chip runs on down to 1.7 V. So the first write sets the brown-out
- * reset to level 3, which is above 2.7 V, and no write begins or counts while the voltage detector sees less than 2.9 V.
+ * reset to level 3, which is above 2.7 V, and no write begins or counts while the voltage detector finds the supply low.
  */
 #include "board.h"
 #include "bytes.h"

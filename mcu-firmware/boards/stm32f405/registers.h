@@ -31,7 +31,7 @@
 
 #define PWR_CR REGISTER(0x40007000)
 #define PWR_CR_PVDE BIT(4)
-#define PWR_CR_PLS_2V9 (7u << 5)
+#define PWR_CR_PLS_LEVEL_5 (5u << 5) /* by the datasheet: good above 2.99 V, and low below 2.75 V */
 #define PWR_CSR REGISTER(0x40007004)
 #define PWR_CSR_PVDO BIT(2)
 
