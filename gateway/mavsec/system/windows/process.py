@@ -26,7 +26,7 @@ _WINDOW_CLOSED = 2
 """The first of the console events after which Windows ends the process, once the handler returns or 5 s have passed."""
 _SET_INFORMATION = 0x200
 _POWER_THROTTLING, _EXECUTION_SPEED, _IGNORE_TIMER_RESOLUTION = 4, 1, 4
-_CONTINUOUS, _SYSTEM_REQUIRED = 0x8000_0000, 1
+_CONTINUOUS, _SYSTEM_REQUIRED, _DISPLAY_REQUIRED = 0x8000_0000, 1, 2
 
 _handlers: list[object] = []  # ctypes frees a callback that nothing refers to
 
@@ -86,7 +86,8 @@ def keep_time() -> None:
 
 @contextmanager
 def staying_awake() -> Iterator[None]:
-    api.kernel32.SetThreadExecutionState(_CONTINUOUS | _SYSTEM_REQUIRED)
+    """With Modern Standby on battery, a request for the system alone ends five minutes after the sleep timeout."""
+    api.kernel32.SetThreadExecutionState(_CONTINUOUS | _SYSTEM_REQUIRED | _DISPLAY_REQUIRED)
     try:
         yield
     finally:
