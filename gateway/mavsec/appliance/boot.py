@@ -12,6 +12,7 @@ with the settings that it has. An ordinary boot imports no validation, and write
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from mavsec import files
@@ -20,7 +21,7 @@ from mavsec.appliance.boot_files import BootFiles
 from mavsec.appliance.disk import Disk, fullness
 from mavsec.appliance.host import Host, publish
 from mavsec.appliance.layout import SETUP_FILE, Layout
-from mavsec.appliance.settings import Settings
+from mavsec.appliance.settings import Settings, Wifi
 from mavsec.appliance.update import arrival
 from mavsec.errors import MavsecError
 from mavsec.operations import access
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from mavsec.appliance.provision import Change
 
 log = logging.getLogger(__name__)
+
+_NO_WIFI = "There is no Wi-Fi, since this image lacks its firmware. Use a cable, or build with WIFI_LICENCE=accepted."
 
 
 class Boot:
@@ -110,6 +113,9 @@ class Boot:
             settings = Settings.load(layout.settings)
         with self._noting("Wi-Fi and SSH have no settings"):
             publish(layout, settings)
+        if settings.wifi.mode != "off" and not layout.has_wifi_firmware:
+            self._outcome.notices.append(_NO_WIFI)
+            settings = replace(settings, wifi=Wifi())
         self._host.set_name(settings.name)
         self._outcome.settings = settings
         self._outcome.space = fullness(layout.data)

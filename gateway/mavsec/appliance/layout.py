@@ -66,6 +66,11 @@ class Layout:
         return self.data / "journal"
 
     @property
+    def has_wifi_firmware(self) -> bool:
+        """Its licence is the builder's to accept. At boot, the device itself may not have appeared yet."""
+        return (self.top / "usr/lib/firmware/brcm").is_dir()
+
+    @property
     def notices(self) -> Path:
         return self.run / "notices"
 

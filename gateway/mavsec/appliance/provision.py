@@ -154,6 +154,7 @@ class Change:
             done.append(f"Name: {new.name}")
         if tables.wifi.model_fields_set:
             role = {"off": "off", "client": "joins", "ap": "makes"}[new.wifi.mode]
+            role = role if role == "off" or layout.has_wifi_firmware else "none in this image; stored"
             done.append("Wi-Fi: off" if role == "off" else f'Wi-Fi: {role} "{new.wifi.ssid}" ({new.wifi.country})')
         if tables.ssh.key is not None:
             done.append("SSH: off")

@@ -48,6 +48,7 @@ url = "udpin:0.0.0.0:14550"
 
 def stamp(root, version=OLD, board=BOARD, certificate=""):
     subprocess.run([REPOSITORY / "appliance/stamp.sh", root, board, version, certificate], check=True)
+    (root / "usr/lib/firmware/brcm").mkdir(parents=True, exist_ok=True)
 
 
 class FakeHost:
