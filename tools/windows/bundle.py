@@ -19,8 +19,15 @@ _RUNTIME = (
     "DLLs/*.pyd",
     "Lib/**/*",
 )
-_LIBRARIES = ("ffi-*.dll", "libbz2.dll", "libcrypto-*.dll", "libexpat.dll", "liblzma.dll", "libmpdec-*.dll")
-_TLS = ("libssl-*.dll", "openssl.exe")
+_LIBRARIES = (
+    "ffi-*.dll",
+    "libbz2.dll",
+    "libcrypto-*.dll",
+    "libexpat.dll",
+    "liblzma.dll",
+    "libmpdec-*.dll",
+    "libssl-*.dll",
+)
 _UNUSED = (
     *("DLLs/_test", "DLLs/_ctypes_test", "DLLs/_tkinter", "DLLs/_sqlite3", "DLLs/xxlimited"),
     *("Lib/ensurepip", "Lib/idlelib", "Lib/site-packages", "Lib/sqlite3", "Lib/test", "Lib/tkinter", "Lib/turtle"),
@@ -57,7 +64,7 @@ def install(target: Path, *wanted: str | Path) -> None:
 def _copy_python(prefix: Path, target: Path) -> set[str]:
     """Gives the names of the files that it took. Windows 10 has the C runtime, and finds DLLs beside the program."""
     taken = set()
-    for pattern in (*_RUNTIME, *(f"Library/bin/{each}" for each in (*_LIBRARIES, *_TLS))):
+    for pattern in (*_RUNTIME, *(f"Library/bin/{each}" for each in _LIBRARIES)):
         if not (found := list(prefix.glob(pattern))):
             sys.exit(f"conda-forge's Python no longer has {pattern}; correct tools/windows/bundle.py")
         for path in found:
