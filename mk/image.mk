@@ -8,6 +8,9 @@ MACHINE ?= raspberrypi3-64
 UPDATE_KEY ?= $(HOME)/.config/mavsec/update-key
 KEY := $(if $(wildcard $(UPDATE_KEY)/key.pem),$(abspath $(UPDATE_KEY)))
 NO_KEY := There is no key in $(UPDATE_KEY), so this image takes no updates. Make one with: make update-key
+# Only this word accepts the licence of the Wi-Fi firmware.
+WIFI := $(filter :accepted:,:$(strip $(WIFI_LICENCE)):)
+NO_WIFI := This image has no Wi-Fi. To add it, read layers/wifi-licence.yml and give WIFI_LICENCE=accepted.
 # The last commit's time orders the builds of one release.
 IMAGE_VERSION ?= $(shell sed -n 's/^version = "\(.*\)"/\1/p' pyproject.toml)+$(shell \
 	TZ=UTC git log -1 --format=%cd --date=format-local:%Y%m%d%H%M%S 2>/dev/null || date -u +%Y%m%d%H%M%S)
@@ -28,10 +31,12 @@ update-key: ## Make the key that signs your images' updates
 	@appliance/make-key.sh '$(UPDATE_KEY)'
 
 image: $(YOCTO_TOOLS)/.installed ## Build the Yocto image and its update; MACHINE= names another Pi
+	@$(if $(WIFI),,echo '$(NO_WIFI)')
 	MAVSEC_VERSION=$(IMAGE_VERSION) MAVSEC_KEY=$(KEY) KAS_TARGET='mavsec-image$(if $(KEY), mavsec-bundle)' \
 		KAS_MACHINE=$(MACHINE) KAS_WORK_DIR=$(abspath $(IMAGES)/yocto) sh -c \
-		'mkdir -p "$$KAS_WORK_DIR" && $(YOCTO_TOOLS)/bin/kas build kas.yml$(if $(WIFI_LICENCE),:layers/wifi-licence.yml)'
+		'mkdir -p "$$KAS_WORK_DIR" && $(YOCTO_TOOLS)/bin/kas build kas.yml$(if $(WIFI),:layers/wifi-licence.yml)'
 	@ls $(IMAGES)/yocto/build/tmp/deploy/images/$(MACHINE)/mavsec-*-$(MACHINE).*
+	@$(if $(WIFI),,echo '$(NO_WIFI)')
 	@$(if $(KEY),,echo '$(NO_KEY)')
 
 image-debian: $(DEBIAN)/root.done ## Build the same appliance and its update from Debian's packages

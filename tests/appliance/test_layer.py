@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import subprocess
 import tomllib
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from mavsec.appliance.layout import SERVICE_ID
+from tests.appliance import firmware
 
 ROOT = Path(__file__).resolve().parents[2]
 LAYER = ROOT / "layers/meta-mavsec"
@@ -34,7 +36,7 @@ def pins(path):
 
 
 def test_the_recipe_names_the_libraries_that_the_import_check_is_given():
-    listed = re.findall(r"(?m)^[\w-]+", (ROOT / "layers/wrynose-versions.txt").read_text())
+    listed = pins("layers/wrynose-versions.txt")
     wanted = {f"python3-{name.removeprefix('python-')}" for name in listed}
     assert set(value(recipe("python3-mavsec"), "RDEPENDS:${PN}").split()) == wanted | {"python3-modules"}
 
@@ -51,7 +53,8 @@ def test_the_versions_that_yocto_brings_are_allowed():
     versions, bounded = pins("layers/wrynose-versions.txt"), {name for name in NEEDED if NEEDED[name].specifier}
     assert set(versions) >= bounded
     assert [name for name in bounded if versions[name] not in NEEDED[name].specifier] == []
-    assert recipe("python3-pymavlink").stem == f"python3-pymavlink_{versions['pymavlink']}"
+    for name in ("prometheus-client", "pymavlink"):
+        assert recipe(f"python3-{name}").stem == f"python3-{name}_{versions[name]}"
     assert pins("appliance/debian/requirements.txt").items() <= versions.items()
 
 
@@ -62,6 +65,37 @@ def test_a_recipe_matches_the_checkout(name):
     assert hashlib.md5((ROOT / "LICENSE").read_bytes()).hexdigest() in value(recipe(name), "LIC_FILES_CHKSUM")
     sources = re.findall(r"file://([^;]+);", value(recipe(name), "SRC_URI"))
     assert len(sources) >= 3 and all((ROOT / source).exists() for source in sources)
+
+
+@pytest.mark.parametrize(
+    ("board", "machine", "kernel", "tree"),  # as meta-raspberrypi names them
+    [
+        ("zero-2-w", "raspberrypi0-2w-64", "kernel8.img", "bcm2710-rpi-zero-2.dtb"),
+        ("3", "raspberrypi3-64", "kernel8.img", "bcm2710-rpi-3-b.dtb"),
+        ("4", "raspberrypi4-64", "kernel8.img", "bcm2711-rpi-4-b.dtb"),
+        ("5", "raspberrypi5", "kernel_2712.img", "bcm2712-rpi-5-b.dtb"),
+    ],
+)
+def test_each_boards_firmware_finds_the_kernel_in_its_roots_folder(board, machine, kernel, tree):
+    distro = LAYER / "conf/distro/mavsec-os.conf"
+    config = value(distro, f"RPI_EXTRA_CONFIG:{machine}") or value(distro, "RPI_EXTRA_CONFIG")
+    trees = [tree, *(Path(each).name for each in value(distro, f"RPI_KERNEL_DEVICETREE:append:{machine}").split())]
+    card = {f"a/{name}": name.encode() for name in (kernel, *trees)}
+    card["config.txt"] = config.replace("\\n", "\n").encode()
+    assert firmware.load(card.get, board=board).kernel == kernel.encode()
+
+
+def test_both_kernels_can_end_a_failed_trial():
+    assert "bcm2835_wdt" in (ROOT / "appliance/debian/initramfs-modules.txt").read_text().splitlines()
+    options = (LAYER / "recipes-kernel/linux/files/mavsec.cfg").read_text().splitlines()
+    assert {"CONFIG_BCM2835_WDT=y", "CONFIG_SOFTLOCKUP_DETECTOR=y"} <= set(options)
+
+
+@pytest.mark.parametrize("answer", ["accepted", "", "no", "0", "not accepted"])
+def test_only_one_word_accepts_the_wifi_licence(answer):
+    command = ["make", "--dry-run", "--old-file=build/image/tools/.installed", "image", f"WIFI_LICENCE={answer}"]
+    plan = subprocess.check_output(command, cwd=ROOT, text=True)
+    assert ("kas.yml:layers/wifi-licence.yml" in plan) == (answer == "accepted") != ("has no Wi-Fi" in plan)
 
 
 def test_both_images_keep_the_dialects_that_are_imported():

@@ -32,6 +32,7 @@ RDEPENDS:${PN} += "\
     python3-anyio \
     python3-cffi \
     python3-click \
+    python3-cryptography \
     python3-fastapi \
     python3-h11 \
     python3-idna \
@@ -41,6 +42,7 @@ RDEPENDS:${PN} += "\
     python3-mdurl \
     python3-modules \
     python3-periphery \
+    python3-prometheus-client \
     python3-pycparser \
     python3-pycryptodome \
     python3-pydantic \
