@@ -15,8 +15,18 @@ include $(sort $(wildcard mk/*.mk))
 
 .PHONY: help setup test quick lint bench wheel clean
 
-help: ## List the targets
-	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | sort | expand -t 18
+# A target with a ## comment joins a group of `make help` by its name.
+FIRST := setup demo test image-debian windows
+DESCRIBED = $(filter-out $(FIRST),$(sort $(shell sed -nE 's/^([a-z0-9-]+):.*\#\# .*/\1/p' $(MAKEFILE_LIST))))
+TESTING = $(filter quick lint cuts soak sweep% test-% fuzz% cross-% check-%,$(DESCRIBED))
+MEASURING = $(filter bench% plot% figures %-picture,$(DESCRIBED))
+group = printf '\n%s\n' '$(1)'; for name in $(2); do sed -n "s/^$$name:.*\#\# /  $$name\t/p" $(MAKEFILE_LIST); done
+
+help:
+	@{ $(call group,Start here,$(FIRST)); \
+		$(call group,Build,$(filter-out $(TESTING) $(MEASURING),$(DESCRIBED))); \
+		$(call group,Test,$(TESTING)); \
+		$(call group,Measure and draw,$(MEASURING)); } | sed 1d | expand -t 23
 
 setup: $(SETUP) ## Install mavsec and rf-bench into .venv/bin
 

@@ -30,7 +30,7 @@ update-key: ## Make the key that signs your images' updates
 	$(NEED) openssl
 	@appliance/make-key.sh '$(UPDATE_KEY)'
 
-image: $(YOCTO_TOOLS)/.installed ## Build the Yocto image and its update; MACHINE= names another Pi
+image: $(YOCTO_TOOLS)/.installed ## Build the Yocto image and its update; needs about 100 GB (MACHINE=, WIFI_LICENCE=accepted)
 	@$(if $(WIFI),,echo '$(NO_WIFI)')
 	MAVSEC_VERSION=$(IMAGE_VERSION) MAVSEC_KEY=$(KEY) KAS_TARGET='mavsec-image$(if $(KEY), mavsec-bundle)' \
 		KAS_MACHINE=$(MACHINE) KAS_WORK_DIR=$(abspath $(IMAGES)/yocto) sh -c \
@@ -39,7 +39,7 @@ image: $(YOCTO_TOOLS)/.installed ## Build the Yocto image and its update; MACHIN
 	@$(if $(WIFI),,echo '$(NO_WIFI)')
 	@$(if $(KEY),,echo '$(NO_KEY)')
 
-image-debian: $(DEBIAN)/root.done ## Build the same appliance and its update from Debian's packages
+image-debian: $(DEBIAN)/root.done ## Build a Raspberry Pi's card and its update from Debian's packages
 	$(NEED) $(CARD_TOOLS) zstd
 	$(AS_ROOT) appliance/debian/make-card.sh $(DEBIAN) $(DEBIAN_IMAGE) $(IMAGE_VERSION) $(KEY)
 	zstd --quiet --force -T0 -9 --long $(DEBIAN_IMAGE).img
@@ -56,7 +56,7 @@ test-yocto-imports: $(WRYNOSE)/.installed ## Import and run everything with only
 	$(WRYNOSE)/bin/python -m pip install --quiet --no-deps --force-reinstall $(WRYNOSE)/dist/*.tar.gz
 	$(WRYNOSE)/bin/python -I layers/check_imports.py
 
-test-yocto-versions: test-yocto-imports $(WRYNOSE)/test-tools/.installed ## Run the gateway's tests with those too
+test-yocto-versions: test-yocto-imports $(WRYNOSE)/test-tools/.installed ## Run the gateway's tests with the Yocto image's libraries
 	$(MAKE) $(TEST_NEEDS)
 	PYTHONPATH=$(abspath $(WRYNOSE))/test-tools \
 		$(WRYNOSE)/bin/python -m pytest $(or $(ARGS),--numprocesses 2 --dist loadfile tests/gateway)

@@ -28,7 +28,7 @@ build/windows/.built: $(WINDOWS_TOOLS)/.installed $(WINDOWS_INPUTS) $(if $(wildc
 wine-needs: windows $(SETUP)
 	@$(NEED) wine wine64
 
-test-windows: wine-needs ## Test that zip under Wine
+test-windows: wine-needs ## Test the Windows zip under Wine
 	$(WINDOWS_PYTHON) -m tools.windows.fetch_pytest
 	$(BIN)/pytest tests/windows/wine_*.py
 
