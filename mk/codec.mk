@@ -1,36 +1,44 @@
-CODEC := core/codec
-CODEC_FUZZ := tests/gateway/codec/fuzz.c
-CODEC_FUZZ_SOURCE := $(CODEC_FUZZ) $(wildcard $(CODEC)/*.c)
-CODEC_CFLAGS := -std=c11 -O2 -g -I$(CODEC) -Icore/include -Werror -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wvla -Wundef \
-	-Wcast-qual -Wstrict-prototypes -Wmissing-prototypes
+CODEC_FUZZERS := codec parser
+CODEC_SOURCE_codec := tests/gateway/codec/fuzz_codec.c $(wildcard core/codec/*.c)
+CODEC_SOURCE_parser := tests/gateway/codec/fuzz_parser.c $(wildcard core/mavlink/*.c)
+CODEC_INPUTS := $(wildcard core/codec/* core/mavlink/* core/include/mavsec_codec.h core/include/mavsec_mavlink.h \
+	tests/gateway/codec/*.[ch])
+CODEC_CFLAGS := -std=c11 -Icore/codec -Icore/include -Werror -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wvla \
+	-Wundef -Wcast-qual -Wstrict-prototypes -Wmissing-prototypes
+CODEC_CC_sanitized := $(CC) -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -Wno-conversion \
+	-Wno-sign-conversion
+CODEC_CC_native := $(CC) -O2
+CODEC_CC_arm := arm-linux-gnueabihf-gcc -O2 -static
+CODEC_CC_aarch64 := aarch64-linux-gnu-gcc -O2 -static
 CODEC_SEED ?= 1
 CODEC_ROUNDS ?= 500
 
 LINTS += lint-codec
-TEST_NEEDS += build/codec/fuzz
-TYPED += gateway/native/build_engine.py tools/codec_layouts.py bench/codec.py
+TEST_NEEDS += $(CODEC_FUZZERS:%=build/codec/sanitized/%)
+TYPED += gateway/native/build_engine.py $(wildcard tools/codec_*.py) bench/codec.py
 
 .PHONY: lint-codec fuzz-codec cross-codec bench-codec
 
-lint-codec:
-	@mkdir -p build/codec
-	$(CC) $(CODEC_CFLAGS) $(CODEC_FUZZ_SOURCE) -o build/codec/fuzz-native
-
-build/codec/fuzz: $(CODEC_FUZZ) $(wildcard $(CODEC)/*)
+# The folder names the compiler, and the file the fuzzer.
+build/codec/%: $(CODEC_INPUTS)
 	@mkdir -p $(@D)
-	$(CC) -std=c11 -O1 -g -I$(CODEC) -Icore/include -fsanitize=address,undefined -fno-sanitize-recover=all $(CODEC_FUZZ_SOURCE) -o $@
+	$(CODEC_CC_$(*D)) $(CODEC_CFLAGS) $(CODEC_SOURCE_$(*F)) -o $@
 
-fuzz-codec: build/codec/fuzz ## Fuzz the codec under ASan and UBSan (CODEC_SEED, CODEC_ROUNDS)
-	$< $(CODEC_SEED) $(CODEC_ROUNDS)
+lint-codec: $(CODEC_FUZZERS:%=build/codec/native/%)
 
-cross-codec: lint-codec ## Check that the codec gives the same bytes on 32- and 64-bit ARM, under QEMU
+fuzz-codec: $(CODEC_FUZZERS:%=build/codec/sanitized/%) ## Fuzz the codec and the parser under ASan and UBSan (CODEC_SEED, CODEC_ROUNDS)
+	for fuzzer in $^; do $$fuzzer $(CODEC_SEED) $(CODEC_ROUNDS) || exit; done
+
+cross-codec: lint-codec ## Check that the codec and the parser give the same bytes on 32- and 64-bit ARM, under QEMU
 	$(NEED) gcc-arm-linux-gnueabihf libc6-dev-armhf-cross gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-	arm-linux-gnueabihf-gcc $(CODEC_CFLAGS) -static $(CODEC_FUZZ_SOURCE) -o build/codec/fuzz-arm
-	aarch64-linux-gnu-gcc $(CODEC_CFLAGS) -static $(CODEC_FUZZ_SOURCE) -o build/codec/fuzz-aarch64
-	build/codec/fuzz-native $(CODEC_SEED) 30 >build/codec/digest
-	qemu-arm build/codec/fuzz-arm $(CODEC_SEED) 30 | diff build/codec/digest -
-	qemu-aarch64 build/codec/fuzz-aarch64 $(CODEC_SEED) 30 | diff build/codec/digest -
-	@echo "The same on all three: $$(cat build/codec/digest)"
+	$(MAKE) $(foreach cpu,arm aarch64,$(CODEC_FUZZERS:%=build/codec/$(cpu)/%))
+	for fuzzer in $(CODEC_FUZZERS); do \
+		build/codec/native/$$fuzzer $(CODEC_SEED) 30 >build/codec/digest || exit; \
+		for cpu in arm aarch64; do \
+			qemu-$$cpu build/codec/$$cpu/$$fuzzer $(CODEC_SEED) 30 | diff build/codec/digest - || exit; \
+		done; \
+		echo "The $$fuzzer gives the same on all three: $$(cat build/codec/digest)"; \
+	done
 
-bench-codec: $(SETUP) ## Measure the codec's ratio and speed (LOGS="a.tlog b.tlog", else simulated traffic)
+bench-codec: $(SETUP) ## Measure the codec's ratio, memory and speed (LOGS="a.tlog b.tlog", else simulated traffic)
 	$(BIN)/python bench/codec.py $(LOGS)

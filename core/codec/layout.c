@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#define MESSAGE(id, extra, shortest, longest, system, component, ...) {id, extra, __VA_ARGS__},
+
 static const layout LAYOUTS[] = {
-#include "layouts.inc"
+#include "../mavlink/messages.inc"
 };
 
 /* `fields` is a run of letters, each with an optional count. A size of 0 makes the count the size of one field. */

@@ -17,11 +17,6 @@ static inline uint16_t mavlink_sum(const uint8_t *bytes, size_t size) {
     return sum;
 }
 
-/* The sum of a frame's header and payload, which lacks only the extra byte. */
-static inline uint16_t mavlink_frame_sum(const uint8_t *frame) {
-    return mavlink_sum(frame + 1, mavlink_header(frame) - 1 + mavlink_length(frame));
-}
-
 /* The one extra byte that takes `sum` to `checksum`, or -1. Random bytes have one with a chance of 1 in 256. */
 static inline int mavlink_extra_between(uint16_t sum, uint16_t checksum) {
     unsigned x = checksum >> 8u;

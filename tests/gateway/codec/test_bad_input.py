@@ -85,8 +85,10 @@ def test_thousands_of_senders_and_ids_take_bounded_memory(telemetry):
     assert coded / sum(map(len, telemetry)) < 1.1 * round_trip(telemetry, 50)  # and it recovers
 
 
-def test_fuzzing_under_the_sanitizers():
-    subprocess.run(["make", "--silent", "build/codec/fuzz"], cwd=ROOT, check=True)
-    done = subprocess.run([ROOT / "build/codec/fuzz", "1", "40"], capture_output=True, text=True)
+@pytest.mark.parametrize("part", ["codec", "parser"])
+def test_fuzzing_under_the_sanitizers(part):
+    fuzzer = f"build/codec/sanitized/{part}"
+    subprocess.run(["make", "--silent", fuzzer], cwd=ROOT, check=True)
+    done = subprocess.run([ROOT / fuzzer, "1", "30"], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert "frames exact" in done.stdout

@@ -8,7 +8,7 @@ from tests.gateway.codec.support import block_of
 
 HERE = Path(__file__).parent
 FRAMES_SHA256 = "6caaeb9b00d87c8c24f804f5562be97c22fbebe110d0f782633fcc0672407c16"
-LAYOUTS_SHA256 = "db5e36638ae4fe593015ef207223abffbc3233bf3bcece2bdb67862f4d149c23"
+LAYOUTS_SHA256 = "936e3c3b945d5990ef2dd084becfdb20890bf296b0a9bbdec6faba41ca6c2f07"
 
 
 def recorded_blocks():
@@ -29,6 +29,6 @@ def test_recorded_blocks_decode_and_are_made_again():
 
 
 def test_the_layouts_are_frozen():
-    lines = (HERE.parents[2] / "core/codec/layouts.inc").read_text().splitlines()
-    rows = "\n".join(line for line in lines if line.startswith("{"))
+    lines = (HERE.parents[2] / "core/mavlink/messages.inc").read_text().splitlines()
+    rows = "\n".join(line for line in lines if line.startswith("MESSAGE"))
     assert hashlib.sha256(rows.encode()).hexdigest() == LAYOUTS_SHA256

@@ -1,11 +1,6 @@
-/* Seeded fuzzing of the codec: fuzz SEED ROUNDS. Each round checks that awkward frames come back exactly, then feeds
- * the trained decoder damaged and random blocks. Prints a digest of all that was coded and decoded, which must be the
- * same on every machine.
- * A decoder goes on after nonsense, as it would for a peer that forges checks. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
+/* Fuzzes the codec. Each round checks that awkward frames come back exactly, then feeds the trained decoder damaged
+ * and random blocks. It goes on after nonsense, as it would for a peer that forges checks. */
+#include "fuzzing.h"
 #include "linear.h"
 #include "mavsec_codec.h"
 
@@ -14,24 +9,7 @@
 #define BLOCKS 60
 #define NONSENSE_BLOCKS 40
 
-static uint64_t state;
-static uint32_t digest;
 static unsigned long frames_coded, frames_from_nonsense;
-
-static uint32_t below(uint32_t bound) {
-    state = state * 6364136223846793005u + 1442695040888963407u;
-    return (uint32_t)(state >> 32) % bound;
-}
-
-static void require(bool holds, const char *what) {
-    if (holds) return;
-    fprintf(stderr, "failed: %s\n", what);
-    exit(1);
-}
-
-static void absorb(const uint8_t *bytes, size_t size) {
-    while (size--) digest = hash(digest, *bytes++);
-}
 
 static uint64_t changed(uint64_t bits, field f, uint32_t wildness) {
     /* Zeros, NaN, infinity, 1, a denormal, and the edges of the fixed-point range. */
@@ -176,9 +154,7 @@ static mvc_codec *started(mvc_direction direction, int filler) {
 
 int main(int argc, char **argv) {
     static uint8_t block[ROOM];
-    require(argc == 3, "usage: fuzz SEED ROUNDS");
-    state = strtoull(argv[1], NULL, 10);
-    for (long round = strtol(argv[2], NULL, 10); round > 0; round--) {
+    for (long round = begin(argc, argv); round > 0; round--) {
         mvc_direction direction = round % 2 ? MVC_DOWNLINK : MVC_UPLINK;
         mvc_codec *encoder = started(direction, 0xA5), *decoder = started(direction, 0x3C);
         size_t size = round_trips(block, encoder, decoder);

@@ -1,6 +1,6 @@
-"""Writes the codec's table of message layouts, from the installed pymavlink's definitions, to the named file.
+"""Writes core/mavlink/messages.inc, the messages that the C parser and the codec have built in, to the named file.
 
-The table is wire format. Replace core/codec/layouts.inc only together with a new MVC_VERSION.
+The table is the codec's wire format. Replace it only together with a new MVC_VERSION and a new prior.
 """
 
 import sys
@@ -12,15 +12,13 @@ from typing import Any
 import pymavlink
 from pymavlink.generator import mavparse
 
+from mavsec.mavlink.definitions import DEFINITIONS
+from mavsec.mavlink.secrets import SECRET_MESSAGES
+
 DIALECTS = [
     "minimal", "standard", "common", "ardupilotmega", "ASLUAV", "AVSSUAS", "csAirLink", "cubepilot", "development",
     "icarous", "loweheiser", "storm32", "uAvionix",
 ]  # fmt: skip
-SECRET = {
-    "AIRLINK_AUTH", "AUTH_KEY", "CHANGE_OPERATOR_CONTROL", "SECURE_COMMAND", "SECURE_COMMAND_REPLY",
-    "SERIAL_CONTROL", "SETUP_SIGNING", "WIFI_CONFIG_AP",
-}  # fmt: skip
-UNDEFINED_SECRET = {336: "CELLULAR_CONFIG"}  # in upstream MAVLink, but not in pymavlink's copy
 OUTSIDER = {"ADSB_VEHICLE", "AIS_VESSEL", "COLLISION"}
 RELAYED_FROM = "id_or_mac"  # of remote identification: set only in what was received from another aircraft
 
@@ -69,31 +67,42 @@ def fields_of(message: Any) -> str:
     return text
 
 
-def row(message: Any) -> str:
-    handling = "SECRET" if message.name in SECRET else "OUTSIDER" if message.name in OUTSIDER else "ORDINARY"
+def coding_of(message: Any) -> tuple[str, int, int, str]:
+    """How the codec handles it, the offset and size of what parts its streams, and its fields."""
+    handling = "OUTSIDER" if message.name in OUTSIDER else "ORDINARY"
     instance = INSTANCES.get(message.name) or next((field.name for field in message.fields if field.instance), None)
     if "param_value" in message.fieldnames and "param_id" in message.fieldnames:
         handling = "PARAMETER"
     if RELAYED_FROM in message.fieldnames:
         handling, instance = "RELAYED", RELAYED_FROM
     offset, size = next(((f.wire_offset, f.wire_length) for f in message.fields if f.name == instance), (0, 0))
-    cells = f'{message.id}, {message.crc_extra}, {handling}, {offset}, {size}, "{fields_of(message)}"'
-    return f"{{{cells}}}, /* {message.name} */"
+    return handling, offset, size, fields_of(message)
+
+
+def row(number: int, message: Any | None) -> str:
+    """pymavlink lacks the fields of the newest messages, which the codec then guesses."""
+    known = DEFINITIONS[number]
+    handling, offset, size, fields = coding_of(message) if message else ("ORDINARY", 0, 0, "")
+    targets = ("NONE" if target is None else target for target in (known.target_system, known.target_component))
+    cells = [number, known.extra, known.shortest, known.longest, *targets]
+    cells += ["SECRET" if number in SECRET_MESSAGES | {126} else handling, offset, size, f'"{fields}"']
+    return f"MESSAGE({', '.join(map(str, cells))}) /* {known.name} */"
 
 
 def main() -> None:
     folder = Path(pymavlink.__file__).parent / "dialects" / "v20"
     files = [mavparse.MAVXML(str(folder / f"{name}.xml"), mavparse.PROTOCOL_2_0) for name in DIALECTS]
     messages = {message.id: message for file in files for message in file.message}
-    if missing := (SECRET | OUTSIDER | INSTANCES.keys()) - {message.name for message in messages.values()}:
+    if missing := (OUTSIDER | INSTANCES.keys()) - {message.name for message in messages.values()}:
         raise SystemExit(f"the definitions lack {', '.join(sorted(missing))}")
-    rows = {number: f'{{{number}, 0, SECRET, 0, 0, ""}}, /* {name} */' for number, name in UNDEFINED_SECRET.items()}
-    rows |= {number: row(message) for number, message in messages.items() if number not in rows}
+    if unknown := SECRET_MESSAGES - DEFINITIONS.keys():
+        raise SystemExit(f"the definitions lack the secret messages {sorted(unknown)}")
     heading = [
-        f"/* Made by tools/codec_layouts.py from the MAVLink definitions (MIT) in pymavlink {version('pymavlink')}.",
-        " * This is wire format: do not edit. */",
+        f"/* Made by tools/codec_messages.py from the MAVLink definitions (MIT) in pymavlink {version('pymavlink')}.",
+        " * This is wire format: do not edit. A row has the members of a mavlink_definition, then of a layout. */",
     ]
-    Path(sys.argv[1]).write_text("\n".join([*heading, *(rows[number] for number in sorted(rows)), ""]))
+    rows = [row(number, messages.get(number)) for number in sorted(DEFINITIONS)]
+    Path(sys.argv[1]).write_text("\n".join([*heading, *rows, ""]))
 
 
 if __name__ == "__main__":
