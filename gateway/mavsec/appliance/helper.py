@@ -21,6 +21,7 @@ from mavsec.appliance.system import State
 from mavsec.appliance.update.records import Job, Record, require_ready, software
 from mavsec.control.protocol import VERSION, encode
 from mavsec.errors import MavsecError
+from mavsec.management.trial import Phase, Trial
 
 log = logging.getLogger(__name__)
 
@@ -36,21 +37,22 @@ METHODS = (
 
 
 class Helper:
-    """A Wi-Fi trial is never stored, so a power cut takes it back as well."""
+    """It is the subject of the Wi-Fi's trial, whose settings are not stored, so a power cut takes them back too."""
 
     def __init__(self, layout: Layout, host: Host, clock: Callable[[], float] = time.monotonic) -> None:
         self._layout, self._host, self._clock = layout, host, clock
         self._settings = Settings()
         with suppress(MavsecError):  # damaged, which is among the notices
             self._settings = Settings.load(layout.settings)
-        self._trial: tuple[Wifi, float] | None = None
+        self._trial: Trial[Wifi] = Trial(self, clock, TRIAL_SECONDS)
         self._later: dict[tuple[str, ...], float] = {}
         self._trial_mark = layout.run / "trial"
         if self._trial_mark.exists():  # a helper died in the middle of one
-            self._use_wifi(None)
+            self._trial.resume(self._settings.wifi, "trying")
+            self._trial.poll()
 
     def state(self) -> State:
-        wifi = self._trial[0] if self._trial else self._settings.wifi
+        wifi = self._trial.change or self._settings.wifi
         notices = self._layout.notices.read_text("utf-8").splitlines() if self._layout.notices.exists() else []
         return {
             "name": self._settings.name,
@@ -58,7 +60,7 @@ class Helper:
             "wifi_present": self._host.has_wifi(),
             "ssh": bool(self._settings.ssh_keys),
             "addresses": self._host.addresses(),
-            "trial": max(self._trial[1] - self._clock(), 0.0) if self._trial else None,
+            "trial": self._trial.seconds_left,
             # The sandbox shows the rest of the partition as read-only.
             "notices": notices + fullness(self._layout.system),
             "software": software(self._layout),
@@ -75,18 +77,17 @@ class Helper:
         wifi = Wifi.make(mode, ssid, password, country, self._settings.wifi)
         if wifi.mode != "off" and not self._host.has_wifi():
             raise FieldError("mode", "this device has no Wi-Fi, or its image lacks the Wi-Fi firmware")
-        self._use_wifi(wifi)
+        self._trial.begin(wifi)
+        self._trial.switch_now()
 
     def confirm(self) -> None:
-        if self._trial is None:
+        if not self._trial.seconds_left:
             raise MavsecError("no Wi-Fi settings are on trial, or their time ran out; enter them again")
-        self._store(replace(self._settings, wifi=self._trial[0]))
-        self._trial = None
-        self._trial_mark.unlink()
+        self._trial.settle(keep=True)
 
     def rollback(self) -> None:
-        if self._trial:
-            self._use_wifi(None)
+        self._trial.settle(keep=False)
+        self._trial.switch_now()
 
     def restart_gateway(self) -> None:
         self._host.systemctl("restart", "mavsec.service")
@@ -109,17 +110,28 @@ class Helper:
 
     def tick(self) -> float | None:
         """Does what is due. Returns the seconds until it must be called again, or None if nothing waits."""
+        self._trial.poll()
         now = self._clock()
-        if self._trial and now >= self._trial[1]:
-            log.warning("nobody confirmed the new Wi-Fi settings, so the old ones are back")
-            self.rollback()
         for command in [command for command, due in self._later.items() if due <= now]:
             del self._later[command]
             self._host.systemctl(*command)
-        if not self._trial and not self._later:
+        if not self._trial.change and not self._later:
             self._trial_mark.unlink(missing_ok=True)
-        deadlines = [*self._later.values(), *([self._trial[1]] if self._trial else [])]
+        deadlines = [*self._later.values(), *([] if (due := self._trial.due) is None else [due])]
         return min(deadlines) - now if deadlines else None
+
+    def record(self, wifi: Wifi, phase: Phase) -> None:
+        self._trial_mark.touch()
+
+    def put_on(self, wifi: Wifi, new: bool) -> None:
+        publish(self._layout, replace(self._settings, wifi=wifi) if new else self._settings)
+        self._soon("restart", "mavsec-wifi.service")
+
+    def close(self, wifi: Wifi, kept: bool) -> None:
+        """`tick` removes the mark, once the Wi-Fi has restarted."""
+        if kept:
+            self._store(replace(self._settings, wifi=wifi))
+        log.info("the new Wi-Fi settings are %s", "kept" if kept else "undone")
 
     def answer(self, line: bytes) -> bytes:
         try:
@@ -150,12 +162,6 @@ class Helper:
     def _store(self, settings: Settings) -> None:
         settings.save(self._layout.settings)
         self._settings = settings
-
-    def _use_wifi(self, trial: Wifi | None) -> None:
-        self._trial_mark.touch()
-        self._trial = (trial, self._clock() + TRIAL_SECONDS) if trial else None
-        publish(self._layout, replace(self._settings, wifi=trial or self._settings.wifi))
-        self._soon("restart", "mavsec-wifi.service")
 
     def _soon(self, *command: str) -> None:
         self._later[command] = self._clock() + GRACE_SECONDS

@@ -6,6 +6,7 @@ from typing import Literal
 
 from mavsec.cli.status_view import link_warnings, signal_text
 from mavsec.control.report import RadioReport, Report
+from mavsec.doctor.names import vehicle_name
 from mavsec.doctor.paths import in_use
 from mavsec.ground.finder import is_taken
 from mavsec.ground.routine import Scene
@@ -34,11 +35,12 @@ def view(scene: Scene) -> View:
 
 def _state(scene: Scene) -> View:
     report = scene.report
+    if scene.wizard:
+        absent = "The page is off, so there is no wizard." if scene.page_off else "The wizard is starting."
+        where = f"Finish the wizard at {scene.page}" if scene.page else absent
+        return View("Not set up yet", "yellow", (where, "If you have the ground's key, run: mavsec ground KEY"))
     if report is None:
         return View("No link", "red") if scene.trouble else View("Starting", "yellow")
-    if scene.wizard:
-        where = f"Finish the wizard at {scene.page}" if scene.page else "The page is off, so there is no wizard."
-        return View("Not set up yet", "yellow", (where, "If you have the ground's key, run: mavsec ground KEY"))
     if not report["radios"] or any(
         _cause(radio) == "absent" for radio in report["radios"][:1] if scene.ports is not None
     ):
@@ -102,7 +104,7 @@ def _vehicles(report: Report) -> Iterator[str]:
         facts = ["ARMED" if vehicle["armed"] else "disarmed", vehicle["mode"]]
         facts += [] if vehicle["volts"] is None else [f"{vehicle['volts']:.1f} V"]
         facts += [f"SILENT for {vehicle['age']:.0f} s"] if vehicle["age"] > _SILENT else []
-        yield f"Vehicle {vehicle['system']}: {', '.join(facts)}"
+        yield f"{vehicle_name(report, vehicle['system'])}: {', '.join(facts)}"
 
 
 def _stations(report: Report) -> Iterator[str]:

@@ -1,9 +1,10 @@
-"""Keeps a gateway running, as systemd does on a Pi."""
+"""Keeps a gateway or its page running, as systemd does on a Pi."""
 
 import os
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,18 +12,20 @@ from mavsec import files
 from mavsec.system import clock, process
 
 _SETTLED = 5.0
-"""A gateway that ran this long is started again at once, and any other after `_PAUSE`."""
+"""One that ran this long is started again at once, and any other after `_PAUSE`."""
 _PAUSE = 1.0
 _STOP_PATIENCE = 5.0
 _LARGEST_LOG = 1 << 20
+_ENVIRONMENT = {"MAVSEC_SUPERVISED": "1", "MAVSEC_GROUND": "1"}
 
 
 class Child:
-    def __init__(self, config: Path) -> None:
-        self.log = config.with_suffix(".log")
+    def __init__(self, arguments: Sequence[str], log: Path) -> None:
+        """`arguments` follow `python -m`."""
+        self.log = log
         self.last_words = ""
         """Why it ended, if it did before it had settled."""
-        self._command = [sys.executable, "-P", "-m", "mavsec", "run", "--config", str(config)]
+        self._command = [sys.executable, "-P", "-m", *arguments]
         self._stopping = threading.Event()
         self._starting = threading.Lock()
         with files.explained("write", self.log):
@@ -46,7 +49,7 @@ class Child:
             if self.log.stat().st_size > _LARGEST_LOG:
                 self.log.replace(self.log.with_suffix(".old.log"))
         with self.log.open("ab") as log:
-            return process.start_child(self._command, os.environ | {"MAVSEC_SUPERVISED": "1"}, log)
+            return process.start_child(self._command, os.environ | _ENVIRONMENT, log)
 
     def _watch(self) -> None:
         while True:

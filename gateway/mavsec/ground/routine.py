@@ -1,22 +1,20 @@
 """Looks at the gateway at each step, and does what stands between it and a link."""
 
-import socket
 import webbrowser
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from mavsec.config.address import host_and_port, is_loopback, join_host
 from mavsec.control import Client, NotRunningError, Report
 from mavsec.control.client import NotAnsweringError
 from mavsec.errors import MavsecError
 from mavsec.ground import settings
 from mavsec.ground.child import Child
 from mavsec.ground.finder import Finder
+from mavsec.ground.page import Page
 from mavsec.operations.config_file import ConfigFile
 from mavsec.operations.node_keys import NodeKeys
 from mavsec.radios.setup.scan import Sighting
 from mavsec.system import ports
-from mavsec.web import access
 
 _ANSWER_PATIENCE = 2.0
 _HUNG = 5
@@ -28,6 +26,8 @@ class Scene:
     """All that the window shows."""
 
     page: str | None
+    """Only while it answers."""
+    page_off: bool = False
     wizard: bool = False
     """The pilot has yet to finish it."""
     report: Report | None = None
@@ -44,9 +44,12 @@ class Routine:
         self._unanswered = 0
         self._finder = Finder(device)
         self._child: Child | None = None
+        self._page = Page(file)
 
     def close(self) -> None:
         self._finder.close()
+        with suppress(MavsecError):
+            self._page.close()
         if self._child:
             self._child.close()
 
@@ -57,10 +60,8 @@ class Routine:
             self._ask_gateway(scene)
             # The wizard searches the ports itself, and would refuse to save over a file that had changed under it.
             self._wizard = scene.wizard = self._wizard and not self._file.read().config.radio
-            scene.page = self._page()
-            if self._wizard:
-                self._open_browser(scene.page)
-            elif scene.report:
+            self._show_page(scene)
+            if scene.report and not self._wizard:
                 self._find_radio(scene, scene.report)
         except MavsecError as error:
             scene.trouble.append(str(error))
@@ -78,7 +79,8 @@ class Routine:
             if self._child and self._unanswered % _HUNG == 0:
                 self._child.restart()
         except NotRunningError:
-            self._child = self._child or Child(self._file.path)
+            path = self._file.path
+            self._child = self._child or Child(["mavsec", "run", "--config", str(path)], path.with_suffix(".log"))
             if self._child.last_words:
                 scene.trouble.append(f"the gateway stopped, and starts again: {self._child.last_words}")
 
@@ -106,23 +108,13 @@ class Routine:
             )
         return True
 
-    def _page(self) -> str | None:
-        """With the one-time code, until there is a password."""
-        web = self._file.read().config.web
-        if not web.enabled:
-            return None
-        host, port = host_and_port(web.listen)
-        address = join_host("localhost" if host in ("0.0.0.0", "::") else host, port)
-        code = access.stored_code(access.default_folder(self._file.path))
-        path = "/setup" if self._wizard else "/"
-        path = f"/login?code={code}&next={path}" if code else path
-        return f"{'http' if is_loopback(host) else 'https'}://{address}{path}"
-
-    def _open_browser(self, page: str | None) -> None:
-        """Once, when the page is there."""
-        if self._browser and page:
-            with suppress(OSError):
-                host, port = host_and_port(self._file.read().config.web.listen)
-                socket.create_connection((host if is_loopback(host) else "localhost", port), 1).close()
-                self._browser = False
-                webbrowser.open(self._page() or page)  # the page has only now made its code
+    def _show_page(self, scene: Scene) -> None:
+        """The wizard opens in a browser, once."""
+        self._page.follow(own_gateway=self._child is not None)
+        scene.page = self._page.link("/setup" if self._wizard else "/")
+        scene.page_off = not self._file.read().config.web.enabled
+        if self._page.last_words:
+            scene.trouble.append(f"the page stopped, and starts again: {self._page.last_words}")
+        if self._wizard and self._browser and scene.page:
+            self._browser = False
+            webbrowser.open(scene.page)

@@ -1,6 +1,5 @@
 """What `mavsec ground` writes: the first configuration, the ground's key, and where the radio is."""
 
-import socket
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from mavsec.operations.node_keys import Changed, NodeKeys
 from mavsec.operations.running import connected
 from mavsec.radios import probe, setup
 
-_PAGE_PORTS = range(8080, 8100)
 _FIRST = """\
 # `mavsec ground` made this file, and keeps the radio's device in it up to date.
 
@@ -21,7 +19,7 @@ url = "udpout:127.0.0.1:14550" # Mission Planner and QGroundControl listen here
 
 [web]
 enabled = true
-listen = "127.0.0.1:{port}"
+listen = "127.0.0.1:8080"
 """
 
 
@@ -31,7 +29,7 @@ def begin(path: Path) -> ConfigFile:
     if not file.read().content.strip():
         with files.explained("make", file.path.parent):
             files.make_folder(file.path.parent)
-        file.write(_FIRST.format(port=next(filter(_is_free, _PAGE_PORTS), _PAGE_PORTS[0])).encode())
+        file.write(_FIRST.encode())
     if error := file.read().error:
         raise error
     return file
@@ -74,11 +72,3 @@ def use_radio(file: ConfigFile, found: setup.Report) -> None:
 
 def _places(folder: Path) -> tuple[Path, Path]:
     return folder / store.NODE_FILE, folder / "ground" / store.NODE_FILE
-
-
-def _is_free(port: int) -> bool:
-    try:
-        socket.create_server(("127.0.0.1", port)).close()
-    except OSError:
-        return False
-    return True

@@ -4,19 +4,37 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 
 from mavsec.keys import MAX_FILE_SIZE
-from mavsec.management.end import LONGEST_GO, PART, End, Host, Job
-from mavsec.management.exchange import FarError, Message
+from mavsec.management.end import LARGEST_READ, READ_IN_FLIGHT, End, Host, Job
+from mavsec.management.exchange import PATIENCE, FarError, Message
+from mavsec.management.journal import Entry
+from mavsec.management.log_stream import Sender
 from mavsec.management.pipes import Peer, Pipes
 from mavsec.management.status import FarLogs
-from mavsec.management.trial import Entry
 
 log = logging.getLogger(__name__)
 
 TRIAL_SECONDS = 75.0
 _TIME_TO_ANSWER = 0.5
 _ASK_AGAIN = 3.0
+_MOST_RUNS = 4
+_LONGEST_GO = PATIENCE - 5.0
+"""A `go` that comes later is refused, since the ground is about to stop waiting for its answer."""
+_TIME_TO_OPEN = 1.0
+"""New settings get this long to open their ports and their log, before the vote tells how that went."""
+
+
+@dataclass(frozen=True)
+class _Order:
+    """What cuts the link, and so waits for the `go` which says that the ground has heard the reply."""
+
+    id: str
+    peer: int
+    time: float
+    carry_out: Callable[[], object]
 
 
 class Air(End):
@@ -24,14 +42,16 @@ class Air(End):
         super().__init__(pipes, host, TRIAL_SECONDS)
         self._update = "", bytearray()
         self._inquiry: Future[None] | None = None
-        self._answering: Future[None] | None = None
-        self._may_go = False
+        self._runs: dict[tuple[int, str], Sender] = {}
+        self._order: _Order | None = None
+        self._answering_until = 0.0
         self._requests: dict[str, Callable[[Peer, Message], Message]] = {
             "ping": lambda peer, request: Message(),
             "status": self._status,
             "settings": lambda peer, request: Message(host.settings().model_dump()),
             "logs": lambda peer, request: Message(FarLogs(logs=host.logs()).model_dump()),
             "read": self._read,
+            "stream": self._stream,
             "try": self._try,
             "go": self._go,
             "vote": self._vote,
@@ -47,41 +67,69 @@ class Air(End):
         if peer.update_only and kind != "update":
             raise FarError("permission", "the two ends' keys differ, so only the fleet's update can pass")
         if kind not in self._requests:
-            raise FarError("older_peer", "the air end has an older mavsec, which cannot do this; upgrade it")
+            raise FarError("invalid", "the air end cannot do this; install the same mavsec on both ends")
         return self._requests[kind](peer, request)
 
     def _status(self, peer: Peer, request: Message) -> Message:
-        return Message(self._host.status(self.trial.entry is not None, request.get("events", bool)).model_dump())
+        return Message(self._host.status(self.trial.change is not None, request.get("events", bool)).model_dump())
 
     def _read(self, peer: Peer, request: Message) -> Message:
-        size = min(max(request.get("size", int), 0), PART)
-        return Message({}, self._host.read_log(request.get("name", str), request.get("offset", int), size))
+        return Message(
+            {}, self._host.read_log(request.get("name", str), request.get("offset", int), self._size(request))
+        )
+
+    def _stream(self, peer: Peer, request: Message) -> Message:
+        """The next part of a run, which its first request begins."""
+        key, read = (peer.node_id, request.get("run", str)), partial(self._host.read_log, request.get("name", str))
+        sender = self._runs.pop(key, None) or Sender(read, request.get("offset", int), request.get("end", int))
+        self._runs = dict([*self._runs.items(), (key, sender)][-_MOST_RUNS:])
+        return sender.next(self._size(request))
+
+    def _size(self, request: Message) -> int:
+        return min(max(request.get("size", int), 0), READ_IN_FLIGHT if self._pipes.armed else LARGEST_READ)
 
     def _try(self, peer: Peer, request: Message) -> Message:
-        self._require_disarmed()
-        self.trial.require_settled()
+        self._require_ready()
         if "shared" in request.fields:
             change = self._plan_shared(peer, request.get("shared", dict))
         else:
             change = self._host.plan_text(peer.device, request.get("revision", str), request.get("text", str))
-        self.trial.begin(Entry(id=request.get("id", str), peer=peer.node_id, change=change))
-        log.info("%s changes the settings, on trial: %s", peer.name, "; ".join(change.notes) or "nothing that runs")
-        self._answering = self.start(self._until_answered())
+        entry = Entry(id=request.get("id", str), peer=peer.node_id, change=change)
+
+        def begin() -> None:
+            self.trial.begin(entry)
+            log.info("%s changes the settings, on trial: %s", peer.name, "; ".join(change.notes) or "nothing that runs")
+
+        self._order = _Order(entry.id, peer.node_id, self._pipes.now(), begin)
         return Message({"notes": change.notes})
 
+    def _go(self, peer: Peer, request: Message) -> Message:
+        order, self._order, now = self._order, None, self._pipes.now()
+        if not (order and self._is_about(order, peer, request) and now < order.time + _LONGEST_GO):
+            raise FarError("conflict", "the link is too full or too weak to agree on the moment; try again")
+        self._require_ready()
+        self._answering_until = now + _TIME_TO_ANSWER
+        order.carry_out()
+        return Message()
+
     def _vote(self, peer: Peer, request: Message) -> Message:
-        entry = self.trial.entry
-        if not (entry and self._is_about(entry, peer, request)) or entry.phase == "undoing":
-            raise FarError("conflict", self.trial.failure or "the air end has gone back to its old settings")
-        return Message({"ready": self.trial.vote()})
+        entry = self.trial.change
+        if not (entry and self._is_about(entry, peer, request)) or self.trial.phase == "undoing":
+            raise FarError("conflict", str(self.trial.failure or "the air end has gone back to its old settings"))
+        ready = self._pipes.now() >= self.trial.switched + _TIME_TO_OPEN and self.trial.vote()
+        return Message({"ready": ready, "warnings": self._host.troubles() if ready else []})
 
     def _keep(self, peer: Peer, request: Message) -> Message:
-        if (entry := self.trial.entry) and self._is_about(entry, peer, request) and entry.phase == "voted":
+        if (entry := self.trial.change) and self._is_about(entry, peer, request) and self.trial.phase == "voted":
             self.trial.settle(keep=True)
         return Message()
 
+    def _require_ready(self) -> None:
+        self._require_disarmed()
+        self._require_settled()
+
     @staticmethod
-    def _is_about(entry: Entry, peer: Peer, request: Message) -> bool:
+    def _is_about(entry: Entry | _Order, peer: Peer, request: Message) -> bool:
         return (entry.id, entry.peer) == (request.get("id", str), peer.node_id)
 
     def _take_update(self, peer: Peer, request: Message) -> Message:
@@ -105,31 +153,25 @@ class Air(End):
 
     def _restart(self, peer: Peer, request: Message) -> Message:
         def later() -> Job[None]:
-            yield from self._until_answered()
+            yield from self._sleep(_TIME_TO_ANSWER)
             self._require_disarmed()
             log.info("%s restarts this gateway", peer.name)
             self._host.restart()
 
-        self._require_disarmed()
-        self.trial.require_settled()
-        self.start(later())
+        self._require_ready()
+        self._order = _Order(request.get("id", str), peer.node_id, self._pipes.now(), lambda: self.start(later()))
         return Message()
-
-    def _go(self, peer: Peer, request: Message) -> Message:
-        self._may_go = True
-        return Message()
-
-    def _until_answered(self) -> Job[None]:
-        self._may_go = False
-        yield from self._sleep(LONGEST_GO, lambda: self._may_go)
-        yield from self._sleep(_TIME_TO_ANSWER)
 
     def _holds(self) -> bool:
-        return super()._holds() or bool(self._answering and not self._answering.done())
+        linked = any(peer.up and not peer.update_only for peer in self._pipes.peers)
+        return (self._pipes.armed and linked) or self._pipes.now() < self._answering_until
+
+    def _require_disarmed(self) -> None:
+        self._refuse_if(self._pipes.armed)
 
     def _act(self) -> None:
-        entry = self.trial.entry
-        if entry and entry.phase == "voted" and (self._inquiry is None or self._inquiry.done()):
+        entry = self.trial.change
+        if entry and self.trial.phase == "voted" and (self._inquiry is None or self._inquiry.done()):
             self._inquiry = self.start(self._inquire(entry))
 
     def _inquire(self, entry: Entry) -> Job[None]:
@@ -138,10 +180,10 @@ class Air(End):
         peers = [peer for peer in self._pipes.peers if peer.up and not peer.update_only]
         peer = next((peer for peer in peers if peer.node_id == entry.peer), None)
         side, outcome = self.trial.on_new, None
-        if peer and not peer.older:
+        if peer:
             with suppress(FarError):
                 outcome = (yield from self._ask(peer, "outcome", id=entry.id)).get("outcome", str)
         elif side is not None and any(peer.device == entry.change.device for peer in peers):
             outcome = "kept" if side else "undone"
-        if self.trial.entry == entry and outcome in ("kept", "undone"):
+        if self.trial.change == entry and self.trial.phase == "voted" and outcome in ("kept", "undone"):
             self.trial.settle(keep=outcome == "kept")

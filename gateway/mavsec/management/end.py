@@ -10,9 +10,10 @@ from typing import Any, Protocol, TypeVar
 
 from mavsec.errors import MavsecError
 from mavsec.management.exchange import Exchange, FarError, Message
+from mavsec.management.journal import Change, Entry, Journalled, Machine
 from mavsec.management.pipes import Peer, Pipes
 from mavsec.management.status import FarLog, FarSettings, FarStatus
-from mavsec.management.trial import Change, Machine, Trial
+from mavsec.management.trial import Trial
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -22,10 +23,10 @@ Job = Generator[None, None, T]
 Shared = dict[str, int | str]
 """Settings that both ends must have alike: `cipher`, and the radios' own."""
 
-LONGEST_GO = 10.0
-"""What cuts the link waits for the ground's `go`, which says that the reply has arrived, but no longer than this."""
 PART = 2048
-"""Of a log or an update, in one request."""
+"""Of an update, in one request."""
+LARGEST_READ, READ_IN_FLIGHT = 32_768, 256
+"""Of a log, in one request. No other reply can overtake it, and an armed vehicle sends only a trickle."""
 
 
 class Host(Machine, Protocol):
@@ -38,6 +39,7 @@ class Host(Machine, Protocol):
     def carried_update(self) -> tuple[bytes, int] | None: ...
     def take_update(self, update: bytes) -> None: ...
     def status(self, on_trial: bool, events: bool) -> FarStatus: ...
+    def troubles(self) -> list[str]: ...
     def settings(self) -> FarSettings: ...
     def plan_text(self, device: str, revision: str, text: str) -> Change: ...
     def plan_shared(self, device: str, shared: Shared) -> Change: ...
@@ -51,7 +53,10 @@ class End(ABC):
 
     def __init__(self, pipes: Pipes, host: Host, trial_seconds: float) -> None:
         self._pipes, self._host = pipes, host
-        self.trial = Trial(host, pipes.now, trial_seconds)
+        self._records = Journalled(host)
+        self.trial: Trial[Entry] = Trial(self._records, pipes.now, trial_seconds)
+        if entry := self._records.journal.open:
+            self.trial.resume(entry, entry.phase)
         self._exchanges: dict[int, Exchange] = {}
         self._jobs: list[tuple[Job[Any], Future[Any]]] = []
 
@@ -86,7 +91,9 @@ class End(ABC):
                     log.exception("a fault in mavsec; please report it")
                 future.set_exception(error)
             jobs.remove((job, future))
-        self.trial.poll(self._holds())
+        if not (hold := self._holds()):
+            self._records.free_radio()
+        self.trial.poll(hold)
 
     @abstractmethod
     def _serve(self, peer: Peer, request: Message) -> Message: ...
@@ -95,16 +102,21 @@ class End(ABC):
     def _act(self) -> None:
         """Starts whatever this end does unasked."""
 
+    @abstractmethod
     def _holds(self) -> bool:
-        """An armed vehicle's working link is never cut. With every link down, nothing is lost by a switch."""
-        return self._pipes.armed and any(peer.up and not peer.update_only for peer in self._pipes.peers)
+        """An armed vehicle's working link is never cut. With that link down, nothing is lost by a switch."""
 
-    def _require_disarmed(self) -> None:
-        if self._pipes.armed:
+    @staticmethod
+    def _refuse_if(armed: bool) -> None:
+        if armed:
             raise FarError("armed", "a vehicle is armed, so its gateway can only be read; disarm it")
 
+    def _require_settled(self) -> None:
+        if self.trial.change:
+            raise FarError("on_trial", "the last change is still on trial; try again in a minute or two")
+
     def _plan_shared(self, peer: Peer, shared: Shared) -> Change:
-        with self.trial.asking(peer.device) if shared.keys() - {"cipher"} else nullcontext():
+        with self._records.asking(peer.device) if shared.keys() - {"cipher"} else nullcontext():
             return self._host.plan_shared(peer.device, shared)
 
     def _ask(self, peer: Peer, kind: str, data: bytes = b"", /, **fields: Any) -> Job[Message]:
@@ -114,10 +126,6 @@ class End(ABC):
         return future.result()
 
     def _tell(self, peer: Peer, kind: str, data: bytes = b"", /, **fields: Any) -> Future[Message]:
-        if peer.older:
-            raise FarError(
-                "older_peer", f"{peer.name} has an older mavsec, which cannot be run over the link; upgrade it"
-            )
         return self._exchange(peer).ask(Message({**fields, "kind": kind}, data), self._pipes.now())
 
     def _sleep(self, seconds: float, until: Callable[[], object] = bool) -> Job[None]:

@@ -3,8 +3,7 @@
     message   version:1 | flags:1 | id:16 | piece              flags: 1 is a reply, 2 has more pieces
     pieces    zlib( JSON object | newline | data )
 
-A request's object has its `kind`, and a refusal's has `error` and `message`. Every later version keeps the first four
-bytes, and answers a request of this version in this version.
+A request's object has its `kind`, and a refusal's has `error` and `message`.
 """
 
 import json
@@ -35,7 +34,7 @@ _REPLY, _MORE = 1, 2
 
 
 class FarError(protocol.ControlError):
-    """The codes are the control socket's, and: no_link, no_answer, older_peer, off, conflict, on_trial, undone."""
+    """The codes are the control socket's, and: no_link, no_answer, off, conflict, on_trial, undone."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(cast(protocol.Code, code), message)
@@ -124,7 +123,7 @@ class Exchange:
     def _answer(self, version: int, packed: bytes) -> bytes:
         try:
             if version != VERSION:
-                raise FarError("older_peer", "the other end has an older mavsec, which cannot do this; upgrade it")
+                raise FarError("invalid", "the two ends have different versions; install the same mavsec on both")
             return self._serve(Message.unpack(packed)).pack()
         except MavsecError as error:
             code = error.code if isinstance(error, protocol.ControlError) else "invalid"
@@ -142,6 +141,6 @@ class Exchange:
 def _accepted(reply: Message) -> Message:
     if "error" in reply.fields:
         code = reply.get("error", str)
-        known = code in ("armed", "busy", "invalid", "older_peer", "off", "conflict", "on_trial", "permission")
+        known = code in ("armed", "busy", "invalid", "off", "conflict", "on_trial", "permission")
         raise FarError(code if known else "failed", printable(reply.get("message", str)))
     return reply

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import Protocol
@@ -31,10 +31,12 @@ class Peer:
     node_id: int
     name: str
     up: bool = True
-    older: bool = False
-    """It has no management messages."""
     update_only: bool = False
     """The session is not under the fleet's pre-shared key, so it may carry an update and nothing else."""
+    armed: bool = False
+    """An armed vehicle depends on the links with it."""
+    flying: bool = False
+    """An armed vehicle depends on its radio, which it may share."""
 
 
 class Pipes(Protocol):
@@ -52,6 +54,7 @@ class _Session:
     number: int
     link: Link
     allowance: Allowance
+    flying: bool = False
     waiting: deque[bytes] = field(default_factory=deque)
     flooded: bool = False
 
@@ -64,15 +67,25 @@ class Sessions:
         self._numbers = count(1)
         self._open: dict[Correspondent, _Session] = {}
 
-    def follow(self, links: Iterable[tuple[str, Link, bool]], names: Mapping[int, str], now: float) -> None:
-        """Takes each link with its device, and whether it is up."""
+    def follow(
+        self,
+        links: Iterable[tuple[str, Link, bool]],
+        names: Mapping[int, str],
+        now: float,
+        armed: Container[int] = (),
+        flying: Container[str] = (),
+    ) -> None:
+        """Takes each link with its device, and whether it is up. `armed` holds node ids, and `flying` devices."""
         known, self._open, peers = self._open, {}, []
         for device, link, up in links:
             if other := link.correspondent:
                 session = self._open[other] = known.get(other) or _Session(next(self._numbers), link, Allowance(now))
                 node_id = other.certificate.node_id
                 name = names.get(node_id, other.certificate.fingerprint)
-                peers.append(Peer(session.number, device, node_id, name, up, other.older, other.update_only))
+                session.flying = device in flying
+                peers.append(
+                    Peer(session.number, device, node_id, name, up, other.update_only, node_id in armed, session.flying)
+                )
         self.peers = tuple(peers)
 
     def number_of(self, other: Correspondent) -> int:
@@ -87,7 +100,7 @@ class Sessions:
                     session.waiting.clear()
                     session.flooded = True
 
-    def feed(self, armed: bool, now: float) -> float:
+    def feed(self, now: float) -> float:
         """Gives the links what they may take now, and returns when to call again. Poll them afterwards."""
         due = math.inf
         for other, session in self._open.items():
@@ -95,7 +108,7 @@ class Sessions:
             if not waiting or link.correspondent is not other:
                 continue
             if not other.update_only and allowance.is_stale(now):
-                allowance.judge(link.status(now), armed, now)
+                allowance.judge(link.status(now), session.flying, now)
             while waiting and link.management_backlog < _AHEAD and (other.update_only or allowance.free_at(now) <= now):
                 link.manage(message := waiting.popleft())
                 allowance.spend(0 if other.update_only else len(message))

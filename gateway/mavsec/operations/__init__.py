@@ -4,6 +4,7 @@
     backups     back up and restore              fleet       open a master key, revoke
     access      the page's password              running     reach the running gateway
     far         run the air end from the ground  manager     the gateway's own part in that, with desk, host, journal
+    fetching    copy a log from the air end      paths       add one, such as LTE
 
 The command line, the page and first boot only gather input and show the result. An operation takes plain values and
 bytes, never asks or prints, and blocks, so a caller with an event loop runs it in a thread. Bad input raises

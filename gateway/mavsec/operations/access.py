@@ -21,6 +21,8 @@ MIN_LENGTH, MAX_LENGTH = 10, 256
 MEMORY, PASSES = 7 << 20, 5
 
 PASSWORD_FILE, CODE_FILE, TOKENS_FILE = "password.json", "code.json", "tokens.json"
+ADDRESS_FILE = "address.json"
+"""Where the page of `mavsec ground` listens, which is not `web.listen` if that was taken."""
 _CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"
 
 

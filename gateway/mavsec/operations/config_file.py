@@ -123,7 +123,7 @@ class ConfigFile:
         if saved.config.node.state and not saved.error:
             return saved.config.node.state
         last = self.last_good.node.state if self.last_good else None
-        stated = [] if saved.usable else [last, self._salvaged_state(saved)]
+        stated = [] if saved.usable else [last, self._salvaged(saved, "node", "state")]
         places = [*filter(None, stated), self.default_keys, self.path.parent, *guesses]
         return next((place for place in places if os.path.exists(place / NODE_FILE)), places[0])
 
@@ -131,9 +131,21 @@ class ConfigFile:
         """A path as the file should give it: relative if it lies beside the file, so that the two can move together."""
         return str(path.relative_to(self.path.parent) if path.is_relative_to(self.path.parent) else path)
 
-    def _salvaged_state(self, saved: Saved) -> Path | None:
-        line = re.search(r"^[ \t]*(?:node\.)?(state[ \t]*=.*)", saved.text, re.MULTILINE)
+    @property
+    def default_logs(self) -> Path:
+        """Two gateways may share the settings' folder."""
+        return self.path.with_name(self.path.name.removesuffix(".toml") + ".logs")
+
+    def logs_folder(self) -> Path | None:
+        """Where the file says. If it is damaged or missing: where it said so before, or still seems to."""
+        saved = self.read()
+        if saved.usable:
+            return saved.config.tlog.folder
+        return (self.last_good and self.last_good.tlog.folder) or self._salvaged(saved, "tlog", "folder")
+
+    def _salvaged(self, saved: Saved, table: str, key: str) -> Path | None:
+        line = re.search(rf"^[ \t]*(?:{table}\.)?({key}[ \t]*=.*)", saved.text, re.MULTILINE)
         try:
-            return parse_config(f"node.{line[1]}", self.path).node.state if line else None
+            return getattr(getattr(parse_config(f"{table}.{line[1]}", self.path), table), key) if line else None
         except ConfigError:
             return None

@@ -1,16 +1,16 @@
 """Running the air end from the ground gateway's machine. Each call goes through that gateway, and over its link."""
 
 import base64
-import os
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from mavsec import files, toml
+from mavsec import toml
 from mavsec.config import editing
 from mavsec.control import Client, ControlError, Report
 from mavsec.control.client import NotAnsweringError
@@ -18,7 +18,7 @@ from mavsec.control.protocol import MAX_REQUEST
 from mavsec.doctor import Finding, Verdict
 from mavsec.doctor import far as findings
 from mavsec.errors import MavsecError
-from mavsec.management.exchange import FarError, printable
+from mavsec.management.exchange import FarError, Message, printable
 from mavsec.management.status import FarLog, FarLogs, FarSettings, FarStatus
 
 M = TypeVar("M", bound=BaseModel)
@@ -26,7 +26,16 @@ M = TypeVar("M", bound=BaseModel)
 LONGEST_WAIT = 900.0
 """The gateway itself gives up on a silent peer much sooner."""
 _FIRST_ANSWER = 5.0
-_OVERLAP = 256
+SHARED_RADIO = "vehicles share this radio, and a change with one would cut off the others; change each by itself"
+
+
+@dataclass(frozen=True)
+class Kept:
+    """A change that the link has proved to work with."""
+
+    notes: list[str]
+    warnings: list[str]
+    """What the air end could not open with it."""
 
 
 class FarEnd:
@@ -38,42 +47,50 @@ class FarEnd:
         return self._read(FarStatus, "status", events=events)
 
     def require_answer(self, seconds: float) -> None:
-        """A program that only embeds the link never answers, and neither does an end that is busy sending a log."""
+        """A program that only embeds the link never answers."""
         try:
             with Client(self._config, seconds) as gateway:
                 gateway.call("far", kind="ping", peer=self._peer)
         except NotAnsweringError:
-            cause = f"it did not answer within {seconds:g} s; try again once any download has ended"
+            cause = f"it did not answer within {seconds:g} s; the link may be weak or full"
             raise FarError("no_answer", cause) from None
 
     def settings(self) -> FarSettings:
         return self._read(FarSettings, "settings")
 
-    def change(self, revision: str, text: str) -> list[str]:
-        """Replaces the air end's settings file. Returns what changed, once the link has proved to work with it."""
+    def change(self, revision: str, text: str) -> Kept:
+        """Replaces the air end's settings file."""
         if len(text.encode("ascii", "backslashreplace")) > MAX_REQUEST // 2:
             raise MavsecError(f"settings that go over the link may have {MAX_REQUEST // 2048} kB at most")
-        return self._notes("change", revision=revision, text=text)
+        return self._kept("change", revision=revision, text=text)
 
-    def set(self, words: Sequence[str]) -> list[str]:
+    def set(self, words: Sequence[str]) -> Kept:
         """The same, from words such as `radio.compression=false` or `endpoint.2.read_only=true`."""
+
+        def assign(tables: dict[str, Any]) -> None:
+            for key, value in assignments(words).items():
+                _assign(tables, key, value)
+
+        return self.edit(assign)
+
+    def edit(self, change: Callable[[dict[str, Any]], None]) -> Kept:
+        """The same, by a function that changes the file's values."""
         present = self.settings()
         try:
             tables = toml.loads(present.text)
         except ValueError:
             raise MavsecError("the air end's settings file has mistakes; mend it on the air end itself") from None
-        for key, value in assignments(words).items():
-            _assign(tables, key, value)
+        change(tables)
         return self.change(present.revision, editing.rewrite(present.text, editing.without_nulls(tables)))
 
-    def change_both(self, shared: Mapping[str, object]) -> list[str]:
+    def change_both(self, shared: Mapping[str, object]) -> Kept:
         """Changes the cipher, or the radios' own settings, at both ends or at neither."""
         if not shared:
             raise MavsecError("say what to change, as in cipher=aes-256-gcm or air_rate=64000")
         for key, value in shared.items():
             if type(value) is not (str if key == "cipher" else int):
                 raise MavsecError(f"{key} needs {'a name' if key == 'cipher' else 'a whole number'}")
-        return self._notes("both", shared=dict(shared))
+        return self._kept("both", shared=dict(shared))
 
     def restart(self) -> None:
         self._call("restart")
@@ -81,46 +98,18 @@ class FarEnd:
     def logs(self) -> list[FarLog]:
         return self._read(FarLogs, "logs").logs
 
-    def fetch(self, log: FarLog, folder: Path, progress: Callable[[int], object] = lambda done: None) -> Path:
-        """Goes on from whatever an earlier call has left, also with a log that has grown since."""
-        path, partial = folder / log.name, folder / f"{log.name}.partial"
-        with files.explained("write", path):
-            folder.mkdir(parents=True, exist_ok=True)
-            with files.locked(folder):
-                kept = path if path.exists() else partial
-                if kept.exists() and not self._begins(log, kept):
-                    raise MavsecError(f"{kept} is another log with the same name; move it, or choose another folder")
-                if kept == path and path.stat().st_size < log.size:
-                    kept = path.replace(partial)
-                if kept == partial:
-                    self._append(log, partial, progress)
-                    partial.replace(path)
-        progress(log.size)
-        return path
-
-    def _append(self, log: FarLog, partial: Path, progress: Callable[[int], object]) -> None:
-        with partial.open("ab") as file:
-            while (done := file.tell()) < log.size:
-                progress(done)
-                if not (part := self._part(log, done)):
-                    raise MavsecError(f"{log.name} has become shorter on the air end; list the logs again")
-                file.write(part[: log.size - done])
-                file.flush()
-            os.fsync(file.fileno())
-
-    def _begins(self, log: FarLog, path: Path) -> bool:
-        """Vehicles without a clock give their logs the same names."""
-        with path.open("rb") as file:
-            size = path.stat().st_size
-            file.seek(start := max(size - _OVERLAP, 0))
-            return size <= log.size and self._part(log, start, _OVERLAP).startswith(file.read())
-
-    def _part(self, log: FarLog, offset: int, size: int = 1 << 16) -> bytes:
+    def read(self, log: FarLog, offset: int, size: int) -> bytes:
+        """It may be shorter than `size`. `fetching` copies a whole log."""
         return base64.b64decode(self._call("read", name=log.name, offset=offset, size=size)["data"])
 
-    def _notes(self, kind: str, **fields: object) -> list[str]:
-        notes = self._call(kind, **fields)["fields"].get("notes")
-        return [printable(str(note)) for note in notes] if isinstance(notes, list) else []
+    def stream(self, log: FarLog, run: str, offset: int, size: int) -> Message:
+        """The next part of the run that begins at `offset`, for a `log_stream.Receiver`."""
+        reply = self._call("stream", name=log.name, run=run, offset=offset, end=log.size, size=size)
+        return Message(reply["fields"], base64.b64decode(reply["data"]))
+
+    def _kept(self, kind: str, **fields: object) -> Kept:
+        reply = self._call(kind, **fields)["fields"]
+        return Kept(_lines(reply.get("notes")), _lines(reply.get("warnings")))
 
     def _read(self, model: type[M], kind: str, **fields: object) -> M:
         try:
@@ -131,6 +120,10 @@ class FarEnd:
     def _call(self, kind: str, **fields: object) -> Any:
         with Client(self._config, LONGEST_WAIT) as gateway:
             return gateway.call("far", kind=kind, peer=self._peer, fields=fields)
+
+
+def _lines(said: object) -> list[str]:
+    return [printable(str(line)) for line in said] if isinstance(said, list) else []
 
 
 def far_findings(config: Path, status: Report | None, known: Sequence[Finding] = ()) -> list[Finding]:

@@ -14,15 +14,18 @@ from mavsec.daemon.setup import Setup
 from mavsec.errors import MavsecError
 from mavsec.keys.store import carried_update
 from mavsec.management.end import Shared
+from mavsec.management.journal import Change, Journal, Side
 from mavsec.management.status import FarEvent, FarFinding, FarLog, FarPort, FarSettings, FarStatus
-from mavsec.management.trial import Change, Journal, Side
 from mavsec.operations import journal
 from mavsec.operations.config_file import ConfigFile, Saved
+from mavsec.operations.far import SHARED_RADIO
 from mavsec.operations.node_keys import NodeKeys
 from mavsec.operations.refusal import Refusal
 from mavsec.operations.running import connected
 from mavsec.operations.sensors import Sensors
-from mavsec.radios import probe, stored
+from mavsec.operations.settings import refuse_slow_radios
+from mavsec.operations.troubles import troubles
+from mavsec.radios import last_report, probe, stored
 from mavsec.radios import setup as radio_setup
 from mavsec.radios.model import choices
 from mavsec.tlog.folder import list_logs
@@ -107,6 +110,10 @@ class Host:
             ],
         )
 
+    def troubles(self) -> list[str]:
+        with self._gateway() as gateway:
+            return troubles(gateway.status())
+
     def settings(self) -> FarSettings:
         saved = self._file.read()
         return FarSettings(revision=saved.revision, text=saved.text)
@@ -119,6 +126,7 @@ class Host:
         new = Setup.load(self._file.path, text)
         if not new.config.radio:
             raise MavsecError("these settings have no [[radio]], so the air end could never be reached again")
+        refuse_slow_radios(running.config, new.config, self._file.path.name)
         for table in _FIXED_TABLES:
             if getattr(new.config, table) != getattr(running.config, table):
                 raise MavsecError(f"[{table}] cannot be changed over the link; change it on the air end itself")
@@ -127,19 +135,23 @@ class Host:
         return Change(device=device, before=self._present(saved), after=Side(text=text), notes=self._preview(text))
 
     def plan_shared(self, device: str, shared: Shared) -> Change:
+        if any(each.shared and device.startswith(f"{each.device}/") for each in self._setup().config.radio):
+            raise MavsecError(SHARED_RADIO)
         saved, radio = self._file.read(), self._radio(device)
         before = self._present(saved)
-        own = {key: value for key, value in shared.items() if key != "cipher"}
+        own = _checked(radio, {key: value for key, value in shared.items() if key != "cipher"})
         # A fact that the file states overrules what the radio reports, so it must follow.
         stated = {key: value for key, value in shared.items() if getattr(radio, key, None) is not None}
         tables = tomllib.loads(saved.text)
-        after = Side(radio=_checked(radio, own))
+        after = Side(radio=own)
         tables["radio"][saved.config.radio.index(radio)] |= stated
         after.text = self._file.text_for(tables) if stated else saved.text
         notes = self._preview(after.text) + [f"the radio's {key} is {value}" for key, value in own.items()]
         if own:
+            if (last := last_report.load(self._state, device)) and last.model == radio.model:
+                radio_setup.operations.check(own, last)  # before the link is paused
             report = self._show(radio)
-            radio_setup.operations.check_names(own, set(report.settings), f"the radio on {device}")
+            radio_setup.operations.check(own, report)
             before.radio = {key: report.settings[key] for key in own}
         return Change(device=device, before=before, after=after, notes=notes)
 
@@ -238,4 +250,6 @@ def _checked(radio: RadioConfig, settings: Shared) -> dict[str, int]:
     for key, value in settings.items():
         if type(value) is not int or value not in allowed[key]:
             raise MavsecError(f"{key} must be {choices(allowed[key])} on a {radio.model}, not {value}")
+        if key == "air_rate" and (cause := radio_setup.operations.too_slow(radio.model, value)):
+            raise MavsecError(f"{key} {cause}")
     return {key: int(value) for key, value in settings.items()}

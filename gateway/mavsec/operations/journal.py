@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from mavsec.errors import MavsecError
 from mavsec.keys.store import JOURNAL_FILE
-from mavsec.management.trial import Journal
+from mavsec.management.journal import Journal
 from mavsec.operations import store
 
 log = logging.getLogger(__name__)

@@ -90,7 +90,7 @@ class Manager:
         self._timer = self._loop.call_at(time, self._feed) if time < math.inf else None
 
     def _feed(self) -> None:
-        self._feed_at(self._sessions.feed(self.armed, clock.now()))
+        self._feed_at(self._sessions.feed(clock.now()))
         for radio in self._gateway.radios.values():
             radio.poll_soon()
 
@@ -98,7 +98,10 @@ class Manager:
         setup, radios = self._gateway.setup, self._gateway.radios
         self.armed = bool(self._gateway.router.vehicles.armed)
         links = [(device, radio.link, radio.up) for device, radio in radios.items()]
-        self._sessions.follow(links, setup.node.peer_names if setup.node else {}, clock.now())
+        guard = self._gateway.guard
+        armed = {peer for each in guard.report() for peer in each["peers"]}
+        flying = {device for device, radio in radios.items() if guard.on(radio)}
+        self._sessions.follow(links, setup.node.peer_names if setup.node else {}, clock.now(), armed, flying)
         air = setup.node is not None and setup.node.certificate.role == "air"
         for _, link, _ in links:
             link.allow_updates(setup.config.node.managed and not self.armed if air else self._carrying)

@@ -24,17 +24,23 @@ def main() -> None:
     logging.basicConfig(format="web: %(message)s", level=logging.INFO)
     logging.getLogger("uvicorn").setLevel(logging.ERROR)
     process.give_way(os.getpid())
-    supervised = os.environ.get("MAVSEC_SUPERVISED") == "1"
-    appliance = os.environ.get("MAVSEC_APPLIANCE") == "1"
+    child, appliance, laptop = (
+        os.environ.get(f"MAVSEC_{name}") == "1" for name in ("SUPERVISED", "APPLIANCE", "GROUND")
+    )
     try:
         site = Site(
-            arguments.config, arguments.state, listen=arguments.listen, supervised=supervised, appliance=appliance
+            arguments.config,
+            arguments.state,
+            listen=arguments.listen,
+            supervised=child and not laptop,
+            appliance=appliance,
+            laptop=laptop,
         )
         server = Server(site)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: server.stop())
-        if supervised:
-            threading.Thread(target=_stop_with_gateway, args=(server,), daemon=True).start()
+        if child:
+            threading.Thread(target=_stop_with_parent, args=(server,), daemon=True).start()
         server.run()
     except MavsecError as error:
         sys.exit(f"web: {error}")
@@ -47,7 +53,7 @@ def _address(text: str) -> str:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def _stop_with_gateway(server: Server) -> None:
+def _stop_with_parent(server: Server) -> None:
     process.wait_for_parent()
     server.stop()
 

@@ -1,17 +1,20 @@
 """Puts someone's edits of the settings on top of what another saved meanwhile, value by value."""
 
 import difflib
+import itertools
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 Tables = Mapping[str, Any]
+Origins = Mapping[str, Sequence[int | None]]
+"""For a table that is repeated: where each of its entries stood before the edits, or None for a new one."""
 
 _ADDRESSES = {"radio": "device", "endpoint": "url"}
 """The tables that may be repeated, with the key that tells their entries apart."""
 
 
-def merge(base: Tables, mine: Tables, theirs: Tables) -> dict[str, Any]:
+def merge(base: Tables, mine: Tables, theirs: Tables, origins: Origins | None = None) -> dict[str, Any]:
     """`theirs`, with each value that differs between `base` and `mine` as `mine` has it."""
     merged = dict(theirs)
     for key in dict.fromkeys([*mine, *base]):
@@ -19,7 +22,8 @@ def merge(base: Tables, mine: Tables, theirs: Tables) -> dict[str, Any]:
         if new == old:
             continue
         if _is_entries(key, old, new):
-            merged[key] = _merge_entries(_ADDRESSES[key], old or [], new or [], other or []) or None
+            entries = old or [], new or [], other or []
+            merged[key] = _merge_entries(_ADDRESSES[key], *entries, (origins or {}).get(key, ())) or None
         elif _is_table(old, new, other):
             merged[key] = merge(old or {}, new or {}, other or {})
         else:
@@ -40,9 +44,13 @@ def differences(old: Tables, new: Tables, place: str = "") -> Iterator[str]:
             yield f"{place}{key} from {_show(before)} to {_show(after)}"
 
 
-def _merge_entries(address: str, base: list[Tables], mine: list[Tables], theirs: list[Tables]) -> list[Tables]:
+def _merge_entries(
+    address: str, base: list[Tables], mine: list[Tables], theirs: list[Tables], origins: Sequence[int | None]
+) -> list[Tables]:
     """An entry that they removed comes back only if I changed it."""
     in_mine, in_theirs = _counterparts(address, base, mine), _counterparts(address, base, theirs)
+    if len(origins) == len(mine):
+        in_mine = {index: now for now, index in enumerate(origins) if index is not None and index < len(base)}
     merged, added = dict(enumerate(theirs)), [each for at, each in enumerate(mine) if at not in in_mine.values()]
     for index, old in enumerate(base):
         if index not in in_mine:
@@ -61,13 +69,22 @@ def _merge_entries(address: str, base: list[Tables], mine: list[Tables], theirs:
 
 
 def _counterparts(address: str, old: list[Tables], new: list[Tables]) -> dict[int, int]:
-    """Where each old entry is now: at the same address, or in the same place with an address that is new."""
+    """Where each old entry is now: at the same address, or else the likeliest of those in its place."""
     before, after = ([str(each.get(address)) for each in entries] for entries in (old, new))
     found = {index: after.index(each) for index, each in enumerate(before) if each in after}
-    for kind, first, last, start, end in difflib.SequenceMatcher(None, before, after).get_opcodes():
-        if kind == "replace" and last - first == end - start:
-            pairs = zip(range(first, last), range(start, end), strict=True)
-            found |= {index: now for index, now in pairs if index not in found and after[now] not in before}
+    for _, first, last, start, end in difflib.SequenceMatcher(None, before, after).get_opcodes():
+        gone = [index for index in range(first, last) if index not in found]
+        come = [now for now in range(start, end) if after[now] not in before]
+
+        def likeness(pair: tuple[int, int], fewer: bool = len(come) < len(gone)) -> tuple[float, ...]:
+            """New entries are added at the end, so the order decides, unless some were removed."""
+            index, now = pair
+            same = sum(value == new[now].get(key) for key, value in old[index].items())
+            return same, fewer * difflib.SequenceMatcher(None, before[index], after[now]).ratio(), -index, -now
+
+        for index, now in sorted(itertools.product(gone, come), key=likeness, reverse=True):
+            if index not in found and now not in found.values():
+                found[index] = now
     return found
 
 

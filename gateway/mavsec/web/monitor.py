@@ -49,7 +49,7 @@ class Point:
         compressed, saved = [
             1 - used / plain if plain >= 1 else None for used in (coded, sent["line_rate"] + received["line_rate"])
         ]
-        signal = link.get("quality"), link.get("remote_quality"), signs.signal_margin(link)
+        signal = link["quality"], link["remote_quality"], signs.signal_margin(link)
         rates = sent["frame_rate"], received["frame_rate"]
         return cls(now, *rates, sent["loss"], received["loss"], link["round_trip"], compressed, saved, *signal)
 
@@ -95,6 +95,12 @@ class Monitor:
         """If sampling has hung or failed, the last good figures do not stay up as if they were new."""
         snapshot, now = self._snapshot, time.monotonic()
         return snapshot if now - snapshot.time <= margins.WINDOW else Snapshot(now)
+
+    def await_sample(self) -> None:
+        """Returns once the snapshot is from after this call, or sampling seems to hang."""
+        now = time.monotonic()
+        while self._snapshot.time <= now and time.monotonic() < now + PERIOD + _PATIENCE:
+            time.sleep(0.05)
 
     def sample(self) -> None:
         snapshot = None

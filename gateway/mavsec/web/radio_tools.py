@@ -25,6 +25,10 @@ class RadioTools:
         self.report: setup.Report | None = None
         """The last one read, for the page to show."""
 
+    @property
+    def busy(self) -> bool:
+        return self._lock.locked()
+
     def ports(self) -> list[str]:
         radios = self._file.read().config.radio
         configured = [radio.device for radio in radios if radio.address().scheme == "serial"]
@@ -94,13 +98,14 @@ class RadioTools:
         with ExitStack() as stack:
             stack.callback(self._lock.release)
             gateway = stack.enter_context(connected(self._file.path))
-            require_disarmed(gateway, _DANGER, force)
             wanted = set(map(ports.identity, devices))
-            for radio in gateway.status()["radios"] if gateway else ():
-                if gateway and ports.identity(radio["device"]) in wanted:
-                    # A client has one loan, which ends when it closes.
-                    lender = stack.enter_context(connected(self._file.path)) or gateway
-                    stack.enter_context(lender.released(radio["device"], force))
+            used = {radio["device"] for radio in gateway.status()["radios"]} if gateway else set()
+            lent = sorted(device for device in used if ports.identity(device) in wanted)
+            require_disarmed(gateway, _DANGER, force, radios=lent)
+            for device in lent:
+                # A client has one loan, which ends when it closes.
+                if lender := stack.enter_context(connected(self._file.path)):
+                    stack.enter_context(lender.released(device, force))
             yield
 
 

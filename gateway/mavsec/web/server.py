@@ -11,9 +11,9 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import uvicorn
 
-from mavsec.config.address import host_and_port
+from mavsec.config.address import host_and_port, join_host
 from mavsec.errors import MavsecError
-from mavsec.operations import access
+from mavsec.operations import access, store
 from mavsec.web import tls
 from mavsec.web.app import create_app
 from mavsec.web.connections import Connection
@@ -23,6 +23,7 @@ from mavsec.web.site import Site
 log = logging.getLogger(__name__)
 
 _RESTART_WAIT = 10.0
+_SPARE_PORTS = 20
 _TLS_BUFFER = 32 << 10
 """For each connection. asyncio's own 256 kB would let a flood add a third to the page's memory."""
 
@@ -39,13 +40,16 @@ class Server:
         self._site, self._app = site, create_app(site)
         self._stopping = threading.Event()
         self._listener: _Listener | None = None
+        self._wanted = site.listen
 
     def run(self) -> None:
         """Until `stop`. Raises MavsecError if it cannot listen."""
         self._offer_code()
         with ExitStack() as stack:
             stack.callback(self._site.bench.close)
+            stack.callback(self._site.air_fetcher.close)
             stack.callback(self._stopping.set)
+            self._site.air_fetcher.resume()
             watches = self._watch_gateway, self._watch_settings, self._watch_air
             for work in (*watches, self._site.device.follow, self._site.sessions.age):
                 threading.Thread(target=self._repeat, args=(work,), daemon=True).start()
@@ -59,9 +63,9 @@ class Server:
 
     async def _serve(self) -> None:
         while not self._stopping.is_set():
-            self._site.listen = self._site.wanted_listen()
+            self._site.listen = self._wanted = self._site.wanted_listen()
             try:
-                config, sockets = self._configure(), _bind(self._site.listen)
+                sockets, config = self._bind(), self._configure()
             except MavsecError as error:
                 try:
                     self._site.settings.roll_back(False, str(error))
@@ -75,6 +79,21 @@ class Server:
             self._listener.should_exit = self._stopping.is_set()
             log.info("serving %s://%s", "https" if self._site.secure else "http", self._site.listen)
             await self._listener.serve(sockets)
+
+    def _bind(self) -> list[socket.socket]:
+        """On a laptop another program may have the port, so the page takes a free one, and notes which."""
+        site = self._site
+        if not site.laptop:
+            return _bind(site.listen)
+        host, port = host_and_port(site.listen)
+        spares = [join_host(each, port + step) for each in (host, "127.0.0.1") for step in range(_SPARE_PORTS)]
+        for listen in spares if site.settings.seconds_left is None else [site.listen]:
+            with suppress(MavsecError, ValueError):
+                sockets, site.listen = _bind(listen), listen
+                with suppress(MavsecError):
+                    store.write(site.folder / access.ADDRESS_FILE, {"listen": listen})
+                return sockets
+        return _bind(site.listen)
 
     def _configure(self) -> uvicorn.Config:
         certificate = tls.certificate(self._site.folder) if self._site.secure else None
@@ -121,7 +140,7 @@ class Server:
 
     def _watch_settings(self) -> None:
         self._site.settings.expire()
-        if self._listener and self._site.wanted_listen() != self._site.listen and not self._site.supervised:
+        if self._listener and self._site.wanted_listen() != self._wanted and not self._site.supervised:
             self._listener.should_exit = True
 
     def _repeat(self, work: Callable[[], None]) -> None:

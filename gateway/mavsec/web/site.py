@@ -4,6 +4,7 @@ import hashlib
 import os
 import threading
 from pathlib import Path
+from typing import Literal
 
 from mavsec import keys
 from mavsec.config.address import host_and_port, is_loopback
@@ -13,6 +14,7 @@ from mavsec.operations import access
 from mavsec.operations.config_file import ConfigFile
 from mavsec.operations.node_keys import NodeKeys
 from mavsec.operations.settings import Settings
+from mavsec.web.air.fetcher import Fetcher
 from mavsec.web.air.logs import FetchedLogs
 from mavsec.web.air.settings import AirFile
 from mavsec.web.air.watch import AirWatch
@@ -36,11 +38,17 @@ class Site:
         listen: str | None = None,
         supervised: bool = False,
         appliance: bool = False,
+        laptop: bool = False,
     ) -> None:
-        """`supervised` says that the gateway started this process, and restarts it when [web] changes."""
+        """`supervised` says that the gateway started this process, and restarts it when [web] changes.
+
+        `laptop` says that `mavsec ground` did.
+        """
         self.file = ConfigFile(config)
         self.folder = (folder or access.default_folder(config)).absolute()
         self.fixed_listen, self.supervised, self.appliance = listen, supervised, appliance
+        self.laptop = laptop
+        self.only_role: Literal["ground"] | None = "ground" if laptop else None
         self.listen = self.wanted_listen()
         # Cookies ignore ports, and two gateways may share a machine.
         self.cookie_name = "mavsec-" + hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:8]
@@ -50,6 +58,7 @@ class Site:
         self.settings = Settings(self.file, self.folder, supervised, fixed_listen=listen is not None)
         self.device = Device()
         self.air, self.air_worker, self.air_logs = AirWatch(self.file.path), Worker(), FetchedLogs(self.folder)
+        self.air_fetcher = Fetcher(self.file.path, self.folder, self.air_logs, self.air_worker)
         self.air_files: dict[int, AirFile] = {}
         """As last fetched, by node id."""
         self.monitor = Monitor(self.file, self._beyond_status)
@@ -73,6 +82,17 @@ class Site:
     @property
     def secure(self) -> bool:
         return not is_loopback(host_and_port(self.listen)[0])
+
+    @property
+    def default_logs(self) -> Path:
+        return self.file.path.with_name("logs") if self.appliance else self.file.default_logs
+
+    @property
+    def logs_folder(self) -> Path:
+        """Where flight logs are, also when the settings are damaged or no longer keep any."""
+        status = self.monitor.snapshot.status
+        running = Path(status["tlog"]["folder"]) if status and status["tlog"] else None
+        return self.file.logs_folder() or running or self.default_logs
 
     def host_names(self) -> set[str]:
         names = (host_and_port(self.listen)[0], *self.file.read().config.web.hosts)

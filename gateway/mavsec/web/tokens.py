@@ -50,13 +50,14 @@ class Tokens:
             self._save(tokens | {digest(secret): token})
             return token, secret
 
-    def revoke(self, token_id: str) -> None:
+    def revoke(self, token_id: str) -> Token:
         with self._lock:
             tokens = self._load()
-            kept = {key: token for key, token in tokens.items() if token.id != token_id}
-            if len(kept) == len(tokens):
+            if not (key := next((key for key, token in tokens.items() if token.id == token_id), None)):
                 raise Refusal("not_found", "there is no such token")
-            self._save(kept)
+            revoked = tokens.pop(key)
+            self._save(tokens)
+            return revoked
 
     def _load(self) -> dict[str, Token]:
         content = store.read(self._path, tokens=dict) or {"tokens": {}}

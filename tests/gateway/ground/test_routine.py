@@ -1,7 +1,8 @@
 """The daily routine, with real gateways. The list of USB ports is the test's own."""
 
+import socket
 import webbrowser
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import httpx
 import psutil
@@ -9,6 +10,7 @@ import pytest
 
 from mavsec import keys
 from mavsec.cli.ground_view import view
+from mavsec.config.address import host_and_port
 from mavsec.ground import settings
 from mavsec.ground.routine import Routine
 from mavsec.radios.setup import scan
@@ -61,7 +63,7 @@ def test_a_day_in_the_field(world, usb, station):
         world.start(table, node={"state": "air"}, radio=[{"device": str(ptys.air), "model": "sik", "probe": False}])
         autopilot.reach(station, Voice().autopilot)
         both_ways(autopilot, station)
-        shows(routine, "Linked to air, encrypted", "Vehicle 1: disarmed")
+        shows(routine, "Linked to air, encrypted", "air (system 1): disarmed")
 
         ptys.unplug("ground")
         shows(routine, "Waiting for the radio")
@@ -90,3 +92,22 @@ def test_without_a_key_the_wizard_opens_once_and_no_port_is_touched(world, usb, 
         with httpx.Client(trust_env=False, follow_redirects=True, timeout=60) as browser:
             assert browser.post(page, data=form).url.path == "/setup"
     assert not device.frames
+
+
+@pytest.mark.parametrize("fault", ["port", "key"])
+def test_the_windows_address_works_with_a_taken_port_or_a_damaged_key(world, usb, station, fault):
+    keys.pair(world.folder)
+    settings.take_key(file := laptop(world, station, page=True), world.folder)
+    tables = file.read().tables | {"radio": [{"device": str(world.folder / "radio"), "model": "sik"}]}
+    file.write(file.text_for(tables).encode())
+    with ExitStack() as stack:
+        if fault == "port":
+            stack.enter_context(socket.create_server(host_and_port(file.read().config.web.listen)))
+        else:
+            (file.keys_folder() / keys.store.NODE_FILE).write_text("damaged")
+        page = shows(stack.enter_context(closing(Routine(file, None, False))), "Page: http").page
+        form = {"code": httpx.URL(page).params["code"], "password": PASSWORD, "again": PASSWORD}
+        browser = stack.enter_context(httpx.Client(trust_env=False, follow_redirects=True, timeout=60))
+        assert f'value="{form["code"]}"' in browser.get(page).text
+        home = browser.post(page, data=form).url
+        until(lambda: ("bad_keys" if fault == "key" else "no_device") in browser.get(home).text, 0.2)

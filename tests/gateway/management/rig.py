@@ -27,6 +27,7 @@ from mavsec.operations.node_keys import NodeKeys
 from mavsec.operations.sensors import Sensors
 from mavsec.radios import MODELS, setup
 from rfbench.sim import End, Faults, RadioPair
+from rfbench.vehicle import traffic
 from tests.gateway.link.rig import Speaker
 
 DEVICE, BAUD = "/dev/radio", 57_600
@@ -56,13 +57,14 @@ class Run:
 
     def turn(self):
         link, node = self.end.link, self.setup.node
-        self.sessions.follow([(DEVICE, link, self.up)], node.peer_names, self.now())
+        guarded = (node.peer_names, [DEVICE]) if self.armed else ()
+        self.sessions.follow([(DEVICE, link, self.up)], node.peer_names, self.now(), *guarded)
         if messages := link.messages():
             self._inbox.append((self.sessions.number_of(link.correspondent), messages))
         self._go.release()
         self._done.acquire()
         if self.alive:
-            self.sessions.feed(self.armed, self.now())
+            self.sessions.feed(self.now())
             self.end.wake()
         if self.error:
             raise self.error
@@ -154,7 +156,7 @@ class Run:
         pass
 
     def status(self):
-        return {"armed": self.armed}
+        return {"armed": self.armed, "radios": [], "endpoints": [], "tlog": None}
 
     def preview(self, text):
         return compare(self.setup, Setup.load(self.machine.path, text), ())
@@ -204,6 +206,7 @@ class Machine:
         self.armed, self.run, self.runs, self.starts_at = False, None, [], 0.0
         keys.save_node(self.state, node)
         table = {"device": DEVICE, "model": rig.radios.model.name, "baud": BAUD}
+        table |= {"air_rate": rig.air_rate} if rig.air_rate else {}
         self.path.write_text(tomlkit.dumps({"node": {"state": "keys"}, "radio": [table]}))
 
     def cut(self, seconds=5.0, radio_too=True):
@@ -249,9 +252,12 @@ class Machine:
 
 
 class Rig:
-    def __init__(self, folder, model="srf", loss=0.0, seed=1):
+    def __init__(self, folder, model="srf", loss=0.0, seed=1, air_rate=None):
+        self.air_rate = air_rate
         self.random = random.Random(seed)
-        self.radios = RadioPair(model, MODELS[model].profile(baud=BAUD), Faults(loss=loss), seed=seed)
+        self.radios = RadioPair(
+            model, MODELS[model].profile(baud=BAUD, air_rate=air_rate), Faults(loss=loss), seed=seed
+        )
         self.clock = self.radios.clock
         self.fleet = keys.Fleet.create()
         air, ground = self.fleet.issue_pair()
@@ -271,6 +277,12 @@ class Rig:
     def _beat(self, machine):
         if machine.run:
             machine.run.end.send(self._speaker.heartbeat())
+
+    def fill(self, seconds, rate):
+        """The vehicle sends this many bytes of telemetry a second."""
+        for at, side, frame in traffic(seconds, rate):
+            machine = getattr(self, side)
+            self.clock.after(at, lambda machine=machine, frame=frame: machine.run and machine.run.end.send(frame))
 
     def until(self, done, seconds):
         end = self.clock.now + seconds

@@ -42,7 +42,7 @@ def test_a_day_in_the_field(mavsec, world):
     assert "air, mavsec " in shown and "link up with" in shown and "[no_autopilot]" in shown
     assert "air (air end), autopilot" in fails("preflight --seconds 1") + fails("doctor --wait 0")
     assert "only a ground end" in fails("far status", air.config)
-    assert "name one of the linked vehicles: air" in fails("far status --peer hawk")
+    assert "the linked vehicles are: air" in fails("far status --peer hawk")
 
     assert "no flight logs" in fails("far fetch")
     assert "[tlog] changed" in far("set tlog.folder=logs")

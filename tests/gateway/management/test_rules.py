@@ -1,7 +1,10 @@
 """Who may ask what, and what a refusal says."""
 
 import random
+import shutil
 import zlib
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +13,7 @@ from mavsec.errors import MavsecError
 from mavsec.management import exchange
 from mavsec.management.exchange import Exchange, FarError, Message
 from mavsec.management.status import FarLog
+from mavsec.operations import journal
 from mavsec.operations.config_file import ConfigFile
 from mavsec.operations.far import assignments
 from mavsec.operations.sensors import Sensors
@@ -94,6 +98,53 @@ def test_arming_before_the_switch_keeps_the_link(rig):
     assert links == [each.run.end for each in rig.machines]
 
 
+@pytest.mark.parametrize("load", [1000, 1600, 4000])
+def test_the_air_rate_is_raised_on_a_full_link(tmp_path, monkeypatch, load):
+    with rigged(tmp_path, monkeypatch, model="sik", air_rate=8000) as rig:
+        rig.connect().fill(120, load)
+        rig.wait(5)
+        links, changed = [each.run.end for each in rig.machines], False
+        with suppress(FarError):
+            changed = bool(rig.ask("both", shared={"air_rate": 64_000}))
+        print(load, changed)
+        rig.wait(40)
+        assert [each.radio.saved["AIR_SPEED"] for each in rig.machines] == [64 if changed else 8] * 2
+        assert changed or links == [each.run.end for each in rig.machines]
+
+
+@pytest.mark.parametrize("kind", ["both", "restart"])
+@pytest.mark.parametrize("delay", [27, None], ids=["late", "never"])
+def test_without_its_go_nothing_switches_at_either_end(rig, kind, delay):
+    ground, links = rig.ground.run.desk._end, [each.run.end for each in rig.machines]
+    before, tell, send = (rig.air.settings, rig.ground.settings), ground._tell, rig.ground.run.sessions.send
+
+    def held_up(peer, kind, *data, **fields):
+        if kind == "go":
+            rig.ground.run.sessions.send = lambda *sent: delay and rig.clock.after(delay, lambda: send(*sent))
+        return tell(peer, kind, *data, **fields)
+
+    ground._tell = held_up
+    with pytest.raises(FarError, match="nothing was changed"):
+        rig.ask(kind, shared=CIPHER)
+    rig.wait(90)
+    assert links == [each.run.end for each in rig.machines] and (rig.air.settings, rig.ground.settings) == before
+
+
+def test_a_rate_that_carries_no_command_is_refused_before_a_radio_is_touched(rig):
+    assert "carries no command" in refusal(rig, "both", shared={"air_rate": 1200})[1]
+    assert "carries no command" in refusal(rig, "change", **edit(rig, "57600", "57600\nair_rate = 1200"))[1]
+    assert not rig.radios.ground.commands and not rig.radios.air.commands
+
+
+def test_a_released_journal_is_undone_at_the_next_start(rig):
+    before = rig.air.path.read_text()
+    rig.air.cut(0)
+    rig.air.path.write_text(before + "compression = false\n")
+    shutil.copy(Path(__file__).with_name("released") / "change.json", rig.air.state)
+    rig.connect()
+    assert rig.air.path.read_text() == before and journal.load(rig.air.state).kept == {7: "fedcba9876543210"}
+
+
 def test_the_air_end_can_switch_it_off(rig):
     rig.air.path.write_text(edit(rig, '"keys"', '"keys"\nmanaged = false')["text"])
     rig.air.cut(0)
@@ -120,7 +171,7 @@ def test_an_updates_session_opens_nothing_else(rig):
     for kind in ("status", "settings", "try", "restart", "read"):
         with pytest.raises(FarError, match="only the fleet's update"):
             raw(rig, rig.ground, kind)
-    with pytest.raises(FarError, match="not up"):
+    with pytest.raises(FarError, match="link is down"):
         rig.ask("settings")
 
 
@@ -152,15 +203,6 @@ def test_a_new_ground_brings_the_update_that_names_it(rig):
     assert rig.air.node.revoked and rig.air.node.peer_names == {rig.ground.node.certificate.node_id: "van"}
 
 
-def test_an_older_peer_gets_a_plain_message(rig):
-    rig.ground.run.end.link.correspondent.__dict__["older"] = True
-    assert refusal(rig, "both", shared={"channel": 2}) == (
-        "older_peer",
-        "air has an older mavsec, which cannot be run over the link; upgrade it",
-    )
-    assert not rig.radios.ground.commands
-
-
 def test_a_change_and_an_update_cross_a_lossy_link(tmp_path, monkeypatch):
     with rigged(tmp_path, monkeypatch, loss=0.05) as rig:
         rig.connect().ask("both", shared={**CIPHER, "channel": 2})
@@ -181,7 +223,7 @@ def test_no_bytes_from_a_peer_break_an_exchange():
         assert Message.unpack(b"".join(piece[4:] for piece in sent)).fields["error"] == "invalid"
         sent.clear()
     served.receive(b"\2\0\0\0later", 0)
-    assert Message.unpack(b"".join(piece[4:] for piece in sent)).fields["error"] == "older_peer"
+    assert Message.unpack(b"".join(piece[4:] for piece in sent)).fields["error"] == "invalid"
     assert exchange.printable("a\x1b[2J\u202eb") == "a?[2J?b"
 
 

@@ -7,10 +7,7 @@ import pytest
 
 from mavsec.keys import Fleet, epochs
 from mavsec.link import Link
-from tests.gateway.link.rig import Speaker, kinds, radios, status, unlinked
-from tests.gateway.link.test_released import release
-
-__all__ = ["release"]
+from tests.gateway.link.rig import Speaker, kinds, status, unlinked
 
 
 @pytest.fixture
@@ -108,19 +105,3 @@ def test_a_hello_from_an_earlier_epoch_does_not_touch_a_running_link(fleet):
         pair.run(1)
         assert not any(under.update_only for _, under in pair.ground.link._negotiation._candidates)
     assert kinds(pair.ground).count("up") == 1 and "down" not in kinds(pair.ground)
-
-
-def test_a_released_vehicle_is_known_to_be_older_and_takes_no_update(fleet, release):
-    def released(air, ground):
-        pair = unlinked(on=radios(57_600), nodes=(air, ground))
-        pair.air.boot = lambda end: release[0].boot(air.to_bytes(), "srf") and release[0]
-        pair.air.reboot()
-        pair.ground.link.allow_updates(True)
-        pair.run(8)
-        return pair.ground
-
-    air, ground = fleet.issue_pair()
-    assert released(air, ground).link.correspondent.older
-    fleet.new_epoch()
-    end = released(air, ground.updated(fleet.update()))
-    assert end.link.correspondent is None and "apply it on the vehicle itself" in status(end).problem.text

@@ -14,6 +14,7 @@ from mavsec.web.refusals import Refusal
 
 WELL = {"name": "air", "version": "1", "uptime": 1, "epoch": 1, "serial": 1, "armed": False, "temperature": 40}
 WELL |= {"undervoltage": "no", "on_trial": False, "ports": [], "findings": [], "events": []}
+ARMED = [{"system": 1, "peer": 7, "lost": False, "peers": [7], "radios": ["radio"]}]
 LOG = FarLog(name="000001-20260101-000000.tlog", size=5_000_000)
 
 
@@ -21,7 +22,7 @@ LOG = FarLog(name="000001-20260101-000000.tlog", size=5_000_000)
 def ground(config, monkeypatch):
     link = {"state": "up", "peer": {"id": 7, "name": "air"}, "handshakes": 1, "round_trip": 0.1}
     radio = {"device": "radio", "line_capacity": 5760, "duty_cycle": None, "link": link}
-    status = {"pid": 1, "armed": False, "node": {"role": "ground", "epoch": 1}, "radios": [radio]}
+    status = {"pid": 1, "guards": [], "node": {"role": "ground", "epoch": 1}, "radios": [radio]}
     ground = SimpleNamespace(now=0, questions=0, says=dict(WELL), status=status, radio=radio)
     watch = AirWatch(config, lambda: ground.now)
 
@@ -50,7 +51,7 @@ def ground(config, monkeypatch):
 def test_it_asks_only_while_someone_looks_and_nothing_is_armed(ground):
     assert ground.run(60, looking=False) == (0, [], False)
     assert ground.run(60) == (6, [], True)
-    ground.status["armed"] = True
+    ground.status["guards"] = ARMED
     assert ground.run(60) == (0, [], False)
 
 
@@ -62,7 +63,7 @@ def test_it_asks_less_often_on_a_radio_with_a_duty_cycle(ground):
 def test_a_fault_holds_until_the_air_end_takes_it_back(ground):
     ground.says["undervoltage"] = "now"
     ground.run(1)
-    ground.status["armed"], ground.says = True, None
+    ground.status["guards"], ground.says = ARMED, None
     assert ground.run(60) == (6, ["undervoltage"], True)
     ground.says = WELL
     assert ground.run(11, looking=False) == (1, [], True)

@@ -90,7 +90,7 @@ def test_text_from_the_vehicle_and_the_peer_stays_text(status):
     status["vehicles"][0] |= {"mode": HOSTILE, "type": HOSTILE}
     status["radios"][0]["link"]["peer"]["name"] = HOSTILE
     status["radios"][0]["link"]["costs"] = [{"name": HOSTILE, "coded_bytes": 1, "frame_bytes": 2}]
-    assert "<img" not in drawn(status) and drawn(status).count("&lt;img") == 5
+    assert "<img" not in drawn(status) and drawn(status).count("&lt;img") == 7
 
 
 def test_savings_count_both_ways_and_all_overhead(status):

@@ -45,6 +45,13 @@ def test_each_mistake_names_its_field_and_nothing_is_saved(page, config):
     assert config.read_text() == TEXT
 
 
+def test_a_radio_too_slow_for_a_command_is_refused(page, config):
+    config.write_text(TEXT)
+    radio = {"device": "/dev/null", "model": "sik", "air_rate": 4000}
+    (problem,) = page.change(lambda settings: settings.update(radio=[radio]), "refused")["problems"]
+    assert problem["field"] == "radio.0.air_rate" and "carries no command" in problem["message"]
+
+
 def test_a_broken_file_can_be_seen_and_mended_as_text(page, config):
     config.write_text(TEXT + "renumber = maybe\n")
     current = page.ok("GET", "/api/config")
@@ -89,7 +96,7 @@ def test_a_change_that_cuts_the_link_rolls_back_unless_confirmed(live, rig):
     assert live.change(use_gcm)["trial"] == 90
     assert rig.ground.status()["radios"][0]["link"]["cipher"] == GCM
     assert live.change(lambda settings: settings.pop("endpoint"), "refused")["code"] == "on_trial"
-    live.site.settings._deadline = 0
+    live.site.settings.trial.deadline = 0
     until(lambda: rig.ground.config.read_bytes() == before)
     until(lambda: (link := rig.ground.status()["radios"][0]["link"])["state"] == "up" and link["cipher"] != GCM)
     assert live.refused("POST", "/api/config/confirm")["code"] == "no_trial"
@@ -97,7 +104,7 @@ def test_a_change_that_cuts_the_link_rolls_back_unless_confirmed(live, rig):
 
     live.change(use_gcm)
     live.ok("POST", "/api/config/confirm")
-    live.site.settings._deadline = 0
+    live.site.settings.trial.deadline = 0
     live.site.settings.expire()
     assert load_config(rig.ground.config).radio[0].cipher == GCM
     assert "was rolled back" not in live.get("/").text
@@ -114,7 +121,7 @@ def test_a_trial_outlives_the_page_and_never_overwrites_a_later_edit(rig):
         assert config.read_bytes() == before
         page.change(use_gcm)
         config.write_text(edited := config.read_text() + "# by hand\n")
-        page.site.settings._deadline = 0
+        page.site.settings.trial.deadline = 0
         page.site.settings.expire()
         assert config.read_text() == edited
 
@@ -124,7 +131,7 @@ def test_while_armed_a_cut_needs_forcing_and_still_rolls_back(armed, rig):
     assert armed.change(use_gcm, "refused")["code"] == "armed"
     assert rig.ground.config.read_bytes() == before
     assert armed.change(use_gcm, force=True)["trial"]
-    armed.site.settings._deadline = 0
+    armed.site.settings.trial.deadline = 0
     until(lambda: rig.ground.config.read_bytes() == before)
     rig.wait_until_up()
 
@@ -134,7 +141,7 @@ def test_a_forgotten_trial_does_not_cut_a_link_in_flight(live, rig):
     rig.wait_until_up()
     with Host(Vehicle(rate=200), rig.air.address):
         until(lambda: live.status()["armed"] and live.link()["state"] == "up")
-        live.site.settings._deadline = 0
+        live.site.settings.trial.deadline = 0
         live.site.settings.expire()
         assert not load_config(rig.ground.config).radio[0].compression
         assert "as soon as that cuts no armed" in live.get("/live").text

@@ -116,7 +116,8 @@ def test_logs_are_sealed_only_for_the_nodes_own_fleet(page, config, fleet):
 
 def samples(page):
     families = text_string_to_metric_families(page.get("/metrics").text)
-    return {(each.name, *each.labels.values()): each.value for family in families for each in family.samples}
+    found = (each for family in families for each in family.samples)
+    return {(each.name, *sorted(each.labels.values())): each.value for each in found}
 
 
 def test_with_the_gateway_stopped_status_and_metrics_say_so(page):

@@ -12,8 +12,9 @@ from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
 from mavsec.errors import MavsecError
 
 if TYPE_CHECKING:
-    from mavsec.management.status import FarStatus
-    from mavsec.operations.far import FarEnd
+    from mavsec.management.status import FarLog, FarStatus
+    from mavsec.operations.far import FarEnd, Kept
+    from mavsec.operations.fetching import Progress
 
 app = typer.Typer(help="Run the air end from the ground, over the link. While it is armed, it can only be read.")
 
@@ -21,6 +22,7 @@ PeerOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="The vehicle, or its radio's device, if several are linked.")
 ]
 _WORDS = typer.Argument(metavar="NAME=VALUE...")
+_LONGEST_OUTAGE = 600.0
 _SUPPLY = {"now": "too low", "earlier": "has been too low since the start", "no": "good", None: "no sensor"}
 
 
@@ -49,7 +51,7 @@ def settings(config: ConfigOption = DEFAULT_CONFIG, peer: PeerOption = None) -> 
 def set_(words: Annotated[list[str], _WORDS], config: ConfigOption = DEFAULT_CONFIG, peer: PeerOption = None) -> None:
     """Change the air end's settings on trial, as in `tlog.folder=logs` or `endpoint.2.read_only=true`."""
     _announce()
-    _kept(_far(config, peer).set(words))
+    print_kept(_far(config, peer).set(words))
 
 
 @app.command()
@@ -65,7 +67,7 @@ def apply(
         raise MavsecError(f"{file} is not UTF-8 text; save it as UTF-8") from None
     far = _far(config, peer)
     _announce()
-    _kept(far.change(far.settings().revision, text))
+    print_kept(far.change(far.settings().revision, text))
 
 
 @app.command()
@@ -75,7 +77,7 @@ def both(words: Annotated[list[str], _WORDS], config: ConfigOption = DEFAULT_CON
 
     shared = assignments(words)
     _announce()
-    _kept(_far(config, peer).change_both(shared))
+    print_kept(_far(config, peer).change_both(shared))
 
 
 @app.command()
@@ -94,7 +96,7 @@ def fetch(
     config: ConfigOption = DEFAULT_CONFIG,
     peer: PeerOption = None,
 ) -> None:
-    """Copy flight logs from the air end. If it is interrupted, the same command goes on from there."""
+    """Copy flight logs from the air end. It waits out an outage, and the same command goes on after a stop."""
     far = _far(config, peer)
     known = {log.name: log for log in far.logs()}
     if not known:
@@ -102,9 +104,7 @@ def fetch(
     for name in set(names or ()) - known.keys():
         raise MavsecError(f"the air end has no log {name!r}; see `mavsec far logs`")
     for log in (known[name] for name in names or list(known)[-1:]):
-        with typer.progressbar(length=log.size, label=log.name, file=sys.stderr) as bar:
-            path = far.fetch(log, to, lambda done: bar.update(done - bar.pos))
-        typer.echo(path)
+        typer.echo(_fetch(far, log, to))
 
 
 @app.command()
@@ -125,8 +125,27 @@ def _announce() -> None:
         typer.echo("Trying the change. This can take two minutes, and ends safely if you stop waiting.", err=True)
 
 
-def _kept(notes: list[str]) -> None:
-    typer.echo("\n".join([*notes, "The link works with the change, so it is kept."]))
+def print_kept(kept: "Kept", outcome: str = "The link works with the change, so it is kept.") -> None:
+    typer.echo("\n".join([*kept.notes, outcome]))
+    for warning in kept.warnings:
+        typer.echo(f"warning: {warning}", err=True)
+
+
+def _fetch(far: "FarEnd", log: "FarLog", folder: Path) -> Path:
+    from rich import progress
+    from rich.console import Console
+
+    from mavsec.operations.fetching import Fetch
+
+    note = progress.TextColumn("{task.fields[note]}", markup=False)
+    with progress.Progress(progress.BarColumn(), progress.DownloadColumn(), note, console=Console(stderr=True)) as bar:
+        task = bar.add_task(log.name, total=log.size, note="")
+
+        def show(now: "Progress") -> None:
+            pace = f"{now.rate:,.0f} B/s, {now.seconds_left or 0:,.0f} s left" if now.rate else ""
+            bar.update(task, completed=now.done, note=f"waiting: {now.waiting}" if now.waiting else pace)
+
+        return Fetch(far, log, show, _LONGEST_OUTAGE).into(folder)
 
 
 def _describe(far: "FarStatus") -> str:

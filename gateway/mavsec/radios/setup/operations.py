@@ -3,7 +3,7 @@
 import contextlib
 import difflib
 import errno
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from mavsec.errors import MavsecError
@@ -20,6 +20,10 @@ BAUDS = (9600, 57_600, 115_200, 38_400, 19_200, 230_400, 460_800, 1_000_000, 480
 """Every baud that `change` can set, the likeliest first. Each takes 3 s to try."""
 _REBOOT_BAUD = 1200
 """On a USB CDC port it sends many autopilots, and other boards, into their bootloader."""
+LEAST_AIR_RATE = 8000
+"""Bits a second. On a simulated SiK at 4,000 and an SRF at 1,200, every command expires before it has crossed."""
+_SIK_BANDS = ((414_000, 460_000), (450_000, 490_000), (849_000, 889_000), (868_000, 935_000))
+"""In kHz, of the boards for 433, 470, 868 and 915 MHz. The firmware moves any other frequency to its band's edge."""
 
 Listener = Callable[[int, bytes], object]
 """Is given each baud and what was heard at it, before anything is written. It may raise to stop the search."""
@@ -56,7 +60,7 @@ def change(
     console = Console(port)
     with _command_mode(console, bauds, listener) as found:
         before = found.dialect.read(console, found.version)
-        _check(changes, before, found.dialect)
+        check(changes, before)
         if (baud := changes.get("baud", console.baud)) != console.baud:
             _check_port_follows(console, baud)
         # The baud is always written: an earlier program may have set another without applying it.
@@ -80,16 +84,52 @@ def check_names(names: Iterable[str], known: set[str], owner: str) -> None:
             raise MavsecError(f"{owner} has no setting {name!r}: {hint}")
 
 
-def _check(changes: Mapping[str, int], before: Report, dialect: Dialect) -> None:
-    check_names(changes, dialect.allowed.keys() & before.settings.keys(), f"the {dialect.model} on {before.device}")
+def check(changes: Mapping[str, int], present: Report) -> None:
+    known = DIALECTS[present.model].allowed.keys() & present.settings.keys()
+    check_names(changes, known, f"the {present.model} on {present.device}")
+    for key, cause in objections(changes, present).items():
+        raise MavsecError(f"{key} {cause}")
+
+
+def objections(changes: Mapping[str, int], present: Report) -> dict[str, str]:
+    """By setting, why the radio must not be given it. Each reads on from the setting's name. Nothing is asked."""
+    dialect, found = DIALECTS[present.model], {}
     for key, value in changes.items():
-        if objection := dialect.objection(key, value, before.version):
-            raise MavsecError(f"{key} cannot be {value}: {objection}")
-        if value not in dialect.allowed[key]:
-            raise MavsecError(f"{key} must be {choices(dialect.allowed[key])} on a {dialect.model}, not {value}")
-    after = {**before.settings, **changes}
-    if {"min_khz", "max_khz"} & changes.keys() and after.get("min_khz", 0) >= after.get("max_khz", 1):
-        raise MavsecError(f"min_khz ({after['min_khz']}) must be below max_khz ({after['max_khz']})")
+        if objection := dialect.objection(key, value, present.version):
+            found[key] = f"cannot be {value}: {objection}"
+        elif key == "air_rate" and (cause := too_slow(present.model, value)):
+            found[key] = cause
+        elif key in ("min_khz", "max_khz") and (band := _band(present)) and value not in band:
+            found[key] = f"must be {choices(band)}, the band of this radio, not {value}"
+        elif value not in dialect.allowed[key]:
+            found[key] = f"must be {choices(dialect.allowed[key])} on a {dialect.model}, not {value}"
+    after = {**present.settings, **changes}
+    if not found.keys() & {"min_khz", "max_khz"} and after.get("min_khz", 0) >= after.get("max_khz", 1):
+        if "min_khz" in changes:
+            found["min_khz"] = f"must be below max_khz ({after['max_khz']}), not {after['min_khz']}"
+        elif "max_khz" in changes:
+            found["max_khz"] = f"must be above min_khz ({after['min_khz']}), not {after['max_khz']}"
+    return found
+
+
+def possible(key: str, present: Report) -> Sequence[int]:
+    allowed = DIALECTS[present.model].allowed[key]
+    if key == "air_rate":
+        return [rate for rate in allowed if not too_slow(present.model, rate)]
+    return (key in ("min_khz", "max_khz") and _band(present)) or allowed
+
+
+def too_slow(model: str, air_rate: float | None) -> str | None:
+    if model in DIALECTS and air_rate is not None and air_rate < LEAST_AIR_RATE:
+        return f"cannot be {air_rate:g}: a link at that rate carries no command in time; use {LEAST_AIR_RATE} or more"
+    return None
+
+
+def _band(present: Report) -> range | None:
+    """A SiK's, as far as its present frequencies tell."""
+    low, high = present.band_khz or (0, 0)
+    fitting = [band for band in _SIK_BANDS if band[0] <= low and high <= band[1]]
+    return range(fitting[0][0], fitting[-1][1] + 1) if fitting else None
 
 
 def _check_port_follows(console: Console, baud: int) -> None:

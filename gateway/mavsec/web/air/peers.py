@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mavsec.control import Report
+from mavsec.control.guard import endangered
 from mavsec.control.report import RadioReport
 from mavsec.operations.far import FarEnd
 
@@ -16,10 +17,16 @@ class Peer:
     session: tuple[int, int]
     """It changes when either gateway starts again."""
     ground_epoch: int
+    armed: bool
+
+    @property
+    def address(self) -> str:
+        """As `FarEnd` takes it."""
+        identity = self.radio["link"]["peer"]
+        return (identity and identity["name"]) or self.radio["device"]
 
     def end(self, config: Path) -> FarEnd:
-        identity = self.radio["link"]["peer"]
-        return FarEnd(config, (identity and identity["name"]) or self.radio["device"])
+        return FarEnd(config, self.address)
 
 
 def linked(status: Report | None) -> list[Peer]:
@@ -30,5 +37,6 @@ def linked(status: Report | None) -> list[Peer]:
     for radio in status["radios"]:
         if (link := radio["link"])["state"] == "up" and (peer := link["peer"]):
             name, session = peer["name"] or peer["fingerprint"], (status["pid"], link["handshakes"])
-            found.setdefault(peer["id"], Peer(peer["id"], name, radio, session, node["epoch"]))
+            armed = bool(endangered(status["guards"], peers=[peer["id"]]))
+            found.setdefault(peer["id"], Peer(peer["id"], name, radio, session, node["epoch"], armed))
     return list(found.values())

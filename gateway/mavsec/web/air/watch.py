@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mavsec.control import ControlError, Report
+from mavsec.control.guard import endangered
 from mavsec.doctor import Finding, far
 from mavsec.doctor.examine import has_fault
 from mavsec.errors import MavsecError
@@ -24,11 +25,9 @@ _LASTS = 3
 """Periods for which an answer without a fault vouches for the air end."""
 _ATTENTION = 5.0
 _PATIENCE = 10.0
-_EXPLAINED = ("no_link", "older_peer")
-"""These have findings of their own."""
 _SEEN_FROM_HERE = frozenset(
     {"settling", "unsteady", "lossy", "slow", "weak_signal", "no_ground_station"}
-    | {"lost_vehicle", "low_battery", "old_battery"}
+    | {"lost_vehicle", "gone_vehicle", "low_battery", "old_battery"}
 )
 """This end judges these itself, and from newer figures."""
 
@@ -79,8 +78,8 @@ class AirWatch:
             end.require_answer(_PATIENCE + 4 * (peer.radio["link"]["round_trip"] or 0))
             status = end.status(events)
         except MavsecError as error:
-            code = error.code if isinstance(error, ControlError) else "invalid"
-            findings = [] if code in _EXPLAINED else [far.unjudged(peer.name, code, str(error))]
+            code: str = error.code if isinstance(error, ControlError) else "invalid"
+            findings = [] if code == "no_link" else [far.unjudged(peer.name, code, str(error))]
             if not ((last := self._valid(peer)) and last.status and has_fault(_news(last))):
                 self.answers[peer.id] = Answer(self._clock(), peer.session, None, findings)
             raise
@@ -100,7 +99,8 @@ class AirWatch:
         answer, now = self._valid(peer), self._clock()
         if answer and now - max(answer.time, self._asked[peer.id]) < _period(peer):
             return False
-        return bool(answer and has_fault(_news(answer))) or (now - self._wanted < _ATTENTION and not status["armed"])
+        flying = endangered(status["guards"], radios=[peer.radio["device"]])
+        return bool(answer and has_fault(_news(answer))) or (now - self._wanted < _ATTENTION and not flying)
 
     def _valid(self, peer: Peer) -> Answer | None:
         """A fault holds until the air end takes it back."""

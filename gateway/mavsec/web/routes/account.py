@@ -59,5 +59,4 @@ def create_token(body: TokenRequest, site: SiteOf) -> NewToken:
 
 @router.delete("/tokens/{token_id}")
 def revoke_token(token_id: str, site: SiteOf) -> Outcome:
-    site.tokens.revoke(token_id)
-    return Outcome(message="The token is revoked.")
+    return Outcome(message=f"The token {site.tokens.revoke(token_id).name} is revoked.")

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from fastapi import APIRouter, Response
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, NonNegativeInt, model_validator
 
 from mavsec import router_import
 from mavsec.config import ConfigError, editing, parse_config, validate_config
+from mavsec.config.loading import check_depth
 from mavsec.control import Client, ControlError
 from mavsec.doctor.links import why_down
 from mavsec.errors import MavsecError
@@ -56,6 +57,9 @@ class Change(Edits, Forceable):
 
 class Rebase(Edits):
     base: str = Field(description="The file's text when the edits began.")
+    origins: dict[Literal["radio", "endpoint"], list[NonNegativeInt | None]] = Field(
+        default={}, description="Each entry's index in `base`, or null for a new one. Omitted: they are guessed."
+    )
 
 
 class Merged(BaseModel):
@@ -100,7 +104,10 @@ def read_settings(site: SiteOf) -> Current:
 def save_settings(body: Change, site: SiteOf) -> Plan:
     """Saves and applies. If the answer has a `trial`, confirm within that time, or the change is rolled back."""
     with _beside_paths(site, text := body.new_text(site)):
-        return site.settings.save(body.revision, text, body.force)
+        plan = site.settings.save(body.revision, text, body.force)
+    if plan.warnings:
+        site.monitor.await_sample()
+    return plan
 
 
 @router.post("/config/check")
@@ -165,6 +172,7 @@ def restore_backup(body: Restore, site: SiteOf) -> Plan:
 
 
 def rebased(file: ConfigFile, body: Rebase) -> Merged:
+    check_depth(body.settings or {}, file.path)
     saved = file.read()
     base = _tables(file, body.base) or {}
     if body.text is not None:
@@ -179,7 +187,7 @@ def rebased(file: ConfigFile, body: Rebase) -> Merged:
     mine, theirs = tomllib.loads(text.removeprefix("\ufeff")), saved.tables
     if theirs is None:
         return Merged(revision=saved.revision, text=text, theirs=["it now has mistakes"], yours=["the whole file"])
-    merged = merging.merge(base, mine, theirs)
+    merged = merging.merge(base, mine, theirs, {str(key): each for key, each in body.origins.items()})
     # The form cannot touch a comment, so theirs stay. Someone who edited the text keeps their own.
     text = editing.rewrite(saved.text if body.text is None else text.replace("\r\n", "\n"), merged)
     known = {line.strip() for line in (*body.base.splitlines(), *text.splitlines())}

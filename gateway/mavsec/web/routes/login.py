@@ -21,8 +21,9 @@ _REFUSAL_DELAY = 0.5
 
 
 @router.get("/login")
-async def form(site: SiteOf) -> Response:
-    return _form(site)
+async def form(site: SiteOf, code: str = "") -> Response:
+    """The link that `mavsec ground` opens brings the one-time code."""
+    return _form(site, code=code)
 
 
 @router.post("/login")

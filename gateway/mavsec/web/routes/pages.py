@@ -7,16 +7,21 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
+from mavsec.doctor.paths import in_use
 from mavsec.errors import MavsecError
 from mavsec.operations.config_file import Saved
-from mavsec.radios import MODELS
+from mavsec.operations.troubles import troubles
+from mavsec.radios import MODELS, REGIONS
 from mavsec.radios.setup.operations import DIALECTS
 from mavsec.web import tls
+from mavsec.web.bench import links
 from mavsec.web.routes import node, tools
 from mavsec.web.routes.common import SiteOf
 from mavsec.web.site import Site
 from mavsec.web.tokens import digest
 from mavsec.web.views import air, bench, dashboard, fields
+from mavsec.web.views.chain import is_up
+from mavsec.web.views.findings import listed
 from mavsec.web.views.rendering import render
 
 router = APIRouter(include_in_schema=False)
@@ -39,8 +44,15 @@ def air_page(request: Request, site: SiteOf, peer: int | None = None, settings: 
 @router.get("/setup")
 def setup_page(request: Request, site: SiteOf) -> Response:
     config = site.file.read().config
-    context = {"models": MODELS, "ports": site.radios.ports(), "config": config, "keys": node.read_keys(site)}
-    return _page(request, site, "setup", **context, log_folder=_log_folder(site), **_link_test(site))
+    context = {
+        "models": MODELS,
+        "regions": REGIONS,
+        "ports": site.radios.ports(),
+        "config": config,
+        "keys": node.read_keys(site),
+    }
+    context |= {"log_folder": site.file.setting_for(site.default_logs), "only_role": site.only_role}
+    return _page(request, site, "setup", **context, **_link_test(site))
 
 
 @router.get("/settings")
@@ -118,14 +130,39 @@ def _frame(request: Request, site: Site, page: str) -> Context:
         "csrf": request.state.session.csrf,
         "snapshot": snapshot,
         "link": dashboard.link_state(snapshot),
+        "troubles": troubles(snapshot.status) if snapshot.status and page == "settings" else [],
+        "holds": _holds(site, trial),
         "saved": saved,
         "trial": trial,
         "undone": site.settings.undone,
         "device": device,
         "wifi_kept": site.device.wifi_kept,
         "rollouts": _or_error(site.rollouts.all),
-        "stored": digest(repr((saved.revision, identity, device and {**device, "trial": None})))[:16],
+        "stored": digest(
+            repr(
+                (
+                    saved.revision,
+                    identity,
+                    snapshot.status and list(links(snapshot.status).items()),
+                    device and {**device, "trial": None},
+                )
+            )
+        )[:16],
     }
+
+
+def _holds(site: Site, trial: float | None) -> list[str]:
+    """The codes of those refusals whose cause is still there. The page takes any other off."""
+    status = site.monitor.snapshot.status
+    holds = {
+        "not_running": not status,
+        "armed": status and status["armed"],
+        "no_link link_down": not (status and all(is_up(radio) for radio in in_use(status))),
+        "on_trial": trial is not None or site.air_worker.running,
+        "busy": (status and status["armed"]) or site.air_worker.running or site.radios.busy or site.bench.running,
+        "trouble": status and troubles(status),
+    }
+    return [codes for codes, held in holds.items() if held]
 
 
 def _with_trial(site: Site) -> tuple[Saved, float | None]:
@@ -140,11 +177,6 @@ def _own(site: Site) -> str:
     return own.certificate.fingerprint if (own := site.node()) else ""
 
 
-def _log_folder(site: Site) -> str:
-    """Beside the settings. Two gateways may share that folder."""
-    return "logs" if site.appliance else site.file.path.name.removesuffix(".toml") + ".logs"
-
-
 def _link_test(site: Site) -> Context:
     snapshot = site.monitor.snapshot
     return dashboard.summary(snapshot) | {"headline": dashboard.link_test(snapshot), "appliance": site.appliance}
@@ -155,11 +187,13 @@ def _live_tools(site: Site) -> Context:
     return {
         "appliance": site.appliance,
         "examined": snapshot,
+        "found": listed(snapshot.verdict.findings, snapshot.status),
         "age": time.monotonic() - snapshot.time,
-        "keeps_tlogs": site.file.read().config.tlog.folder is not None,
+        "keeps_tlogs": site.file.logs_folder() is not None,
         "tlogs": _or_error(lambda: tools.list_tlogs(site)),
         "log": site.journal.lines()[-40:],
         "run": run,
+        "bench_links": links(snapshot.status) if snapshot.status else {},
         "results": bench.results(run.results),
     }
 

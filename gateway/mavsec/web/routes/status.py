@@ -1,16 +1,16 @@
 """What monitoring reads."""
 
-import time
 from typing import Any
 
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 
 from mavsec import doctor
+from mavsec.control import Client
 from mavsec.doctor import Finding, Verdict
 from mavsec.web import metrics
-from mavsec.web.monitor import PERIOD, Snapshot
-from mavsec.web.routes.common import SiteOf
+from mavsec.web.monitor import Snapshot
+from mavsec.web.routes.common import Forceable, Outcome, SiteOf
 from mavsec.web.site import Site
 
 router = APIRouter(tags=["status"])
@@ -47,6 +47,15 @@ def run_preflight(site: SiteOf) -> Verdict:
     return Verdict(snapshot.fit, snapshot.verdict.margins, snapshot.verdict.findings)
 
 
+@router.post("/api/vehicles/{system}/dismiss")
+def dismiss_vehicle(system: int, body: Forceable, site: SiteOf) -> Outcome:
+    """Has the gateway forget a vehicle that has gone."""
+    with Client(site.file.path) as gateway:
+        gateway.dismiss(system, body.force)
+    site.monitor.await_sample()
+    return Outcome(message="The vehicle is forgotten until it is heard again.")
+
+
 @router.get("/metrics", response_class=PlainTextResponse)
 async def read_metrics(site: SiteOf) -> Response:
     """For Prometheus."""
@@ -55,5 +64,5 @@ async def read_metrics(site: SiteOf) -> Response:
 
 def _with_air_end(site: Site) -> Snapshot:
     if site.air.wait(site.monitor.snapshot.status):
-        time.sleep(1.5 * PERIOD)  # for the next snapshot, which holds the answer
+        site.monitor.await_sample()  # which holds the answer
     return site.monitor.snapshot

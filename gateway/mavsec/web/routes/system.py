@@ -70,15 +70,15 @@ def undo_wifi(body: Forceable, site: SiteOf) -> Outcome:
     _require_disarmed(site, _WIFI_DANGER, body)
     with _helper():
         system.rollback()
-    return Outcome(message="Wi-Fi is going back to its old settings.")
+    return Outcome(message="The new Wi-Fi settings are undone.")
 
 
 @router.post("/power/{action}")
 def power(action: Literal["restart-gateway", "reboot", "shutdown"], body: Forceable, site: SiteOf) -> Outcome:
     _require_disarmed(site, "this cuts its link", body)
     call, message = {
-        "restart-gateway": (system.restart_gateway, "The gateway is restarting."),
-        "reboot": (system.reboot, "Rebooting. The page comes back by itself."),
+        "restart-gateway": (system.restart_gateway, "The gateway was told to restart."),
+        "reboot": (system.reboot, "The device was told to reboot, after which the page comes back by itself."),
         "shutdown": (system.shutdown, "Shutting down. Wait until the green light stays off before you cut the power."),
     }[action]
     with _helper():

@@ -46,7 +46,7 @@ def download_log(site: SiteOf) -> Response:
 def list_tlogs(site: SiteOf) -> list[Tlog]:
     """Newest first."""
     found, status = [], site.monitor.snapshot.status
-    current = {Path(file).name for file in status["tlog"].get("files", ())} if status and status["tlog"] else set()
+    current = {Path(file).name for file in status["tlog"]["files"]} if status and status["tlog"] else set()
     for path in reversed(_tlogs(site)):
         with suppress(FileNotFoundError):
             found.append(Tlog(name=path.name, size=path.stat().st_size, recording=path.name in current))
@@ -110,7 +110,6 @@ def download_bench_file(name: FileName, site: SiteOf) -> Response:
 
 def _tlogs(site: Site) -> list[Path]:
     """Never a link, which could lead to the keys."""
-    folder = site.file.read().config.tlog.folder
-    with files.explained("read", folder or ""), suppress(FileNotFoundError):
-        return [path for path in list_logs(folder) if path.is_file() and not path.is_symlink()] if folder else []
+    with files.explained("read", folder := site.logs_folder), suppress(FileNotFoundError):
+        return [path for path in list_logs(folder) if path.is_file() and not path.is_symlink()]
     return []

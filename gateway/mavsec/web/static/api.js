@@ -7,7 +7,7 @@ const LARGEST_UPLOAD = 2 * 1024 * 1024;
 const OVERRIDES = {
   armed: { flag: "force", yes: "Force it" },
   replace: { flag: "replace", yes: "Go ahead" },
-  no_link: { flag: "force", yes: "Keep them anyway" },
+  no_link: { flag: "force", yes: "Keep them anyway", only: "/api/config/confirm" },
 };
 
 export class Refusal extends Error {
@@ -42,7 +42,8 @@ export async function call(method, path, values = {}) {
     return await (await send(method, path, body, { "Content-Type": "application/json" })).json();
   } catch (error) {
     const override = OVERRIDES[error.code];
-    if (!override || values[override.flag] || !(await ask(sentence(error.message), override.yes))) throw error;
+    if (!override || values[override.flag] || (override.only ?? path) !== path) throw error;
+    if (!(await ask(sentence(error.message), override.yes))) throw new Declined();
     return call(method, path, { ...values, [override.flag]: true });
   }
 }

@@ -1,11 +1,12 @@
 // A settings file as a form and as text. A field that the user leaves alone goes back exactly as the file has it.
 import { call, fetchDocument, invalid } from "./api.js";
 import { all, make, one } from "./dom.js";
-import { editedForms, isChanged } from "./edits.js";
+import { editedForms, isChanged, isRetyped, markSent } from "./edits.js";
 import { list, tell } from "./feedback.js";
 import { assign, attempt, confirm, showPlan, split } from "./forms.js";
 
 let file = null;
+let sent = null; // the form that is being saved, and its entries as they then stood
 
 // `api` is the file's route. `saved(answer, form)` follows a save, and `discard()` gives up the edits.
 export const edit = (options) => (file = options);
@@ -62,13 +63,47 @@ function inputFor(field, message) {
   return named ?? within.find(({ name }) => message.includes(name)) ?? within.findLast(isChanged) ?? within[0];
 }
 
+const entriesOf = (form) => Object.fromEntries(all("[data-table]:has(template)", form).map((section) => [section.dataset.table, all(".entries .entry", section)]));
+
+// Where each entry stood in the file, so that a merge knows it again under another address.
+function originsOf(form) {
+  const origin = ({ dataset }) => ("origin" in dataset ? Number(dataset.origin) : null);
+  return Object.fromEntries(Object.entries(entriesOf(form)).map(([table, entries]) => [table, entries.map(origin)]));
+}
+
+// The user has typed on since the save. That stays, and now counts as an edit of the file that was saved.
+function rebase(old, editors) {
+  const { form, entries, merged } = sent;
+  const other = one(`form:not(#${form.id})`, old);
+  form.classList.add("reshaped");
+  if (merged || (other && isRetyped(other))) return; // the next save is a merge
+  old.dataset.revision = editors.dataset.revision;
+  if (other) other.replaceWith(one(`#${other.id}`, editors) ?? "");
+  if (form.id === "text") form.elements.text.defaultValue = one("#text textarea", editors).defaultValue;
+  for (const each of Object.values(entries)) each.forEach((entry, index) => (entry.dataset.origin = index));
+}
+
+// After a save: the editors show the file, unless that would lose typing.
+export async function followSave(source) {
+  const fresh = await fetchDocument(source).catch(() => null);
+  const [old, editors] = [one("#editors"), fresh?.getElementById("editors")];
+  if (!all("form", old).some(isRetyped)) all("form", old).forEach(markSent);
+  if (!editors) return;
+  if (all("form", old).some(isRetyped)) rebase(old, editors);
+  else swap(old, editors);
+}
+
+export const isTyping = () => all("#editors form").some(isRetyped);
 export const isEdited = () => editedForms(one("#editors")).length > 0;
 
-// `dropEdits` is for those that were just saved, or given up.
+// `dropEdits` is for those that were given up.
 export async function replaceEditors(source, dropEdits) {
   const fresh = await fetchDocument(source).catch(() => null);
   if (!fresh?.getElementById("editors") || (isEdited() && !dropEdits)) return;
-  const [old, editors] = [one("#editors"), fresh.getElementById("editors")];
+  swap(one("#editors"), fresh.getElementById("editors"));
+}
+
+function swap(old, editors) {
   const [open, focused] = [all("details", old).map((fold) => fold.open), document.activeElement.id];
   if (all("details", editors).length === open.length) all("details", editors).forEach((fold, index) => (fold.open ||= open[index]));
   for (const notice of all("[data-on-trial]", old)) one(`#${notice.closest("form").id} .result`, editors)?.append(notice);
@@ -92,11 +127,14 @@ async function offerMerge(form, box, edits) {
 function send(form, edits, work, values) {
   const run = async (box) => {
     const mine = edits ?? (form.id === "text" ? { text: form.elements.text.value } : { settings: readForm(form) });
+    const origins = form.id === "text" ? {} : (edits?.origins ?? originsOf(form));
+    all("#editors form").forEach((each) => each.classList.remove("retyped"));
+    sent = { form, entries: entriesOf(form), merged: Boolean(values) };
     try {
       await work(values ?? { ...mine, revision: one("#editors").dataset.revision }, box);
     } catch (error) {
       if (error.code !== "conflict") throw error;
-      await offerMerge(form, box, mine);
+      await offerMerge(form, box, { ...mine, origins });
     }
   };
   // Merged entries may stand in other places than the form's.
@@ -122,7 +160,20 @@ document.addEventListener("click", ({ target }) => {
     one(".entries", section).append(one("template", section).content.cloneNode(true));
     one(".entry:last-child input", section).focus();
   } else {
-    target.closest(".entry").remove();
-    one("[data-add]", section).focus();
+    remove(target.closest(".entry"), section.dataset.table);
   }
 });
+
+// A notice takes its place, and names it.
+function remove(entry, table) {
+  const name = [one("[name=name]", entry), one("input", entry)].map((input) => input.value.trim()).find(Boolean);
+  const back = make("button", { type: "button" }, "Put it back");
+  const notice = make("div", { className: "notice warning", tabIndex: -1 }, make("p", {}, `${name ? `The ${table} ${name}` : `A blank ${table}`} is removed when you save.`), back);
+  back.addEventListener("click", () => {
+    notice.replaceWith(entry);
+    entry.dispatchEvent(new Event("input", { bubbles: true }));
+    one("input", entry).focus();
+  });
+  entry.replaceWith(notice);
+  notice.focus();
+}

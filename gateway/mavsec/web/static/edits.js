@@ -21,11 +21,18 @@ export const editedForms = (root = document) =>
 
 export const markSent = (form) => form.classList.remove("edited", "reshaped");
 
+// While a form is at work, the user may type on. `retyped` says that it no longer holds what was sent.
+export const isRetyped = (form) => form.matches(".retyped");
+
 // Has the form's untouched fields show what `fresh` shows.
 export function follow(form, fresh) {
   for (const input of all("input:not([type=hidden]), select", form)) {
-    const stored = fresh.elements[input.name];
-    if (!stored?.type || isTick(input)) continue;
+    const stored = [...fresh.elements].find(({ name, value }) => name === input.name && (!isTick(input) || value === input.value));
+    if (!stored) continue;
+    if (isTick(input)) {
+      [input.defaultChecked, input.checked] = [stored.defaultChecked, isChanged(input) ? input.checked : stored.defaultChecked];
+      continue;
+    }
     const value = isChanged(input) ? input.value : stored.value;
     if (input.options) [...input.options].forEach((option, index) => (option.defaultSelected = stored.options[index].defaultSelected));
     else input.defaultValue = stored.defaultValue;
@@ -33,4 +40,4 @@ export function follow(form, fresh) {
   }
 }
 
-document.addEventListener("input", ({ target }) => target.closest("main form")?.classList.add("edited"));
+document.addEventListener("input", ({ target }) => target.closest("main form")?.classList.add("edited", "retyped"));

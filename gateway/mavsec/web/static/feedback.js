@@ -2,6 +2,9 @@
 import { all, make, one } from "./dom.js";
 import { sentence } from "./wording.js";
 
+// The refusals that come from a state, which the server reports for as long as it lasts.
+const PASSING = ["armed", "busy", "link_down", "no_link", "not_running", "on_trial", "trouble"];
+const LAG = 2500; // of that report
 let errorCount = 0;
 
 function place(kind, root) {
@@ -22,6 +25,17 @@ export function tell(box, state, message, notes = [], ...more) {
   const text = make("p", {}, make("strong", {}, ...sentence(message)));
   box.replaceChildren(make("div", { className: `notice ${state}` }, text, notes.length ? list(notes) : "", ...more));
   box.scrollIntoView({ block: "nearest" });
+}
+
+// The box's notice goes once the state that `code` names is over.
+export function holdsWhile(box, code) {
+  if (PASSING.includes(code)) Object.assign(box.firstChild.dataset, { while: code, since: performance.now() });
+}
+
+export function dropOutdated(holds) {
+  for (const notice of all("[data-while]")) {
+    if (!holds.includes(notice.dataset.while) && performance.now() - notice.dataset.since > LAG) notice.remove();
+  }
 }
 
 export function clearErrors(root) {
@@ -52,13 +66,15 @@ function selectLine(area, line) {
 }
 
 // `find(field, message)` gives the input for a problem, if there is one.
-export function showRefusal(box, error, find) {
+export function showRefusal(box, error, find, headline = "Refused, and nothing was changed") {
   const problems = (error.problems ?? []).map((problem) => ({ ...problem, input: find(problem.field, problem.message) }));
   const placed = problems.filter(({ input }) => input?.closest(".field"));
   const inFull = ({ field, line, message }) => [line && `Line ${line}`, field, message].filter(Boolean).join(": ");
   for (const problem of placed) markField(problem.input, problem.input.matches("textarea") ? inFull(problem) : problem.message);
-  if (problems.length) tell(box, "broken", "Refused, and nothing was changed", problems.filter((each) => !placed.includes(each)).map(inFull));
+  if (problems.length) tell(box, "broken", headline, problems.filter((each) => !placed.includes(each)).map(inFull));
   else tell(box, "broken", error.message);
+  holdsWhile(box, error.code);
+  if (placed.length && placed.length === problems.length) box.firstChild.classList.add("of-fields");
   const [first] = placed;
   first?.input.focus();
   if (first?.line && first.input.matches("textarea")) selectLine(first.input, first.line);
@@ -82,5 +98,14 @@ export function offer(section, files) {
     const old = [...rows.children].find((each) => each.dataset.name === file.name);
     if (old) old.replaceWith(row);
     else rows.append(row);
+    row.scrollIntoView({ block: "nearest" });
   }
 }
+
+// An error goes when its field is changed, and the refusal goes with the last of them.
+document.addEventListener("input", ({ target }) => {
+  if (!target.matches("[aria-invalid]:not(textarea)")) return;
+  clearErrors(target.closest(".field"));
+  const scope = target.form.querySelector(".result") ? target.form : (target.closest("section") ?? target.form);
+  if (!one("[aria-invalid]", scope)) all(".of-fields", scope).forEach((notice) => notice.remove());
+});

@@ -1,8 +1,8 @@
 // A form with data-api="METHOD /path" is sent as JSON, and its answer is shown in its section.
 import { Declined, call, fetchDocument, invalid, upload } from "./api.js";
 import { all, ask, one } from "./dom.js";
-import { follow, markSent } from "./edits.js";
-import { clearErrors, offer, resultOf, showRefusal, tell } from "./feedback.js";
+import { follow, isChanged, isRetyped, markSent } from "./edits.js";
+import { clearErrors, holdsWhile, offer, resultOf, showRefusal, tell } from "./feedback.js";
 import { watch } from "./trials.js";
 import { hold } from "./vault.js";
 
@@ -31,7 +31,7 @@ async function valueOf(input) {
     return undefined;
   }
   if (input.type === "checkbox") return input.checked;
-  if (input.value === "" || ("ifChanged" in input.dataset && input.value === input.defaultValue)) return undefined;
+  if (input.value === "" || ("ifChanged" in input.dataset && !isChanged(input))) return undefined;
   if (input.type === "file") return upload(input);
   if ("list" in input.dataset) return split(input.value);
   return input.type === "number" ? input.valueAsNumber : input.value;
@@ -47,13 +47,14 @@ export async function attempt(form, work, find = (field) => nearestInput(form, f
   if (form.ariaBusy === "true") return;
   const box = resultOf(form);
   form.ariaBusy = "true";
+  form.classList.remove("retyped");
   clearErrors(form);
   box.replaceChildren();
   const patience = setTimeout(() => box.hasChildNodes() || one("dialog[open]") || tell(box, "", "Working"), 700);
   try {
     await work(box);
   } catch (error) {
-    if (!(error instanceof Declined)) showRefusal(box, error, find);
+    if (!(error instanceof Declined)) showRefusal(box, error, find, form.dataset.refused);
   } finally {
     if (box.textContent === "Working.") box.replaceChildren();
     clearTimeout(patience);
@@ -64,7 +65,7 @@ export async function attempt(form, work, find = (field) => nearestInput(form, f
 // Fetches the page again, for its parts that show something stored. False if that fails.
 export async function refresh() {
   if (!one("[data-refresh], form[data-stored]")) return true;
-  const fresh = await fetchDocument(location.pathname).catch(() => null);
+  const fresh = await fetchDocument(location.pathname + location.search).catch(() => null);
   if (!fresh) return false;
   for (const form of all("form[data-stored]")) follow(form, fresh.getElementById(form.id) ?? form);
   for (const part of all("[data-refresh]")) {
@@ -80,9 +81,12 @@ export function showPlan(plan, box, saved = true) {
   const notes = [...plan.changes, ...plan.notes];
   if (plan.listen) notes.push(`the page moves to ${plan.listen}: open it there, log in, and keep the change`);
   const risk = plan.trial ? ", on trial: it rolls back unless you keep it" : "";
-  tell(box, plan.trial ? "warning" : "ok", saved ? `Saved${risk}` : `Valid. It would be saved${risk}`, notes);
+  const lead = saved ? `Saved${risk}` : `Valid. It would be saved${risk}`;
+  if (plan.warnings.length) tell(box, "warning", `${lead}, but the gateway cannot use all of it`, [...plan.warnings, ...notes]);
+  else tell(box, plan.trial ? "warning" : "ok", lead, notes);
   if (!saved) box.firstChild.classList.add("of-values");
-  else if (plan.trial) watch("settings", box, plan.revision);
+  else if (plan.trial) watch("settings", box, plan.revision, plan.warnings);
+  else if (plan.warnings.length) holdsWhile(box, "trouble");
 }
 
 async function submit(form, box) {
@@ -102,12 +106,12 @@ async function submit(form, box) {
     if (answer.message && section) tell(box, "ok", answer.message, answer.notes);
     if (files.length) offer(section, files.filter(({ secret }) => !secret));
     all("[type=password]:not([data-keep]), [type=file]", form).forEach((input) => (input.value = ""));
-    markSent(form);
+    if (!isRetyped(form)) markSent(form);
     for (const { after } of mine) await after?.(answer, box, values, form);
   } finally {
     if (files.some(({ secret }) => secret)) hold(files.filter(({ secret }) => secret), form.id);
   }
-  if ((await refresh()) && "stored" in form.dataset) form.reset();
+  if ((await refresh()) && "stored" in form.dataset && !isRetyped(form)) form.reset();
   document.dispatchEvent(new CustomEvent("changed"));
 }
 

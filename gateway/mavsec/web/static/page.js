@@ -1,10 +1,11 @@
 // Keeps every part marked data-live up to date, and says so when it cannot.
 import { fetchDocument } from "./api.js";
 import { all, morph, one } from "./dom.js";
-import { reveal } from "./feedback.js";
+import { dropOutdated, reveal } from "./feedback.js";
 import { refresh } from "./forms.js";
 import "./leaving.js";
 import { askOnce, loggedIn } from "./login.js";
+import "./taps.js";
 import { reviewTrials } from "./trials.js";
 
 const PERIOD = 1000;
@@ -21,9 +22,10 @@ async function update() {
   if (fresh === null && !one("[aria-busy=true]")) askOnce(); // a form that is at work may be changing the login
   if (!fresh) return;
   for (const part of all("[data-live]")) morph(part, fresh.getElementById(part.id) ?? part);
-  const { revision, csrf, stored } = one("#banners").dataset;
+  const { revision, csrf, stored, holds } = one("#banners").dataset;
   loggedIn(csrf);
   reviewTrials();
+  dropOutdated(holds.split(" "));
   document.dispatchEvent(new CustomEvent("live", { detail: revision }));
   if (stored !== shown && (await refresh())) shown = stored;
 }

@@ -1,6 +1,6 @@
 // This gateway's own settings.
 import { all, one } from "./dom.js";
-import { edit, isEdited, replaceEditors } from "./editors.js";
+import { edit, followSave, isEdited, replaceEditors } from "./editors.js";
 import { markSent } from "./edits.js";
 import { resultOf, reveal, tell } from "./feedback.js";
 import { extend, showPlan } from "./forms.js";
@@ -8,8 +8,8 @@ import { extend, showPlan } from "./forms.js";
 const reload = (dropEdits) => replaceEditors(location.pathname, dropEdits);
 
 async function saved(plan, form) {
-  all("#editors form").forEach(markSent);
-  if (!plan.cuts_page) await reload(true);
+  if (plan.cuts_page) all("#editors form").forEach(markSent);
+  else await followSave(location.pathname);
   showPlan(plan, resultOf(document.getElementById(form.id) ?? one("#text")));
   document.dispatchEvent(new CustomEvent("changed"));
 }

@@ -1,7 +1,7 @@
 // The wizard. Keys are stored when they are made or uploaded, and all else in one save after the endpoints.
 import { Declined, Refusal, call, invalid } from "./api.js";
 import { all, one } from "./dom.js";
-import { isChanged, isTick } from "./edits.js";
+import { isChanged, isRetyped, isTick } from "./edits.js";
 import { resultOf, tell } from "./feedback.js";
 import { attempt, extend, refresh, showPlan } from "./forms.js";
 import { recall, remember } from "./memory.js";
@@ -30,23 +30,27 @@ function loadDraft() {
 }
 
 function keysProblem() {
-  const [has, wants] = [one("#identity").dataset.role, role.elements.role.value];
+  const [has, wants] = [one("#identity").dataset.role, one(":checked", role)?.value];
   if (!has) return "make keys or upload a bundle first";
   if (has !== wants) return `these keys are for the ${has} end; make or upload keys for the ${wants} end`;
   return unsaved("pair").length ? `first save ${listed(unsaved("pair"))}, and choose the saved files above` : null;
 }
 
+const isUnsaved = () => [...radio.elements, ...endpoints.elements].some((input) => input.name && !input.matches(":disabled") && isChanged(input));
+
 // History and the address bar can ask for any step, and none is shown before those that it needs.
 function show(wanted, focus = true) {
-  const open = [!radio.elements.device.value.trim(), !role.elements.role.value, keysProblem()].findIndex(Boolean);
-  current = open < 0 ? wanted : Math.min(wanted, open);
-  if (current !== wanted) history.replaceState(null, "", `?step=${STEPS[current]}`);
-  const end = role.elements.role.value;
+  const { device, model } = radio.elements;
+  const end = one(":checked", role)?.value ?? "";
   all("[type=hidden][name=role]").forEach((input) => (input.value = end));
   all("[data-for]").forEach((part) => (part.hidden = part.disabled = part.dataset.for !== end));
+  const open = [!(device.value.trim() && model.value), !end, keysProblem(), isUnsaved()].findIndex(Boolean);
+  current = open < 0 ? wanted : Math.min(wanted, open);
+  if (current !== wanted) history.replaceState(null, "", `?step=${STEPS[current]}`);
   steps.forEach((step, index) => (step.hidden = index !== current));
   all(".steps li").forEach((item, index) => (item.ariaCurrent = index === current ? "step" : null));
   if (focus) one("h2", steps[current]).focus();
+  if (wanted === TEST && current === ENDPOINTS) tell(resultOf(endpoints), "warning of-values", "Your changes are not saved yet. Press Save and test");
 }
 
 const addressed = () => Math.max(STEPS.indexOf(new URLSearchParams(location.search).get("step")), RADIO);
@@ -74,10 +78,31 @@ async function search(box) {
   tell(box, "ok", "Found a radio", lines);
 }
 
+// No model is assumed: without one, the radio is asked.
+async function leaveRadio(box) {
+  const { model, region } = radio.elements;
+  if (!model.value) await search(box);
+  const [low, high] = found?.band_khz ?? [];
+  const [band] = Object.entries(JSON.parse(region.dataset.limited)).find(([, edges]) => edges[0] <= low && high <= edges[1]) ?? [];
+  if (band && !region.value) throw invalid("region", `this radio sends in a European band: choose ${band}, or unlimited where no such limit holds`);
+  if (model.value) go(ROLE);
+  else model.focus();
+}
+
+// What was found on one port says nothing of another.
+function forgetSearch() {
+  const { device, model, baud } = radio.elements;
+  if (!found || found.device === device.value.trim()) return;
+  if (model.value === found.model) model.value = "";
+  if (baud.valueAsNumber === found.baud) baud.value = "";
+  found = null;
+  resultOf(radio).replaceChildren();
+}
+
 // A field that was left alone keeps what is stored now.
 function chosenRadio(old) {
-  const { device, model, baud } = radio.elements;
-  const typed = { device: device.value.trim(), model: model.value, baud: baud.value ? baud.valueAsNumber : null };
+  const { device, model, baud, region } = radio.elements;
+  const typed = { device: device.value.trim(), model: model.value, region: region.value || null, baud: baud.value ? baud.valueAsNumber : null };
   const chosen = { ...old, ...Object.fromEntries(Object.entries(typed).filter(([key]) => !old || isChanged(radio.elements[key]))) };
   if (isChanged(model)) {
     for (const key of ["packet_size", "packet_timeout_ms", "air_rate", "rate"]) delete chosen[key];
@@ -126,10 +151,10 @@ function save() {
     const wanted = { ...settings, tlog, radio: [{ ...chosenRadio(first), ...sharing }, ...others], endpoint: chosen.map(([, table]) => table) };
     const plan = await call("PUT", "/api/config", { revision, settings: wanted });
     found = null;
-    if (await refresh()) [radio, endpoints].forEach((form) => form.reset());
+    if ((await refresh()) && !isRetyped(endpoints)) [radio, endpoints].forEach((form) => form.reset());
     saveDraft();
     go(TEST);
-    showPlan(plan, resultOf(steps[TEST]));
+    showPlan(plan, resultOf(current === TEST ? steps[TEST] : endpoints));
     document.dispatchEvent(new CustomEvent("changed"));
   };
   return attempt(endpoints, work, find);
@@ -150,7 +175,8 @@ extend("#pair, #bundle", {
 });
 
 one("#search").addEventListener("click", () => attempt(radio, search, () => radio.elements.device));
-radio.addEventListener("submit", () => attempt(radio, () => go(ROLE)));
+radio.addEventListener("submit", () => attempt(radio, leaveRadio, (field) => radio.elements[field] ?? radio.elements.device));
+radio.elements.device.addEventListener("input", forgetSearch);
 role.addEventListener("submit", () => go(PAIR));
 paired.addEventListener("submit", () => attempt(paired, checkKeys));
 endpoints.addEventListener("submit", save);

@@ -1,8 +1,8 @@
 // The tools whose answers are no plain message.
 import { Refusal, invalid, send, upload } from "./api.js";
-import { all, one } from "./dom.js";
+import { all, make } from "./dom.js";
 import { markSent } from "./edits.js";
-import { offer, tell } from "./feedback.js";
+import { clearErrors, downloadLink, resultOf, tell } from "./feedback.js";
 import { attempt, extend, showPlan } from "./forms.js";
 
 const LARGEST_FILE = 64 * 1024 * 1024;
@@ -19,28 +19,34 @@ async function workOnFile(form, box) {
   const headers = { "Content-Type": "application/octet-stream" };
   if (key.value) headers["Mavsec-Key"] = (await upload(key, LARGEST_KEY)).content;
   if (signature) headers["Mavsec-Signature"] = (await upload(signature, LARGEST_KEY)).content;
-  const response = await send("POST", `/api/files/${form.dataset.file}?${query}`, file, headers);
+  const response = await send("POST", `/api/files/${form.dataset.file}?${query}`, file, headers).catch((error) => error);
   if (form.matches(".edited")) throw new Refusal({ message: "the form was changed meanwhile; send it again" });
+  if (signature && response.problems?.[0]?.field === "signature") return tell(box, "broken", `Not good: do not trust ${file.name}`, [response.message]);
+  if (response instanceof Error) throw response;
   if (signature) {
     const { message, notes } = await response.json();
-    tell(box, "ok", message, notes);
-    return box.firstChild.classList.add("of-values");
+    return tell(box, "ok", message, notes);
   }
   const name = decodeURIComponent(response.headers.get("Content-Disposition").split("''")[1]);
-  offer(form.closest("section"), [{ name, blob: await response.blob() }]);
+  const link = make("div", { className: "download" }, downloadLink({ name, blob: await response.blob() }));
   const partial = recover?.checked && name.startsWith("recovered-");
-  tell(box, partial ? "warning" : "ok", partial ? "Only a part could be recovered" : "Done");
-  box.firstChild.classList.add("of-values");
+  tell(box, partial ? "warning" : "ok", partial ? "Only a part could be recovered" : "Done", [], link);
 }
 
 for (const form of all("[data-file]")) {
   form.addEventListener("submit", () => attempt(form, (box) => workOnFile(form, box)));
+  form.addEventListener("input", () => {
+    clearErrors(form);
+    resultOf(form).replaceChildren(); // whatever it said was of other files
+  });
 }
 
 // The server may not know the time of day, so it gives an age.
 function showTime() {
-  const time = one("#findings time");
-  time.textContent = new Date(Date.now() - 1000 * time.dataset.age).toLocaleTimeString();
+  for (const time of all("time[data-age]")) {
+    const style = time.closest("#bench") ? "short" : "medium";
+    time.textContent = new Date(Date.now() - 1000 * time.dataset.age).toLocaleTimeString([], { timeStyle: style });
+  }
 }
 document.addEventListener("live", showTime);
 showTime();
@@ -49,7 +55,7 @@ extend("[data-api$='/api/bench']", { after: (outcome, box) => box.replaceChildre
 extend("#restore", { after: (plan, box) => showPlan(plan, box) });
 extend("#devices", {
   after(findings, box) {
-    const lines = findings.filter(({ code }) => code !== "not_running").map((each) => `${each.subject}: ${each.cause}; ${each.cure}`);
+    const lines = findings.filter(({ code }) => code !== "not_running").map((each) => `${each.subject}: ${each.cause}; ${each.cure} (${each.code})`);
     tell(box, lines.length ? "warning" : "", `At ${new Date().toLocaleTimeString()}, ${lines.length ? "this was in the way" : "every device could be opened"}`, lines);
   },
 });

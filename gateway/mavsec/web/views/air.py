@@ -1,14 +1,15 @@
 """The page of the air end."""
 
 import time
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 from mavsec.ciphers import NAMES as CIPHERS
+from mavsec.doctor.names import peer_name
 from mavsec.radios.model import choices
-from mavsec.radios.setup.operations import DIALECTS
-from mavsec.web.air.peers import Peer, linked
+from mavsec.radios.setup.operations import possible
+from mavsec.web.air.peers import linked
 from mavsec.web.air.settings import FIXED_TABLES
+from mavsec.web.air.shared import SharedRadio
 from mavsec.web.site import Site
 from mavsec.web.views import fields
 
@@ -22,15 +23,10 @@ _SHARED = {
 }
 
 
-def shared_settings(peer: Peer) -> Mapping[str, Sequence[int]]:
-    """The radio's own settings that can be changed at both ends at once, with the values that each may have."""
-    dialect = DIALECTS.get(peer.radio["model"])
-    return {key: values for key, values in dialect.allowed.items() if key != "baud"} if dialect else {}
-
-
 def live(site: Site, peer_id: int | None) -> dict[str, Any]:
     """A page stays with the vehicle that it was opened for, whoever links later."""
-    peers, node = linked(site.monitor.snapshot.status), site.node()
+    status, node = site.monitor.snapshot.status, site.node()
+    peers = linked(status)
     answer, now = site.air.answers.get(peer_id) if peer_id else None, time.monotonic()
     details = site.air.details.get(peer_id) if peer_id else None
     answer = answer if answer and answer.status else details
@@ -38,6 +34,8 @@ def live(site: Site, peer_id: int | None) -> dict[str, Any]:
     return {
         "appliance": site.appliance,
         "peers": peers,
+        "titles": {each.id: peer_name(status, each.radio) for each in peers} if status else {},
+        "armed": any(each.armed for each in peers if each.id == peer_id),
         "peer_id": peer_id,
         "peer": next((each for each in peers if each.id == peer_id), None),
         "answer": answer,
@@ -59,10 +57,20 @@ def page(site: Site, peer_id: int | None, revision: str) -> dict[str, Any]:
     file = site.air_files.get(peer_id) if peer_id else None
     saved = file.read() if file and file.read().revision == revision else None
     form = saved and fields.form(saved, ())
-    allowed = shared_settings(context["peer"]) if context["peer"] else {}
+    radio = SharedRadio.of(site.file, context["peer"]) if context["peer"] else None
     return context | {
         "air_saved": saved,
         "form": form and [table for table in form if table.key not in FIXED_TABLES],
         "ciphers": CIPHERS,
-        "shared": [(key, label, choices(allowed[key])) for key, label in _SHARED.items() if key in allowed],
+        "radio": radio,
+        "shared": _shared(radio) if radio else [],
     }
+
+
+def _shared(radio: SharedRadio) -> list[tuple[str, str, int, str]]:
+    """Each setting with its label, its present value, and those that it may have."""
+    return [
+        (key, label, radio.report.settings[key], choices(possible(key, radio.report)))
+        for key, label in _SHARED.items()
+        if key in radio.allowed and key in radio.report.settings
+    ]

@@ -9,6 +9,7 @@ from mavsec.control.report import LinkReport, RadioReport
 from mavsec.doctor import Finding
 from mavsec.doctor.links import why_down
 from mavsec.doctor.margins import autopilot_age, is_silent, station_age
+from mavsec.doctor.names import peer_name, vehicle_name
 from mavsec.doctor.paths import in_use
 from mavsec.doctor.signs import radios_hear_each_other
 from mavsec.doctor.vehicles import is_lost
@@ -51,7 +52,7 @@ def chain(status: Report | None, findings: Sequence[Finding] = ()) -> list[Stage
     if not (node and radios):
         return [_autopilot(status, True), Stage("This gateway", "ok", "No radio"), _stations(status, True)]
     own = Stage(f"{node['role'].title()} gateway", "ok", "This one")
-    radio, far = _across(radios, "ground" if node["role"] == "air" else "air")
+    radio, far = _across(status, radios, "ground" if node["role"] == "air" else "air")
     if radio.state == "ok" and (poor := [_POOR[code] for code in codes if code in _POOR]):
         radio = Stage(radio.title, "warning", poor[0])
     air, ground = (own, far) if node["role"] == "air" else (far, own)
@@ -62,12 +63,14 @@ def is_up(radio: RadioReport) -> bool:
     return why_down(radio) is None
 
 
-def _across(radios: list[RadioReport], far_role: str) -> tuple[Stage, Stage]:
+def _across(status: Report, radios: list[RadioReport], far_role: str) -> tuple[Stage, Stage]:
     """The radios and the far gateway."""
     far = f"{far_role.title()} gateway"
-    peers = [peer for radio in radios if is_up(radio) and (peer := radio["link"]["peer"])]
-    names = ", ".join(dict.fromkeys(peer["name"] or peer["fingerprint"] for peer in peers))
+    peers = [name for radio in radios if is_up(radio) and (name := peer_name(status, radio))]
+    names = ", ".join(dict.fromkeys(peers))
     beyond = Stage(far, "ok", names) if peers else Stage(far, "unknown", _BEYOND)
+    if len({radio["device"] for radio in radios}) == 1 and radios[0]["problem"]:
+        radios = radios[:1]  # the seats of one radio that cannot be opened
     if len(radios) > 1:
         return Stage(
             "Radios", "ok" if len(peers) == len(radios) else "broken", f"{len(peers)} of {len(radios)} up"
@@ -96,16 +99,16 @@ def _across(radios: list[RadioReport], far_role: str) -> tuple[Stage, Stage]:
 
 def _strength(link: LinkReport) -> str:
     """Of the weaker direction."""
-    signal = link.get("signal")
+    signal = link["signal"]
     if signal and (levels := [level for level in (signal["dbm"], signal["remote_dbm"]) if level is not None]):
         return f", {units.dbm(min(levels))}"
-    shares = [share for share in (link.get("quality"), link.get("remote_quality")) if share is not None]
+    shares = [share for share in (link["quality"], link["remote_quality"]) if share is not None]
     return f", {units.percent(min(shares))} arrives" if shares else ""
 
 
 def _autopilot(status: Report, reachable: bool) -> Stage:
     if reachable and (lost := sorted({each["system"] for each in status["vehicles"] if is_lost(each)})):
-        return Stage("Autopilot", "broken", f"Vehicle {', '.join(map(str, lost))} lost")
+        return Stage("Autopilot", "broken", f"{', '.join(vehicle_name(status, each) for each in lost)} lost")
     heard = {vehicle["system"] for vehicle in status["vehicles"] if not is_silent(vehicle["age"])}
     return _end("Autopilot", autopilot_age(status), reachable, heard)
 

@@ -1,27 +1,31 @@
 """The dashboard. It is drawn once for each snapshot, however many are open."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
+from mavsec.control import Report
 from mavsec.control.report import RadioReport, VehicleReport
 from mavsec.doctor.examine import has_fault
 from mavsec.doctor.margins import is_silent
+from mavsec.doctor.names import peer_name, vehicle_name
 from mavsec.doctor.paths import in_use, spare
 from mavsec.doctor.vehicles import LOW_BATTERY, battery_age, is_lost
 from mavsec.web.monitor import CHART_SECONDS, Snapshot
 from mavsec.web.views.chain import State, chain, is_up
 from mavsec.web.views.charts import charts
+from mavsec.web.views.findings import listed, named
 from mavsec.web.views.rendering import render
 
 _MOST_DETAILED = 3
 """With more links than this, each has only its row."""
 _OF_VEHICLES = {
-    "lost_vehicle": "is lost",
-    "low_battery": "has a low battery",
-    "old_battery": "has not reported its battery lately",
+    "lost_vehicle": ("is lost", "are lost"),
+    "gone_vehicle": ("has gone", "have gone"),
+    "low_battery": ("has a low battery", "have low batteries"),
+    "old_battery": ("has not reported its battery lately", "have not reported their batteries lately"),
 }
 
 
@@ -35,6 +39,7 @@ class Headline:
 @dataclass(frozen=True)
 class Card:
     vehicle: VehicleReport
+    name: str
     lost: bool
     silent: bool
     low_battery: bool
@@ -47,6 +52,7 @@ class Row:
     """Of one path, or one vehicle on a shared radio."""
 
     radio: RadioReport
+    name: str
     state: State
     word: str
 
@@ -75,7 +81,9 @@ def link_state(snapshot: Snapshot) -> tuple[State, str]:
 def headline(snapshot: Snapshot) -> Headline:
     findings = snapshot.verdict.findings
     alarms = [
-        f"{each.subject.capitalize()} {_OF_VEHICLES[each.code]}." for each in findings if each.code in _OF_VEHICLES
+        f"{named(subjects, snapshot.status)} {verbs[len(subjects) > 1]}."
+        for code, verbs in _OF_VEHICLES.items()
+        if (subjects := [each.subject for each in findings if each.code == code])
     ]
     if has_fault(findings):
         return Headline("broken", "Not fit to fly", " ".join(alarms))
@@ -101,24 +109,31 @@ def link_test(snapshot: Snapshot) -> Headline:
 
 def summary(snapshot: Snapshot) -> dict[str, Any]:
     """For the verdict, the chain and the findings."""
-    peers = {peer["id"]: peer for radio in snapshot.radios if is_up(radio) and (peer := radio["link"]["peer"])}
+    status, peers = snapshot.status, {}
+    for radio in snapshot.radios:
+        if status and is_up(radio) and (peer := radio["link"]["peer"]):
+            peers[peer["id"]] = {"name": peer_name(status, radio), "fingerprint": peer["fingerprint"]}
     return {
         "status": snapshot.status,
         "peers": list(peers.values()),
         "stages": chain(snapshot.status, snapshot.verdict.findings),
-        "findings": snapshot.verdict.findings,
-        "margins": snapshot.verdict.margins,
+        "findings": listed(snapshot.verdict.findings, status),
+        "margins": [replace(each, subject=named([each.subject], status)) for each in snapshot.verdict.margins],
     }
 
 
 @lru_cache(maxsize=1)
 def render_parts(snapshot: Snapshot, appliance: bool = False) -> Parts:
-    vehicles = snapshot.status["vehicles"] if snapshot.status else []
-    cards = sorted(map(_card, vehicles), key=lambda card: (not card.lost, card.silent))
+    status = snapshot.status
+    cards = [_card(status, vehicle) for vehicle in status["vehicles"]] if status else []
+    cards.sort(key=lambda card: (not card.lost, card.silent))
     history = {name: charts(points, snapshot.time) for name, points in snapshot.history.items()}
-    context = summary(snapshot) | {"appliance": appliance}
-    used = in_use(snapshot.status) if snapshot.status else []
-    rows = [_row(radio, radio in used) for radio in snapshot.radios]
+    context: dict[str, Any] = summary(snapshot) | {"appliance": appliance}
+    used = in_use(status) if status else []
+    rows = [_row(status, radio, radio in used) for radio in snapshot.radios] if status else []
+    # One vehicle's mode and battery stay on a phone's first screen. Several would push the cause off it.
+    first = [each for each in context["findings"] if each.level == "fault" and each.code not in _OF_VEHICLES]
+    context |= {"first": first if len(cards) > 1 else [], "names": {row.radio["name"]: row.name for row in rows}}
     detailed = used if len(used) <= _MOST_DETAILED else []
     return Parts(
         Markup(render("live/verdict.html", **context, headline=headline(snapshot), cards=cards)),
@@ -128,15 +143,17 @@ def render_parts(snapshot: Snapshot, appliance: bool = False) -> Parts:
     )
 
 
-def _row(radio: RadioReport, used: bool) -> Row:
+def _row(status: Report, radio: RadioReport, used: bool) -> Row:
+    name = named([radio["name"]], status)
     if is_up(radio):
-        return Row(radio, "ok", "Standby" if radio["link"].get("standby") else "Up")
-    return Row(radio, "broken", "Down") if used else Row(radio, "unknown", "Absent")
+        return Row(radio, name, "ok", "Standby" if radio["link"]["standby"] else "Up")
+    return Row(radio, name, "broken", "Down") if used else Row(radio, name, "unknown", "Absent")
 
 
-def _card(vehicle: VehicleReport) -> Card:
+def _card(status: Report, vehicle: VehicleReport) -> Card:
     low = (percent := vehicle["battery_percent"]) is not None and percent < LOW_BATTERY
-    return Card(vehicle, is_lost(vehicle), is_silent(vehicle["age"]), low, battery_age(vehicle))
+    name = vehicle_name(status, vehicle["system"])
+    return Card(vehicle, name, is_lost(vehicle), is_silent(vehicle["age"]), low, battery_age(vehicle))
 
 
 def _found(snapshot: Snapshot, code: str) -> bool:

@@ -121,14 +121,18 @@ def _input(key: str, info: FieldInfo, written: Any, loaded: Any) -> Input:
 
 
 def _kind(info: FieldInfo) -> Kind:
-    origin, leaves = typing.get_origin(info.annotation), _leaves(info.annotation)
-    if origin is dict:
+    containers, leaves = _containers(info.annotation), _leaves(info.annotation)
+    if dict in containers:
         return "rates"
-    if origin is tuple:
+    if tuple in containers:
         return "list" if int in leaves else "names"
     if bool in leaves:
         return "flag" if info.annotation is bool else "maybe"
     return "choice" if info.examples else "number" if {int, float} & set(leaves) else "text"
+
+
+def _containers(annotation: Any) -> list[Any]:
+    return [typing.get_origin(annotation), *(x for each in typing.get_args(annotation) for x in _containers(each))]
 
 
 def _leaves(annotation: Any) -> list[type]:

@@ -17,6 +17,7 @@ _environment = Environment(
 )
 _FIGURES = (units.rate, units.size, units.duration, units.percent, units.dbm, units.decibels)
 _environment.filters |= {each.__name__: each for each in (*_FIGURES, wording.sentence, wording.in_the_page)}
+_environment.globals["codes_page"] = "/manual/reference/troubleshooting.md"
 _environment.globals["wording"] = {"places": wording.PLACES, "phrases": list(wording.PHRASES.items())}
 
 

@@ -82,6 +82,14 @@ class Pilot:
         self.reach(self.control(name, within).filter(visible=True).first)
         self.tab.keyboard.press("Enter")
 
+    def double_tap(self, target):
+        """Twice on one spot, whatever has come to lie there."""
+        target.scroll_into_view_if_needed()
+        box = target.bounding_box()
+        for _ in range(2):
+            self.tab.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+            self.tab.wait_for_timeout(100)
+
     def unfold(self, name, within=None):
         self.reach((within or self.tab).locator("summary", has_text=name).first)
         self.tab.keyboard.press("Enter")

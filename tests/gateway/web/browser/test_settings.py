@@ -1,6 +1,7 @@
 """A form shows what is stored, loses no typing, and writes only what was changed."""
 
 import re
+import socket
 
 from playwright.sync_api import expect
 
@@ -81,6 +82,71 @@ def test_the_second_of_two_tabs_sees_the_change_and_adds_its_own(page, config, v
     expect(pilot.field("Name")).to_have_value("theirs")
 
 
+def test_a_merge_knows_an_endpoint_under_its_new_port(page, config, visit):
+    config.write_text(TWO)
+    pilot = visit(page).open("/settings")
+    pilot.type("Address", "udpin:127.0.0.1:14560", entry(pilot, 1))
+    pilot.press("Remove this endpoint", entry(pilot, 0))
+    pilot.press("Add an endpoint")
+    pilot.type("Address", "udpin:127.0.0.1:14552", entry(pilot, 1))
+    config.write_text(TWO + "read_only = true\n")
+    pilot.press("Save")
+    pilot.press("Save mine on top")
+    pilot.sees("Saved.")
+    assert [(e.url[-5:], e.read_only) for e in load_config(config).endpoint] == [("14560", True), ("14552", False)]
+
+
+@in_full
+def test_a_double_tap_has_one_effect_which_is_named(page, config, visit):
+    config.write_text(TWO)
+    pilot = visit(page).open("/settings")
+    pilot.double_tap(pilot.control("Remove this endpoint", entry(pilot, 1)))
+    pilot.sees("The endpoint udpin:127.0.0.1:14551 is removed when you save")
+    expect(pilot.tab.locator("#table-endpoint .entry")).to_have_count(1)
+    pilot.inspect("removed", whole=False)
+    pilot.press("Put it back")
+    pilot.double_tap(pilot.control("Add an endpoint"))
+    expect(pilot.tab.locator("#table-endpoint .entry")).to_have_count(3)
+
+    for name in ("first", "second"):
+        page.site.tokens.create(name, "read")
+    pilot.open("/system").double_tap(pilot.control("Revoke first"))
+    pilot.answer("the token first", "Revoke")
+    pilot.sees("The token first is revoked")
+    assert [token.name for token in page.site.tokens.all()] == ["second"]
+
+
+@in_full
+def test_a_save_brings_the_gateways_own_warning_which_goes_with_its_cause(live, rig, visit):
+    pilot = visit(live).open("/settings")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        pilot.press("Add an endpoint")
+        pilot.type("Address", f"tcpin:127.0.0.1:{taken.getsockname()[1]}", entry(pilot, 1))
+        pilot.press("Save")
+        expect(pilot.tab.locator(".savebar .warning")).to_contain_text(re.compile("Saved, but.*in use"))
+        expect(pilot.tab.locator("#notices")).to_contain_text("in use")
+    expect(pilot.tab.get_by_text("in use", exact=False).and_(pilot.tab.locator("li, p"))).to_have_count(0)
+    pilot.unfold("Flight logs")
+    pilot.type("Folder", f"{rig.ground.config}/logs")
+    pilot.press("Save")
+    expect(pilot.tab.locator(".savebar .warning")).to_contain_text(re.compile("Saved, but.*Cannot write to"))
+
+
+@in_full
+def test_typing_during_a_save_stays_and_is_saved_next(page, config, visit):
+    config.write_text(TWO)
+    pilot, held = visit(page).open("/settings"), []
+    pilot.tab.route("**/api/config", lambda route: held.append(route), times=1)
+    pilot.type("Name", "first")
+    pilot.press("Save")
+    pilot.type("Name", "second", entry(pilot, 1))
+    held[0].continue_()
+    pilot.sees("Saved.")
+    expect(pilot.field("Name", entry(pilot, 1))).to_have_value("second")
+    pilot.press("Save")
+    until(lambda: [each.name for each in load_config(config).endpoint] == ["first", "second"])
+
+
 @in_full
 def test_keeping_a_dead_link_needs_an_answer_and_a_trial_has_an_outcome(live, rig, visit):
     pilot = visit(live).open("/settings")
@@ -97,10 +163,26 @@ def test_keeping_a_dead_link_needs_an_answer_and_a_trial_has_an_outcome(live, ri
     pilot.pick("Cipher", "chacha20-poly1305")
     pilot.press("Save")
     pilot.sees("Saved, on trial")
-    live.site.settings._deadline = 0
+    live.site.settings.trial.deadline = 0
     pilot.sees("The last change was rolled back")
     expect(pilot.tab.get_by_text("on trial")).to_have_count(0)
     expect(pilot.field("Cipher")).to_have_value("aes-256-gcm")
+
+
+@in_full
+def test_a_refusal_goes_when_it_stops_being_true(live, rig, visit):
+    pilot = visit(live).open("/settings")
+    pilot.choose("Cipher", "aes-256-g")
+    pilot.press("Save")
+    pilot.press("Keep")
+    pilot.answer("The link is down with the new settings", "Cancel")
+    pilot.type("Name", "other")
+    pilot.press("Save")
+    pilot.sees("still on trial")
+    live.site.settings.trial.deadline = 0
+    pilot.sees("The last change was rolled back")
+    expect(pilot.tab.locator("#state")).to_contain_text("Link up")
+    expect(pilot.tab.locator("main").get_by_text(re.compile("link is down|on trial"))).to_have_count(0)
 
 
 @in_full

@@ -59,6 +59,9 @@ def test_the_wizard_from_nothing_to_a_live_link(tmp_path, visit):
         ground.sees("srf at 57600 baud")
         ground.inspect("wizard-radio")
         ground.press("Next")
+        assert "choose eu868," in ground.error_beside("Region")
+        ground.pick("Region", "unlimited")
+        ground.press("Next")
         ground.reach(ground.field("On the vehicle"))
         ground.tab.keyboard.press("ArrowDown")
         ground.press("Next")
@@ -81,6 +84,7 @@ def test_the_wizard_from_nothing_to_a_live_link(tmp_path, visit):
 
         air = pilots["air"].open("/setup")
         air.type("Serial port", str(ptys.air))
+        air.choose("Model", "Ciseco")
         air.type("Baud", "57600")
         air.press("Next")
         air.tick("On the vehicle")
@@ -142,9 +146,9 @@ def test_a_forced_change_rolls_back(armed, rig, visit):
     pilot.press("Force it")
     pilot.sees("Otherwise they roll back in")
     pilot.sees("Link down")
-    armed.site.settings._deadline += 600
+    armed.site.settings.trial.deadline += 600
     pilot.inspect("trial", whole=False)
-    armed.site.settings._deadline = 0
+    armed.site.settings.trial.deadline = 0
     pilot.sees("The last change was rolled back")
     pilot.sees("Link up")
     expect(pilot.field("Cipher")).to_have_value("")

@@ -59,7 +59,7 @@ def test_the_doctor_follows_the_link_and_the_vehicle_stays_in_view(flying, rig, 
     pilot = tools.open("/")
     pilot.tab.set_viewport_size(SMALL_PHONE)
     pilot.verdict_is("Not fit to fly")
-    pilot.sees("Vehicle 1 is lost")
+    pilot.sees("air (system 1) is lost")
     pilot.picture("small-phone")
     for figure in ("Mode", "Battery"):
         expect(pilot.tab.locator(".figures div", has_text=figure)).to_be_in_viewport(ratio=1)
@@ -97,7 +97,7 @@ def test_the_headline_claims_only_what_it_checked(live, rig, visit):
         expect(pilot.tab.locator(".figures .old dt")).to_have_text(re.compile(r"Battery, \d+\ss ago"))
         host.muted = True
         pilot.verdict_is("Not fit to fly")
-        pilot.sees("Vehicle 2 is lost")
+        pilot.sees("air (system 2) is lost")
         pilot.inspect("vehicle-lost")
 
 
@@ -130,6 +130,8 @@ def test_a_dead_far_end_and_then_one_of_another_fleet(live, rig, visit):
     findings = pilot.tab.locator(".findings")
     assert "`" not in findings.inner_text() and findings.get_by_role("link").count()
     pilot.inspect("foreign-fleet")
+    pilot.press("foreign_fleet", findings)
+    expect(pilot.tab.locator("#foreign_fleet")).to_be_in_viewport()
 
 
 @in_full
@@ -193,6 +195,7 @@ def test_a_verdict_goes_with_its_file_and_a_form_leads_to_its_key(page, tmp_path
     keys.save_node(page.site.file.keys_folder(), fleet.issue_pair()[1])
     for name, content in {"flight": b"flight", "other": b"other", "fleet.pub": b"", "m": fleet.to_bytes()}.items():
         (tmp_path / name).write_bytes(content)
+    (tmp_path / "signer").write_bytes(key.to_bytes())
     with (tmp_path / "flight").open("rb") as file:
         (tmp_path / "sig").write_bytes(sealing.sign(file, key, "log"))
     pilot = visit(page).open("/tools")
@@ -203,11 +206,19 @@ def test_a_verdict_goes_with_its_file_and_a_form_leads_to_its_key(page, tmp_path
     pilot.sees("Good:")
     pilot.attach("File", tmp_path / "other")
     expect(pilot.tab.get_by_text("Good:")).to_be_hidden()
+    pilot.press("Verify")
+    pilot.sees("Not good: do not trust other")
     pilot.attach("fleet.pub", tmp_path / "fleet.pub")
+    expect(pilot.tab.get_by_text("Not good")).to_be_hidden()
     pilot.press("Verify")
     assert "empty" in pilot.error_beside("fleet.pub")
 
+    pilot.tab.set_viewport_size(SMALL_PHONE)
     pilot.unfold("Sign a log")
+    pilot.attach("File", tmp_path / "flight")
+    pilot.attach("Signing key", tmp_path / "signer")
+    pilot.press("Sign")
+    expect(pilot.control("Download flight.sig")).to_be_in_viewport(ratio=1)
     pilot.press("Make one under Keys")
     pilot.sees("To make a key for files, first open the fleet")
     pilot.attach("Master key", tmp_path / "m")
