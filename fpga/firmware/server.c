@@ -1,4 +1,4 @@
-/* Serves requests on the UART, one at a time. Fields are little-endian words:
+/* Serves requests on the UART, one at a time, at 3,000,000 baud, 8N1. Fields are little-endian words:
  *
  *   request   version, command, slot, sequence | body
  *   reply     version, status,  0,    sequence | body, only with GCM_OK
@@ -9,7 +9,9 @@
  *   OPEN      text and aad lengths | nonce | tag | aad | text     ->  plaintext
  *   WIPE                                                          ->
  *
- * The associated data is padded to a whole word. Nothing of a request or its reply stays in RAM afterwards.
+ * The associated data is padded to a whole word. Nothing of a request or its reply stays in RAM afterwards; the
+ * UART's two FIFOs keep their last 16 bytes, which no request can read. A status is an error of rtl/gcm.vh, or 8 for
+ * another version of this protocol.
  */
 #include <stdbool.h>
 

@@ -13,16 +13,16 @@ localparam [2:0] OP_SEAL     = 3'd1;
 localparam [2:0] OP_OPEN     = 3'd2;
 localparam [2:0] OP_NEW_KEY  = 3'd3;  // puts the slot out of use, and awaits eight words of key
 localparam [2:0] OP_LOAD_KEY = 3'd4;  // expands those words into the slot
-localparam [2:0] OP_WIPE     = 3'd5;  // the front ends turn this into a reset
+localparam [2:0] OP_WIPE     = 3'd5;  // the front ends make this a reset, which erases keys and buffers in 512 cycles
 
 localparam [2:0] ERROR_NONE       = 3'd0;
-localparam [2:0] ERROR_FORGED     = 3'd1;
-localparam [2:0] ERROR_NO_KEY     = 3'd2;
+localparam [2:0] ERROR_FORGED     = 3'd1;  // the tag did not verify
+localparam [2:0] ERROR_NO_KEY     = 3'd2;  // the slot is empty or does not exist
 localparam [2:0] ERROR_TOO_LONG   = 3'd3;
-localparam [2:0] ERROR_BUSY       = 3'd4;
+localparam [2:0] ERROR_BUSY       = 3'd4;  // a write during a record or a wipe
 localparam [2:0] ERROR_COMMAND    = 3'd5;
-localparam [2:0] ERROR_FRAMING    = 3'd6;
-localparam [2:0] ERROR_INCOMPLETE = 3'd7;
+localparam [2:0] ERROR_FRAMING    = 3'd6;  // too few or too many bytes, chip select raised in mid-byte, or a bad CRC
+localparam [2:0] ERROR_INCOMPLETE = 3'd7;  // on SPI, a start before all inputs were written
 
 // What the sequencer is reading.
 localparam [1:0] PART_AAD     = 2'd0;

@@ -1,4 +1,6 @@
-// The accelerator on seven pins. SCK may run at up to an eighth of `clk`.
+// The accelerator on seven pins. SCK may run at up to an eighth of `clk`: it must stay high, and low, for four
+// cycles, and so must the chip select between commands. At 50 MHz that leaves 20 ns for pins and wires, and the
+// accelerator paper's 10 MHz needs 80 MHz.
 // MISO is always driven: on a shared bus, put a tristate buffer on it, enabled by `cs_n`.
 `default_nettype none
 

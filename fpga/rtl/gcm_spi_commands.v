@@ -1,4 +1,22 @@
-// The SPI commands: one for each chip select. docs/internals/fpga-interfaces.md lists them.
+// The SPI commands: one for each chip select. Those with a * are the accelerator paper's, and need no others, since a
+// reset or a wipe selects slot 0 and lengths of 28 and 48.
+//
+//   01 * write the selected slot's key, 32 bytes      10 * start sealing
+//   02 * write the nonce, 12 bytes                    11   start opening
+//   03 * write the text                               20 * read the text
+//   04 * write the associated data                    21 * read the tag, after sealing
+//   05   write the tag to verify, 16 bytes            30   wipe
+//   06   set the lengths: associated data, then       F0 * read the status, 1 or 2 bytes
+//        text, 2 big-endian bytes each                F1   read "GCM" and the version
+//   07   select a key slot, 1 byte
+//
+// The status's first byte is 1 if a result can be read. Its second has busy in bit 7, and in bits 2 to 0 the first
+// error since it was last read. `irq` rises when a started record ends, and falls at the next write. To seal:
+//
+//   07 01 | 01 key | 06 00 02 00 20 | 02 nonce | 04 data | 03 text | 10 | F0 until it gives 01 00 | 20 | 21
+//
+// Inputs last from one record to the next, so write a new nonce for each record that is sealed. New lengths need new
+// text and associated data. A key that is cut short leaves its slot empty.
 //
 // A command that writes takes effect when the chip select rises, and only after exactly its number of bytes. Any error
 // discards the result and all inputs but the keys, so a record never starts on bytes that an earlier one left behind.

@@ -1,4 +1,18 @@
-// The accelerator as 4 KiB on a 32-bit Wishbone bus. docs/internals/fpga-interfaces.md has the map.
+// The accelerator as 4 KiB on a 32-bit Wishbone bus, at 0x80000000 in the SoC. fpga/firmware/gcm.c is a driver.
+//
+//   000  write  the text, then the associated data from the next multiple of 16
+//   3F0  write  the tag to verify
+//   400  read   the resulting text
+//   7F0  read   the resulting tag
+//   800  write  an operation of gcm.vh, with the slot in bits 9 and 8
+//   804  read   done in bit 0, the error in bits 10 to 8, busy in bit 15
+//   808  write  the text's length in the low half, and the associated data's in the high half
+//   80C  write  the key, as eight words between OP_NEW_KEY and OP_LOAD_KEY
+//   810  write  the nonce, 12 bytes
+//   81C  read   "GCM" and the version
+//
+// After an error only a wipe runs, until the status has been read with busy clear. The input buffer keeps its bytes,
+// so whoever has the bus can seal them again: wipe before you hand it over.
 //
 // Buffers, nonce and key are bytes in the order of a little-endian CPU's memory. Registers take whole words.
 // Every access takes three cycles: one for each of the word's two digits, and the acknowledgement.

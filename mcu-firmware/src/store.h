@@ -1,4 +1,9 @@
-/* The one record that outlives a reset. A power cut at any point leaves the old record or the new one. */
+/* The one record that outlives a reset. A power cut at any point leaves the old record or the new one.
+ *
+ * It lives in one of two banks: flash sectors 2 and 3 on the STM32, and EEPROM addresses 256 and 512 on the AVR. Of
+ * those that start with "ms" and pass their CRC-32, the one with the higher serial counts. A change of the secret is
+ * saved twice, which removes the old one.
+ */
 #ifndef STORE_H
 #define STORE_H
 

@@ -1,4 +1,4 @@
-"""The bare core, on SPI. docs/internals/fpga-interfaces.md lists the commands."""
+"""The bare core, on SPI. fpga/rtl/gcm_spi_commands.v lists the commands."""
 
 import struct
 import sys
