@@ -5,6 +5,7 @@ from mavsec.keys.credentials import Key, PublicFleet, Recipient
 from mavsec.keys.document import MAX_FILE_SIZE
 from mavsec.keys.enrolment import Pending, Request, answering_fleet
 from mavsec.keys.fleet import Fleet, make_pair
+from mavsec.keys.fleet_folder import pair
 from mavsec.keys.node import Node
 from mavsec.keys.passphrase import PassphraseError
 from mavsec.keys.store import (
@@ -12,7 +13,6 @@ from mavsec.keys.store import (
     load_node,
     load_pending,
     load_public_fleet,
-    pair,
     read_key_file,
     save_node,
     save_pending,

@@ -1,9 +1,10 @@
-"""How a fleet speaks to its nodes: it signs with Ed25519, and seals to a node's update key with X25519.
+"""How a fleet speaks to its nodes: it signs with Ed25519, and seals for a node's update key with X25519.
 
 Both are libsodium's, and neither is a FourQ key. The pre-shared key is there to keep a link closed even if our
 FourQ has a flaw, so its delivery must not rest on FourQ either.
 """
 
+import hmac
 import json
 from collections.abc import Mapping
 
@@ -26,6 +27,29 @@ def public_authority(seed: bytes) -> bytes:
 
 def public_update_key(secret: bytes) -> bytes:
     return bindings.crypto_scalarmult_base(secret)
+
+
+def shared_with_node(seed: bytes, update_key: bytes) -> bytes:
+    """The secret that only the fleet and one node can work out. A node knows no X25519 key of the fleet but this."""
+    secret = bindings.crypto_sign_ed25519_sk_to_curve25519(bindings.crypto_sign_seed_keypair(seed)[1])
+    return bindings.crypto_scalarmult(secret, update_key)
+
+
+def shared_with_fleet(update_secret: bytes, authority: bytes) -> bytes:
+    try:
+        return bindings.crypto_scalarmult(update_secret, bindings.crypto_sign_ed25519_pk_to_curve25519(authority))
+    except CryptoError:
+        raise MavsecError("this node's copy of the fleet's key is not valid; install its bundle again") from None
+
+
+def own_key(seed: bytes, purpose: bytes) -> bytes:
+    """A secret for one purpose, which only the master key gives."""
+    return hmac.digest(seed, purpose, "sha256")
+
+
+def own_update_secret(seed: bytes) -> bytes:
+    """Opens what the fleet has sealed for itself."""
+    return own_key(seed, b"mavsec own update key 1")
 
 
 def write_signed(kind: Kind, values: Mapping[str, object], fleet_key: bytes, seed: bytes) -> bytes:

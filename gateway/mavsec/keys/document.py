@@ -7,7 +7,7 @@ not matter. The checksum finds accidents only.
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +15,6 @@ from mavsec.errors import MavsecError
 from mavsec.keys.certificate import MAX_U32, SIZE, Certificate
 from mavsec.keys.names import clean_name
 
-VERSION = 1
 MAX_FILE_SIZE = 2 * 1024 * 1024
 KEY_SIZE = 32
 
@@ -27,20 +26,38 @@ class Kind:
     format: str
     noun: str
     cure: str
+    version: int = 1
+    """The one that is written. Every earlier one is read."""
 
 
 NODE = Kind("mavsec node", "a node's key", "copy the node's bundle again, or issue a new node")
 KEY = Kind("mavsec key", "a signing or sealing key", "restore it from a backup, or issue a new key")
 RECIPIENT = Kind("mavsec recipient", "a sealing key's public half", "copy it again")
-MASTER = Kind("mavsec master key", "a fleet's master key", "restore it from a backup")
+MASTER = Kind("mavsec master key", "a fleet's master key", "restore it from a backup", 2)
 PUBLIC = Kind("mavsec fleet", "a fleet's public key", "copy it again, or run `mavsec fleet publish`")
-UPDATE = Kind("mavsec update", "a fleet's update", "copy it again, or run `mavsec fleet publish`")
+UPDATE = Kind("mavsec update", "a fleet's update", "copy it again, or run `mavsec fleet publish`", 2)
 PENDING = Kind("mavsec pending request", "a request's secret half", "make a new request with --force")
 REQUEST = Kind("mavsec request", "a node's request", "copy it again from the node")
 ANSWER = Kind("mavsec answer", "an answer to a request", "copy it again")
 SIGNATURE = Kind("mavsec signature", "a signature", "copy it again")
 REVOCATIONS = Kind("mavsec revocations", "a node's list of revocations", "apply the fleet's newest update again")
-_KINDS = (NODE, KEY, RECIPIENT, MASTER, PUBLIC, UPDATE, PENDING, REQUEST, ANSWER, SIGNATURE, REVOCATIONS)
+UNSAVED = Kind("mavsec unsaved keys", "a list of keys that wait to be saved", "remove it")
+PROPOSAL = Kind("mavsec proposal", "a gateway's keys in a proposed fleet", "make the keys again")
+_KINDS = (
+    NODE,
+    KEY,
+    RECIPIENT,
+    MASTER,
+    PUBLIC,
+    UPDATE,
+    PENDING,
+    REQUEST,
+    ANSWER,
+    SIGNATURE,
+    REVOCATIONS,
+    UNSAVED,
+    PROPOSAL,
+)
 
 
 class Fields:
@@ -109,7 +126,7 @@ def canonical(values: Mapping[str, object]) -> bytes:
 
 
 def headed(kind: Kind, values: Mapping[str, object]) -> dict[str, object]:
-    return {"format": kind.format, "version": VERSION, **values}
+    return {"format": kind.format, "version": kind.version, **values}
 
 
 def write(kind: Kind, values: Mapping[str, object]) -> bytes:
@@ -136,18 +153,25 @@ def reading(kind: Kind, data: bytes, source: str) -> Iterator[Fields]:
         raise MavsecError(f"{source} is damaged or not {kind.noun} ({error}); {kind.cure}") from None
 
 
+def kind_of(data: bytes) -> Kind | None:
+    """What a file says that it is. `reading` checks that."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return {kind.format: kind for kind in _KINDS}[json.loads(data)["format"]]
+    return None
+
+
 def _check_envelope(kind: Kind, fields: Fields, source: str) -> None:
     found = fields.text("format")
     for other in _KINDS:
         if other.format == found != kind.format:
             raise MavsecError(f"{source} is {other.noun}, not {kind.noun}; choose the right file")
     version = fields.number("version")
-    if version > VERSION:
-        raise MavsecError(f"{source} has format version {version}, and this mavsec reads {VERSION}; update mavsec")
+    if version > kind.version:
+        raise MavsecError(f"{source} has format version {version}, and this mavsec reads {kind.version}; update mavsec")
     stored = fields.values.pop("checksum", None)
     if stored != _checksum(fields.values):
         raise ValueError("its checksum is wrong, as after any edit")
-    if (found, version) != (kind.format, VERSION):
+    if found != kind.format or not version:
         raise ValueError("its format is unknown")
 
 

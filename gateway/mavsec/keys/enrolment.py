@@ -101,7 +101,7 @@ class Pending:
                 authority=authority_key,
                 private_key=self.secret and crypto.accept(fleet_key, bytes(certificate), self.secret, share),
                 update_secret=self.update_secret,
-                **standing(fields, sealed),
+                **standing(fields, sealed, source),
             )
         if self.secret is None:
             if enrol is None:

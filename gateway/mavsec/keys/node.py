@@ -1,15 +1,21 @@
-"""A gateway's keys: who it is, and what its fleet last told it."""
+"""A gateway's keys: who it is, and what its fleet has told it.
+
+What it is told is merged with what it knows, so no update, however old, takes a revocation or a peer away by accident.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any, Self
 
 from mavsec import crypto
 from mavsec.errors import MavsecError
 from mavsec.handshake import Handshaker
-from mavsec.keys import authority, document, epochs
+from mavsec.keys import authority, document, epochs, part
 from mavsec.keys.certificate import MAX_EPOCH, Certificate
 from mavsec.keys.document import Fields
+from mavsec.keys.part import Part
+from mavsec.keys.update import Update, newest
 
 
 @dataclass(frozen=True)
@@ -30,10 +36,29 @@ class Node:
     peer_names: Mapping[int, str] = field(repr=False, hash=False)
     earlier: epochs.Earlier = field(default=(), repr=False)
     """Only a ground has any."""
+    pairings: Mapping[int, int] = field(default_factory=dict, repr=False, hash=False)
+    """As in a part. A peer that only a file of version 1 has named has no count."""
+    updates: tuple[Update, ...] = field(default=(), repr=False, hash=False)
+    """A ground keeps the fleet's newest update, or several that wait for the master key to merge them."""
+    delivers: bool = field(default=False, repr=False)
+    """This is a ground, and a vehicle may lack what its updates say."""
 
     @property
     def fleet_fingerprint(self) -> str:
         return authority.fleet_fingerprint(self.fleet_key, self.authority)
+
+    @property
+    def is_revoked(self) -> bool:
+        return self.certificate.node_id in self.revoked
+
+    @property
+    def unmerged(self) -> bool:
+        """It holds changes that were made apart, and that only the master key can make one roster of."""
+        return len(self.updates) > 1 or not all(update.is_in(self._epoch) for update in self.updates)
+
+    @property
+    def _epoch(self) -> epochs.Epoch:
+        return epochs.Epoch.of(self.epoch, self.psk)
 
     def handshaker(self) -> Handshaker:
         if self.private_key is None:
@@ -58,6 +83,7 @@ class Node:
                 "peers": document.name_rows(peers),
                 "revoked": sorted(self.revoked),
                 **epochs.to_fields(self.earlier),
+                **history(self.pairings, self.updates, self.delivers),
             },
         )
 
@@ -71,7 +97,7 @@ class Node:
                 authority=fields.binary("authority"),
                 private_key=fields.binary("private_key") if "private_key" in fields else None,
                 update_secret=fields.binary("update_secret"),
-                **standing(fields, fields),
+                **standing(fields, fields, source),
             )
             if node.certificate.use != "link":
                 raise ValueError("its certificate is not for a link")
@@ -79,28 +105,61 @@ class Node:
             return node
 
     def updated(self, data: bytes, source: str = "the update") -> Self:
-        """This node after its fleet's update. An update that it already has changes nothing."""
-        with document.reading(document.UPDATE, data, source) as fields:
-            signer = authority.signer(fields, source)
-            if signer != (self.fleet_key, self.authority):
-                raise MavsecError(
-                    f"{source} is from fleet {authority.fleet_fingerprint(*signer)}, and {self.name} belongs to "
-                    f"{self.fleet_fingerprint}; use its own fleet's update"
-                )
-            if self.certificate.node_id in fields.ids("revoked"):
-                raise MavsecError(f"{source} revokes {self.name}; issue a new node for this gateway")
-            boxes = {row.number("id"): row for row in fields.rows("nodes")}
-            if self.certificate.node_id not in boxes:
-                raise MavsecError(f"{source} has no part for {self.name}; make one with the newest master key")
-            secret = authority.unseal(boxes[self.certificate.node_id].binary("sealed", None), self.update_secret)
-            node = replace(self, **standing(fields, secret)).remembering(self)
-        node.check_follows(self, source)
-        for peer in self.peers - node.revoked - boxes.keys():
+        """This node after its fleet's update, or after its own parts of updates. What it has changes nothing."""
+        if data.startswith(part.MAGIC):
+            shared = authority.shared_with_fleet(self.update_secret, self.authority)
+            return reduce(type(self).taking, Part.read_all(data, shared, source), self)
+        update, own = Update.from_bytes(data, source), self.certificate.node_id
+        if update.public_keys != (self.fleet_key, self.authority):
             raise MavsecError(
-                f"{source} would cut off {self.peer_names.get(peer, 'a peer')}, which it does not know, so it comes "
-                "from an outdated copy of the master key; repeat the change with the newest copy"
+                f"{source} is from fleet {update.fingerprint}, and {self.name} belongs to {self.fleet_fingerprint}; "
+                "use its own fleet's update"
             )
-        return node
+        if own in update.revoked:
+            raise MavsecError(f"{source} revokes {self.name}; issue a new node for this gateway")
+        node = self.following(update, source)
+        if replace(node, updates=self.updates) == self and update.serial < self.serial and len(node.updates) < 2:
+            raise older(source, update.serial, self)
+        if node == self and own not in update.boxes:
+            raise MavsecError(f"{source} has no part for {self.name}; use an update from where that was issued")
+        return replace(node, delivers=bool(node.updates))
+
+    def following(self, update: Update, source: str = "the update") -> Self:
+        """As `updated`, for an update of its own fleet, and with no refusal."""
+        node, own = self.without(update.revoked), self.certificate.node_id
+        ground = self.certificate.role == "ground"
+        if own in update.boxes:
+            told = update.open_part(own, self.update_secret, source)
+            if ground:
+                strangers = {peer: name for peer, name in node.peer_names.items() if peer not in update.boxes}
+                # Its vehicles follow it, so it enters no epoch that leaves one behind, or that a revoked one knows.
+                epoch = node.epoch if strangers or node.revoked - update.revoked else told.epoch
+                told = replace(told, epoch=epoch, peer_names={**strangers, **told.peer_names})
+            node = node.taking(told)
+        return replace(node, updates=newest([*node.updates, update])) if ground else node
+
+    def taking(self, told: Part) -> Self:
+        """Revocations add up, a later epoch wins, and so does the higher count of each pairing."""
+        pairings = {peer: max(self.pairings.get(peer, 0), count) for peer, count in told.pairings.items()}
+        pairings = {**self.pairings, **pairings}
+        uncounted = set(told.peer_names if told.serial > self.serial else self.peers) - pairings.keys()
+        peers = frozenset(uncounted | {peer for peer, count in pairings.items() if count % 2})
+        names = {peer: name for peer, name in {**self.peer_names, **told.peer_names}.items() if peer in peers}
+        node = replace(self, serial=max(self.serial, told.serial), pairings=pairings, peers=peers, peer_names=names)
+        if told.epoch > self.epoch:
+            node = replace(node, epoch=told.epoch, psk=told.psk, earlier=())
+        if node.psk == told.psk:
+            node = replace(node, earlier=epochs.merged(node.psk, *told.earlier, *node.earlier))
+        return node.remembering(self).without(told.revoked)
+
+    def as_part(self) -> Part:
+        state = self.serial, self.epoch, self.revoked, self.psk, self.pairings, self.peer_names, self.earlier
+        return Part(self.certificate.node_id, *state)
+
+    def parts_for(self, vehicle: int) -> bytes:
+        """What a ground hands to a vehicle. None of it takes the vehicle past this ground's epoch."""
+        usable = (update for update in self.updates if update.epoch < self.epoch or update.is_in(self._epoch))
+        return b"".join(update.part_for(vehicle) for update in usable)
 
     def remembering(self, other: "Node") -> Self:
         """If this is a ground: it can also reach vehicles in the epochs that the other, of its fleet, has known."""
@@ -110,32 +169,35 @@ class Node:
         return replace(self, earlier=epochs.merged(self.psk, *known))
 
     def without(self, revoked: frozenset[int]) -> Self:
-        """This node, knowing of these revocations too."""
-        names = {peer: name for peer, name in self.peer_names.items() if peer not in revoked}
-        return replace(self, revoked=self.revoked | revoked, peers=self.peers - revoked, peer_names=names)
-
-    def check_follows(self, old: "Node", source: str) -> None:
-        """Refuses to go back: to an earlier state, an earlier pre-shared key, or fewer revocations."""
-        if self.serial < old.serial:
-            raise MavsecError(
-                f"{source} is older (change {self.serial}) than what {old.name} has (change {old.serial}); "
-                "use the fleet's newest update"
-            )
-        if (
-            self.epoch < old.epoch
-            or not self.revoked >= old.revoked
-            or (self.epoch == old.epoch and self.psk != old.psk)
-            or (self.serial == old.serial and (self.epoch, self.peers) != (old.epoch, old.peers))
-        ):
-            raise MavsecError(
-                f"{source} contradicts what {old.name} has, so it is old or comes from an outdated copy of the master "
-                "key; use the newest copy's update"
-            )
+        """This node, knowing of these revocations too. If its own is among them, it has no peer."""
+        revoked |= self.revoked
+        gone = revoked | self.peers if self.certificate.node_id in revoked else revoked
+        names = {peer: name for peer, name in self.peer_names.items() if peer not in gone}
+        pairings = {peer: count for peer, count in self.pairings.items() if peer not in gone}
+        return replace(self, revoked=revoked, peers=self.peers - gone, peer_names=names, pairings=pairings)
 
 
-def standing(public: Fields, secret: Fields) -> dict[str, Any]:
-    """The fields of a Node that an update replaces."""
+def older(source: str, serial: int, node: Node) -> MavsecError:
+    return MavsecError(
+        f"{source} is older (change {serial}) than what {node.name} has (change {node.serial}); "
+        "use the fleet's newest update"
+    )
+
+
+def history(pairings: Mapping[int, int], updates: tuple[Update, ...], delivers: bool) -> dict[str, object]:
+    """The fields of a bundle or an answer that the first releases did not have."""
+    values = {
+        "pairings": [{"id": peer, "count": count} for peer, count in sorted(pairings.items())],
+        "updates": [update.fields.values for update in updates],
+        "delivers": delivers,
+    }
+    return {key: value for key, value in values.items() if value}
+
+
+def standing(public: Fields, secret: Fields, source: str) -> dict[str, Any]:
+    """The fields of a Node that updates change."""
     names = secret.names("peers")
+    pairings, updates = (public.rows(key) if key in public else [] for key in ("pairings", "updates"))
     return {
         "serial": public.number("serial"),
         "epoch": public.number("epoch", MAX_EPOCH),
@@ -144,6 +206,9 @@ def standing(public: Fields, secret: Fields) -> dict[str, Any]:
         "peers": frozenset(names),
         "peer_names": names,
         "earlier": epochs.from_fields(secret),
+        "pairings": {row.number("id"): row.number("count") for row in pairings},
+        "updates": tuple(Update.from_fields(row, source) for row in updates),
+        "delivers": "delivers" in public and public.flag("delivers"),
     }
 
 

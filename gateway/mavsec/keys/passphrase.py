@@ -31,9 +31,13 @@ class PassphraseError(MavsecError):
     """The master key has a passphrase, and none or a wrong one was given."""
 
 
-def lock(values: Mapping[str, object], passphrase: str) -> dict[str, object]:
+def check_passphrase(passphrase: str) -> None:
     if not MIN_LENGTH <= len(passphrase.strip()) <= MAX_LENGTH:
         raise MavsecError(f"a passphrase needs {MIN_LENGTH} to {MAX_LENGTH} characters; a few unrelated words do well")
+
+
+def lock(values: Mapping[str, object], passphrase: str) -> dict[str, object]:
+    check_passphrase(passphrase)
     salt, nonce = os.urandom(_SALT_SIZE), os.urandom(_NONCE_SIZE)
     key = _derive(passphrase, salt, PASSES, MEMORY_MIB)
     box = bindings.crypto_aead_xchacha20poly1305_ietf_encrypt(document.canonical(values), _LABEL, nonce, key)

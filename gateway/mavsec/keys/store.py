@@ -1,10 +1,11 @@
-"""Keys on disk. A node is a folder with node.key; a fleet is fleet.key, with fleet.pub and fleet.update beside it."""
+"""Key files on disk, and a node's folder. All that a node knows is in its node.key, so one write changes it whole."""
 
+import glob
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import reduce
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,8 +15,7 @@ from mavsec.keys import revocations
 from mavsec.keys.credentials import PublicFleet
 from mavsec.keys.document import MAX_FILE_SIZE
 from mavsec.keys.enrolment import Pending
-from mavsec.keys.fleet import Fleet
-from mavsec.keys.node import Node
+from mavsec.keys.node import Node, older
 
 T = TypeVar("T")
 
@@ -51,7 +51,24 @@ def write_key_file(path: Path, data: bytes, *, overwrite: bool = False, mode: in
         refuse_existing(path)
     with files.explained("write", path):
         files.make_folder(path.parent)
+        sweep(path)
         files.write_atomic(path, data, mode=mode, overwrite=overwrite)
+
+
+def remove_key_file(path: Path) -> None:
+    sweep(path)
+    if present(path):
+        with files.explained("remove", path):
+            path.unlink(missing_ok=True)
+            files.sync_folder(path.parent)
+
+
+def sweep(path: Path) -> None:
+    """Removes what a killed writer of this file left beside it, which may hold a private key."""
+    path = Path(os.path.realpath(path))
+    with suppress(OSError):
+        for leftover in path.parent.glob(f".{glob.escape(path.name[:40])}.????????.partial"):
+            leftover.unlink()
 
 
 def load_node(folder: str | Path) -> Node:
@@ -59,6 +76,9 @@ def load_node(folder: str | Path) -> Node:
     if not present(folder / NODE_FILE):
         raise MavsecError(_why_no_node(folder))
     node = read_key_file(folder / NODE_FILE, Node.from_bytes)
+    if node.certificate.role == "ground" and not node.updates:  # earlier releases kept its update beside it
+        with suppress(MavsecError):
+            node = read_key_file(folder / UPDATE_FILE, node.updated)
     return node.without(_revocations(folder).get(node.fleet_fingerprint, frozenset()))
 
 
@@ -70,19 +90,24 @@ def _revocations(folder: str | Path) -> revocations.Revocations:
         return {}
 
 
-def _remember(folder: str | Path, *nodes: Node | None) -> None:
-    """Comes before node.key is replaced, so that no power cut falls between forgetting and remembering."""
+def _remember(folder: str | Path, node: Node | None) -> None:
+    """For the old node it comes before node.key is replaced, so that no power cut can forget a revocation."""
     known = dict(before := _revocations(folder))
-    for node in nodes:
-        if node and node.revoked:
-            known[node.fleet_fingerprint] = known.get(node.fleet_fingerprint, frozenset()) | node.revoked
+    if node and node.revoked:
+        known[node.fleet_fingerprint] = known.get(node.fleet_fingerprint, frozenset()) | node.revoked
     if known != before:
         write_key_file(Path(folder) / REVOCATIONS_FILE, revocations.to_bytes(known), overwrite=True)
 
 
 def _replace_node(folder: str | Path, old: Node | None, node: Node, overwrite: bool = True) -> None:
-    _remember(folder, old, node)
-    write_key_file(Path(folder) / NODE_FILE, node.to_bytes(), overwrite=overwrite)
+    if len(data := node.to_bytes()) > MAX_FILE_SIZE:
+        raise MavsecError(f"{node.name} cannot keep so many unmerged updates; merge them with `mavsec fleet merge`")
+    _remember(folder, old)
+    if node.delivers:
+        write_key_file(Path(folder) / UPDATE_FILE, node.updates[0].to_bytes(), overwrite=True)
+    write_key_file(Path(folder) / NODE_FILE, data, overwrite=overwrite)
+    with suppress(MavsecError):  # the change has happened, and node.key holds these too
+        _remember(folder, node)
 
 
 def _why_no_node(folder: Path) -> str:
@@ -98,20 +123,22 @@ def _why_no_node(folder: Path) -> str:
 
 
 def as_installed(folder: str | Path, node: Node) -> Node:
-    """The node as `save_node` stores it: with the revocations that the folder knows, and its epoch if that is later.
+    """The node as `save_node` stores it: with the revocations and updates that the folder has, and its later epoch.
 
     Refuses a revoked node, and an older state of the one that is there.
     """
     old, revoked = readable_node(folder), _revocations(folder).get(node.fleet_fingerprint, frozenset())
     if old and old.fleet_fingerprint == node.fleet_fingerprint:
-        revoked |= old.revoked
+        if old.certificate == node.certificate:
+            if node.serial < old.serial:
+                raise older("this bundle", node.serial, old)
+            node = node.taking(old.as_part())
+        node = reduce(Node.following, old.updates, node).without(old.revoked)
         if old.epoch > node.epoch:
             node = replace(node, epoch=old.epoch, psk=old.psk, earlier=()).remembering(old).remembering(node)
-    if node.certificate.node_id in revoked:
+        node = replace(node, delivers=node.delivers or (old.delivers and bool(node.updates)))
+    if (node := node.without(revoked)).is_revoked:
         raise MavsecError(f"{node.name} ({node.certificate.fingerprint}) is revoked; issue a new node for this gateway")
-    node = node.without(revoked)
-    if old and old.certificate == node.certificate:
-        node.check_follows(old, "this bundle")
     return node
 
 
@@ -127,18 +154,8 @@ def save_node(folder: str | Path, node: Node, *, overwrite: bool = False) -> Non
 
 
 def update_node(folder: str | Path, update: bytes, source: str = "the update") -> Node:
-    """Applies a fleet's update to a stored node. A running gateway needs a reload to see it.
-
-    A ground node keeps the file, to hand it to its vehicles. It is stored first: see `carried_update`.
-    """
-
-    def change(old: Node) -> Node:
-        node = old.updated(update, source)
-        if node.certificate.role == "ground":
-            write_key_file(Path(folder) / UPDATE_FILE, update, overwrite=True)
-        return node
-
-    return _change_node(folder, change)
+    """Applies a fleet's update to a stored node. A running gateway needs a reload to see it."""
+    return change_node(folder, lambda old: old.updated(update, source))
 
 
 def carried_update(folder: str | Path) -> tuple[bytes, Node] | None:
@@ -155,10 +172,10 @@ def carried_update(folder: str | Path) -> tuple[bytes, Node] | None:
 
 def shut_out(folder: str | Path, node_id: int) -> Node:
     """Revokes a key at this node alone, ahead of the fleet's update. The epoch stays, and so do its other links."""
-    return _change_node(folder, lambda old: old.without(frozenset([node_id])))
+    return change_node(folder, lambda old: old.without(frozenset([node_id])))
 
 
-def _change_node(folder: str | Path, change: Callable[[Node], Node]) -> Node:
+def change_node(folder: str | Path, change: Callable[[Node], Node]) -> Node:
     with files.explained("open", folder), files.locked(folder):
         old = load_node(folder)
         node = change(old)
@@ -189,21 +206,7 @@ def save_pending(folder: str | Path, pending: Pending, *, overwrite: bool = Fals
 
 
 def drop_pending(folder: str | Path) -> None:
-    with files.explained("remove", Path(folder) / PENDING_FILE):
-        (Path(folder) / PENDING_FILE).unlink(missing_ok=True)
-        files.sync_folder(folder)
-
-
-def find_master(path: Path) -> Path:
-    """The master key's file, given it or its folder. A folder from `pair` will do as well."""
-    for candidate in (path, path / MASTER_FILE, path / "fleet" / MASTER_FILE):
-        if present(candidate) and candidate.is_file():
-            return candidate
-    raise MavsecError(f"no master key in {path}; name the fleet's folder, or make one with `mavsec fleet create`")
-
-
-def load_fleet(master: Path, passphrase: str | None = None) -> Fleet:
-    return read_key_file(master, partial(Fleet.from_bytes, passphrase=passphrase))
+    remove_key_file(Path(folder) / PENDING_FILE)
 
 
 def load_public_fleet(path: str | Path) -> PublicFleet:
@@ -213,38 +216,9 @@ def load_public_fleet(path: str | Path) -> PublicFleet:
         node = load_node(path)
         return PublicFleet(node.fleet_key, node.authority, node.serial, node.revoked, {})
     if path.is_dir():
-        path = published(path / MASTER_FILE)[0]
+        path = beside(path / MASTER_FILE, ".pub")
     return read_key_file(path, PublicFleet.from_bytes)
 
 
 def beside(key: Path, ending: str) -> Path:
     return key.parent / (key.name.removesuffix(".key") + ending)
-
-
-def published(master: Path) -> tuple[Path, Path]:
-    """Where a master key's public file and update go."""
-    return beside(master, ".pub"), beside(master, ".update")
-
-
-def save_fleet(master: Path, fleet: Fleet, passphrase: str | None = None, *, overwrite: bool = False) -> None:
-    write_key_file(master, fleet.to_bytes(passphrase), overwrite=overwrite)
-    publish(master, fleet)
-
-
-def publish(master: Path, fleet: Fleet) -> None:
-    for path, data in zip(published(master), (fleet.public(), fleet.update()), strict=True):
-        write_key_file(path, data, overwrite=True, mode=files.PUBLIC)
-
-
-def pair(folder: str | Path, *, passphrase: str | None = None, overwrite: bool = False) -> tuple[Node, Node]:
-    """Makes a fleet in `folder`/fleet, and its first nodes in `folder`/air and `folder`/ground."""
-    folder = Path(folder)
-    master = folder / "fleet" / MASTER_FILE
-    if not overwrite:
-        refuse_existing(master, folder / "air" / NODE_FILE, folder / "ground" / NODE_FILE)
-    fleet = Fleet.create()
-    air, ground = fleet.issue_pair()
-    save_fleet(master, fleet, passphrase, overwrite=overwrite)
-    for node in (air, ground):
-        save_node(folder / node.name, node, overwrite=overwrite)
-    return air, ground

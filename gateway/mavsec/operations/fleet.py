@@ -1,28 +1,150 @@
-"""What is done with a fleet's master key. The caller stores the changed key before it hands out anything else."""
+"""What is done with a fleet's master key, at the command line and on the page alike.
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+Each of these can be repeated after it was cut short. The caller stores the fleet's update, and only then hands out a
+key or says that something is done.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 
 from mavsec.errors import MavsecError
-from mavsec.keys import Fleet, Node, PublicFleet, Role, store
+from mavsec.keys import Fleet, Node, Request, Role, Use, document
+from mavsec.keys.outbox import Outbox, Unsaved
 from mavsec.keys.roster import Member
 
-Witnesses = Mapping[str, Node | PublicFleet]
-"""What has heard from the fleet before, by what messages call it. Those of other fleets are passed over."""
+
+@dataclass(frozen=True)
+class Issued:
+    """Put `data` in the outbox before the update is stored."""
+
+    member: Member
+    data: bytes = field(repr=False)
+    again: bool = False
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{self.member.name} was made before and never saved, so this is that same key"] * self.again
 
 
 @dataclass(frozen=True)
 class Revoked:
-    member: Member
+    name: str
+    node_id: int
+    kind: str
     new_epoch: bool
+    notes: list[str]
+
+
+class Keeper:
+    """An open master key, with all that the nodes at hand know of its fleet."""
+
+    def __init__(self, fleet: Fleet, outbox: Outbox, nodes: Mapping[str, Node]) -> None:
+        """`nodes` are by what messages call them. Those of other fleets are passed over."""
+        self.fleet, self.outbox = fleet, outbox
+        self._nodes = {place: node for place, node in nodes.items() if node.fleet_fingerprint == fleet.fingerprint}
+        self._grounds = [node for node in self._nodes.values() if node.certificate.role == "ground"]
+        for update in (update for ground in self._grounds for update in ground.updates):
+            fleet.merge(update)
+        for ground in self._grounds:
+            fleet.learn_from(ground)
 
     @property
-    def advice(self) -> list[str]:
-        if self.member.certificate.use != "link":
-            return []
-        epoch = "A bundle that was issued earlier needs it too, once it is installed, or it cannot link."
-        return [f"A node still accepts {self.member.name} until it has the update.", *[epoch] * self.new_epoch]
+    def strangers(self) -> dict[int, str]:
+        """Peers of a ground that are on no roster: earlier releases listed them in one copy of the master key."""
+        peers = (peer for ground in self._grounds for peer in ground.peer_names.items())
+        return {i: name for i, name in peers if i not in self.fleet.roster and i not in self.fleet.roster.revoked}
+
+    @property
+    def notes(self) -> list[str]:
+        roster, found = self.fleet.roster, [self._about_strangers()] if self.strangers else []
+        for place, node in self._nodes.items():
+            if node.certificate.role == "air" and (node.epoch > self.fleet.epoch or node.revoked - roster.revoked):
+                found.append(f"{place} knows of changes that were made elsewhere; merge a ground's update, to see them")
+        names = Counter(member.name.casefold() for member in roster if not member.revoked)
+        return found + [
+            f"{count} keys are named {name}, since it was added in several places; revoke those that you do not use"
+            for name, count in names.items()
+            if count > 1
+        ]
+
+    def issue(self, name: str, role: Role, peers: Iterable[str] = (), days: int | None = None) -> Issued:
+        def make() -> bytes:
+            return self.fleet.issue(name, role, peers, days).to_bytes()
+
+        return self._once(name, document.NODE, lambda member: member.kind == role, make, peers)
+
+    def answer(self, request: Request, peers: Iterable[str] = (), days: int | None = None) -> Issued:
+        def fits(member: Member) -> bool:
+            return member.update_key == request.update_key
+
+        return self._once(request.name, document.ANSWER, fits, lambda: self.fleet.answer(request, peers, days), peers)
+
+    def issue_key(self, name: str, use: Use, days: int | None = None) -> Issued:
+        def make() -> bytes:
+            return self.fleet.issue_key(name, use, days).to_bytes()
+
+        return self._once(name, document.KEY, lambda member: member.kind == use, make, ())
+
+    def again(self, name: str) -> Issued:
+        member = self.fleet.roster.find(name)
+        if not (unsaved := self._unsaved(member)):
+            raise MavsecError(
+                f"{member.name} was saved, and no copy is kept; if it is lost, revoke it and issue it anew"
+            )
+        data = unsaved.open(self.fleet)
+        if unsaved.format == document.NODE.format:
+            data = Node.from_bytes(data).updated(self.fleet.update()).to_bytes()
+        return Issued(member, data, again=True)
+
+    def revoke(self, name: str, keep_epoch: bool = False) -> Revoked:
+        """A node knows the pre-shared key, so revoking one also begins a new epoch."""
+        roster = self.fleet.roster
+        strangers = {i: known for i, known in self.strangers.items() if known.casefold() == name.strip().casefold()}
+        if strangers:
+            (node_id, name), kind = strangers.popitem(), "air"
+        else:
+            member = roster.find(name, or_revoked=True)
+            node_id, name, kind = member.node_id, member.name, member.kind
+        notes = [f"{name} was already revoked"] * (node_id in roster.revoked)
+        roster.revoke([node_id])
+        new_epoch = kind in ("air", "ground") and not keep_epoch and node_id not in roster.epoch.excluded
+        if new_epoch and self.strangers:
+            return Revoked(name, node_id, kind, False, [*notes, f"{name} still knows the pre-shared key, which stays"])
+        if new_epoch:
+            self.fleet.new_epoch()
+        return Revoked(name, node_id, kind, new_epoch, notes)
+
+    def new_epoch(self) -> None:
+        if self.strangers:
+            raise MavsecError(self._about_strangers())
+        self.fleet.new_epoch()
+
+    def _about_strangers(self) -> str:
+        return (
+            f"a new epoch would cut off {', '.join(sorted(self.strangers.values()))}, which another copy of the master "
+            "key issued under an earlier mavsec; open or merge that copy once or, if it is lost, revoke them"
+        )
+
+    def _unsaved(self, member: Member) -> Unsaved | None:
+        return next((each for each in self.outbox.all() if each.certificate == member.certificate), None)
+
+    def _once(
+        self,
+        name: str,
+        kind: document.Kind,
+        fits: Callable[[Member], bool],
+        make: Callable[[], bytes],
+        peers: Iterable[str],
+    ) -> Issued:
+        """The key of this name that was never saved, or else a new one."""
+        for member in self.fleet.roster.named(name):
+            if not member.revoked and fits(member) and (waits := self._unsaved(member)) and waits.format == kind.format:
+                for peer in peers:
+                    self.fleet.set_peers(member.certificate.fingerprint, peer)
+                return self.again(member.certificate.fingerprint)
+        data = make()
+        return Issued(self.fleet.roster.find(name), data)
 
 
 def pair(role: Role, name: str | None = None, peer_name: str | None = None) -> tuple[Fleet, Node, Node]:
@@ -33,65 +155,3 @@ def pair(role: Role, name: str | None = None, peer_name: str | None = None) -> t
     else:
         peer, own = fleet.issue_pair(peer_name or "air", name or "ground")
     return fleet, own, peer
-
-
-def revoke(fleet: Fleet, name: str, keep_epoch: bool = False) -> Revoked:
-    """A node knows the pre-shared key, so revoking one also begins a new epoch."""
-    member = fleet.revoke(name)
-    new_epoch = member.certificate.use == "link" and not keep_epoch
-    if new_epoch:
-        fleet.new_epoch()
-    return Revoked(member, new_epoch)
-
-
-def file_name(fleet: Fleet, ending: str) -> str:
-    """For a download, so that two fleets' files differ, and the newest copy is the last by name."""
-    return f"fleet-{fleet.fingerprint[:9]}-change-{fleet.serial:04}{ending}"
-
-
-def nodes_near(master: Path) -> dict[Path, Node]:
-    """The nodes in the folders beside the master key's own, where `pair` and `issue` leave them."""
-    found = sorted(master.absolute().parent.parent.glob(f"*/{store.NODE_FILE}"))
-    return {path.parent: node for path in found if path.is_file() and (node := store.readable_node(path.parent))}
-
-
-def published_near(master: Path) -> Iterator[tuple[Path, PublicFleet]]:
-    """The public files in the master key's folder, which newer copies of it may have written."""
-    for path in sorted({store.published(master)[0], *master.parent.glob("fleet*.pub")}):
-        try:
-            yield path, store.read_key_file(path, PublicFleet.from_bytes)
-        except MavsecError:
-            continue
-
-
-def require_current(fleet: Fleet, source: str, witnesses: Witnesses, revoking: bool = False) -> list[str]:
-    """Refuses an outdated copy of the master key, whose next update would cut off the nodes that it does not know.
-
-    A copy that lacks only a revocation is mended by making that again. With `revoking`, it gets a note instead.
-    """
-    notes = []
-    for name, witness in witnesses.items():
-        if (witness.fleet_key, witness.authority) != fleet.public_keys:
-            continue
-        if cause := _behind(fleet, witness):
-            raise MavsecError(f"{source} is an outdated copy of the master key: {name} {cause}; use the newest copy")
-        notes += [
-            f"{source} is an outdated copy of the master key: {name} knows that {member.name} is revoked; "
-            f"use the newest copy or, if that is lost, revoke {member.name} again"
-            for member in fleet.roster
-            if member.node_id in witness.revoked and not member.revoked
-        ]
-    if notes and not revoking:
-        raise MavsecError(notes[0])
-    return notes
-
-
-def _behind(fleet: Fleet, witness: Node | PublicFleet) -> str | None:
-    if witness.serial > fleet.serial:
-        return f"has change {witness.serial} of the fleet, and this copy only change {fleet.serial}"
-    known = {*witness.peers, witness.certificate.node_id} if isinstance(witness, Node) else set(witness.signers)
-    if any(node_id not in fleet.roster for node_id in known | witness.revoked):
-        return "knows a key that this copy never issued"
-    if isinstance(witness, Node) and witness.epoch >= fleet.epoch and witness.psk != fleet.psk:
-        return "is in an epoch that this copy never began"
-    return None

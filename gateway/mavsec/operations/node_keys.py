@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -10,10 +10,15 @@ from mavsec import keys
 from mavsec.control import ControlError
 from mavsec.errors import MavsecError
 from mavsec.keys import Node, Pending, Role, store
-from mavsec.keys.roster import Member
+from mavsec.keys.update import Update
 from mavsec.operations.config_file import ConfigFile
 from mavsec.operations.refusal import Refusal
 from mavsec.operations.running import connected, require_disarmed
+
+UNMERGED = (
+    "the fleet was changed in two places: every revocation is in force here, but some nodes may not link until the "
+    "changes are merged; open the master key under Keys on this gateway's page, or run `mavsec fleet merge`"
+)
 
 
 @dataclass
@@ -23,7 +28,7 @@ class Changed:
     reloaded: bool = False
     """A running gateway has taken the keys."""
     reload_failure: str | None = None
-    """Why a running gateway has not. It is no error, since the caller may hold files that cannot be had again."""
+    """Why a running gateway has not. It is no error, since the keys are stored."""
 
     @property
     def message(self) -> str:
@@ -92,46 +97,71 @@ class NodeKeys:
     def update(self, data: bytes, source: str = "the update", *, force: bool = False) -> Changed:
         """Takes the fleet's newest peers, revocations and epoch."""
         try:
-            changed = Changed(keys.load_node(self.folder))
+            old = keys.load_node(self.folder)
         except MavsecError as error:
             raise Refusal("no_keys", str(error)) from None
-        with self._changing(changed, force):
-            old, changed.node = changed.node, keys.update_node(self.folder, data, source)
+        with self._changing(changed := Changed(old.updated(data, source)), force, old):
+            changed.node = keys.update_node(self.folder, data, source)
         if changed.node.epoch != old.epoch and changed.node.peers:
             changed.notes.append("this is a new epoch, so a peer links only once it has this update too")
+        if changed.node.unmerged:
+            changed.notes.append(UNMERGED)
         return changed
 
-    def shut_out(self, member: Member) -> str | None:
+    def follow(self, update: Update, force: bool, first: Callable[[], None]) -> Changed:
+        """Takes a change that is being made at this gateway, even its own revocation.
+
+        `first` is called once nothing stands in the way.
+        """
+        old = keys.load_node(self.folder)
+
+        def change(node: Node) -> Node:
+            new = node.following(update)
+            return replace(new, delivers=bool(new.updates)) if new != node else node
+
+        changed = Changed(change(old))
+        if changed.node == old:
+            first()
+            return changed
+        with self._changing(changed, force, old):
+            first()
+            changed.node = store.change_node(self.folder, change)
+        return changed
+
+    def shut_out(self, node_id: int, name: str) -> str | None:
         """Ends this gateway's link with a node that was just revoked, and says what came of that, if it is a peer.
 
-        Its epoch waits for the update, so its other peers stay. A failure is no error: the caller holds the only copy
-        of the changed master key.
+        Its epoch waits for the update, so its other peers stay. A failure is no error, since the revocation stands.
         """
         node = self.node()
-        if node and node.certificate == member.certificate:
-            return f"{node.name} is this gateway itself, which needs a new node's bundle."
-        if node is None or member.node_id not in node.peers:
+        if node and node.certificate.node_id == node_id:
+            return f"{node.name} is this gateway itself. It links with its peers until they have the update."
+        if node is None or node_id not in node.peers:
             return None
-        changed = Changed(node)
+        changed = Changed(node.without(frozenset([node_id])))
         try:
-            with self._changing(changed, force=False):
-                store.shut_out(self.folder, member.node_id)
+            with self._changing(changed, False, node):
+                store.shut_out(self.folder, node_id)
         except MavsecError as error:
             cause = "a vehicle is armed" if isinstance(error, Refusal) and error.reason == "armed" else str(error)
-            return f"{node.name} keeps its link with {member.name} until you apply the update, because {cause}."
-        return (
-            changed.reload_failure or f"{node.name} has ended any link with {member.name}, and refuses it from now on."
-        )
+            return f"{node.name} keeps its link with {name} until you apply the update, because {cause}."
+        return changed.reload_failure or f"{node.name} has ended any link with {name}, and refuses it from now on."
 
     def _holds_keys(self) -> bool:
         return store.present(self.folder / store.NODE_FILE)
 
     @contextmanager
-    def _changing(self, changed: Changed, force: bool) -> Iterator[None]:
+    def _changing(self, changed: Changed, force: bool, old: Node | None = None) -> Iterator[None]:
+        """With `old`, the node stays who it is, so only the links that the change can cut need to be disarmed."""
         if self._file and self._file.read().error:
             raise Refusal("bad_settings", "the settings have mistakes, so the keys' place is unknown; mend them first")
         with connected(self._file.path if self._file else self.folder) as gateway:
-            require_disarmed(gateway, "new keys can cut its link", force)
+            new, danger = changed.node, "new keys can cut its link"
+            if old:
+                peers = old.peers - new.peers if new.psk == old.psk else old.peers
+                require_disarmed(gateway, danger, force, peers=peers, revoked=new.revoked)
+            else:
+                require_disarmed(gateway, danger, force)
             yield
             if gateway:
                 try:
@@ -162,7 +192,7 @@ def _remarks(old: Node | None, bundle: Node, installed: Node) -> Iterator[str]:
             f"these keys are for the other end: this gateway was {old.name}, the {old.certificate.role} end, "
             f"and is now the {bundle.certificate.role} end"
         )
-    if installed != bundle:
+    if (installed.epoch, installed.revoked) != (bundle.epoch, bundle.revoked):
         yield (
             f"{bundle.name} was issued before a revocation or an epoch that this gateway knows, and those stay in "
             "force; apply the fleet's newest update, to bring its peers up to date too"

@@ -8,9 +8,9 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from mavsec.errors import MavsecError
-from mavsec.keys import Fleet, Node
+from mavsec.keys import Node
+from mavsec.keys.update import Update
 from mavsec.management.status import FarStatus
-from mavsec.operations import fleet as fleets
 from mavsec.operations import store
 from mavsec.web.refusals import Refusal
 
@@ -60,23 +60,28 @@ class Rollouts:
                 return rollout
         raise Refusal("not_found", "no node of this fleet is waiting for an update")
 
-    def begin(self, fleet: Fleet, reason: str) -> None:
-        """Takes over from an earlier one of that fleet, whose changes the update also holds."""
-        nodes = [member for member in fleet.roster if member.certificate.use == "link" and not member.revoked]
+    def record(self, update: Update, file_name: str, reason: str | None) -> None:
+        """Every change makes its update the one on offer. One with a `reason` also has every node wait anew."""
+        newest = {"file_name": file_name, "update": base64.b64encode(update.to_bytes()).decode()}
         with self._lock:
-            earlier = {each.fleet: each for each in self.all()}
-            reasons = earlier[fleet.fingerprint].reasons if fleet.fingerprint in earlier else []
-            earlier[fleet.fingerprint] = Rollout(
-                fleet=fleet.fingerprint,
-                reasons=list(dict.fromkeys([*reasons, reason])),
-                serial=fleet.serial,
-                epoch=fleet.epoch,
-                revoked=[member.node_id for member in fleet.roster if member.revoked],
-                nodes=[Target(name=n.name, id=n.node_id, fingerprint=n.certificate.fingerprint) for n in nodes],
-                file_name=fleets.file_name(fleet, ".update"),
-                update=base64.b64encode(fleet.update()).decode(),
-            )
-            self._save(list(earlier.values()))
+            rollouts = {each.fleet: each for each in self.all()}
+            old = rollouts.get(update.fingerprint)
+            if reason and not (old and (old.epoch, frozenset(old.revoked)) == (update.epoch, update.revoked)):
+                nodes = [member for member in update.roster or () if member.update_key and not member.revoked]
+                rollouts[update.fingerprint] = Rollout(
+                    fleet=update.fingerprint,
+                    reasons=list(dict.fromkeys([*(old.reasons if old else ()), reason])),
+                    serial=update.serial,
+                    epoch=update.epoch,
+                    revoked=sorted(update.revoked),
+                    nodes=[Target(name=n.name, id=n.node_id, fingerprint=n.certificate.fingerprint) for n in nodes],
+                    **newest,
+                )
+            elif old and update.epoch >= old.epoch and update.revoked.issuperset(old.revoked):
+                rollouts[update.fingerprint] = old.model_copy(update=newest)
+            else:
+                return
+            self._save(list(rollouts.values()))
 
     def vouch(self, fleet: str, fingerprint: str) -> None:
         """A person's word for a node that this gateway cannot see."""
@@ -89,7 +94,11 @@ class Rollouts:
             node = own()
             if not (node and node.fleet_fingerprint == rollout.fleet):
                 return set()
-            current = {peer for peer, far in said.items() if far and far.serial >= rollout.serial}
+            current = {
+                peer
+                for peer, far in said.items()
+                if far and far.serial >= rollout.serial and far.epoch >= rollout.epoch
+            }
             own_too = {node.certificate.fingerprint} if rollout.is_held_by(node) else set()
             return own_too | {target.fingerprint for target in rollout.nodes if target.id in current}
 

@@ -22,3 +22,11 @@ def can_handshake(air, ground):
     initiation = ground.handshaker().initiate(terms(ground, air), os.urandom(32)).result()
     response = air.handshaker().respond(terms(air, ground), os.urandom(32), initiation.message).result()
     return response is not None and initiation.finish(response[0]).result().send == response[1].receive
+
+
+def links(air, ground):
+    """Each admits the other, and their keys fit."""
+    admitted = all(
+        peer.certificate.node_id in node.peers - node.revoked for node, peer in ((air, ground), (ground, air))
+    )
+    return admitted and can_handshake(air, ground)

@@ -14,9 +14,11 @@ import pytest
 
 from mavsec.cli.commands import _keys
 from mavsec.errors import MavsecError
-from mavsec.keys import load_node
+from mavsec.keys import Fleet, PassphraseError, load_node
 from tests.gateway.keys.shell import snapshot
 from tests.gateway.keys.support import can_handshake
+
+PHRASE = "seven unrelated words"
 
 
 def last_fingerprint(text):
@@ -41,6 +43,7 @@ def test_pair_makes_private_files_and_shows_fingerprints(mavsec):
         "air/node.key": 0o600,
         "ground/node.key": 0o600,
         "fleet/fleet.key": 0o600,
+        "fleet/fleet.roster": 0o644,
         "fleet/fleet.pub": 0o644,
         "fleet/fleet.update": 0o644,
     }
@@ -184,7 +187,7 @@ def test_no_key_appears_that_the_roster_lacks(mavsec, paired, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(os, "replace", full)
-    assert "cannot write fleet/fleet.key" in mavsec.refuses("fleet issue fleet owl --role air")
+    assert "cannot write fleet/fleet.unsaved" in mavsec.refuses("fleet issue fleet owl --role air")
 
 
 def test_commands_at_the_same_time_lose_no_key(mavsec, paired):
@@ -208,6 +211,54 @@ def test_a_passphrase_is_set_kept_changed_and_removed(mavsec):
     mavsec("fleet passphrase fleet --passphrase-file second --remove")
     mavsec("fleet epoch fleet --passphrase-file second")
     assert "owl" in listed(mavsec)
+
+
+@pytest.mark.parametrize("command", ["pair .", "fleet create fleet"])
+def test_a_person_at_a_terminal_is_asked_for_a_passphrase(tmp_path, command):
+    answers = [("Enter for none", "short"), ("Enter for none", ""), ("without one?", "n")]
+    answers += [
+        ("Enter for none", PHRASE),
+        ("again", "a slip of the finger"),
+        ("Enter for none", PHRASE),
+        ("again", PHRASE),
+    ]
+    shown = at_a_terminal(tmp_path, command, answers)
+    assert "8 to 1024 characters" in shown and "the two differ" in shown and PHRASE not in shown
+    master = (tmp_path / "fleet/fleet.key").read_bytes()
+    with pytest.raises(PassphraseError):
+        Fleet.from_bytes(master)
+    fleet = Fleet.from_bytes(master, passphrase=PHRASE)
+    stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    assert not [secret for secret in (fleet.secret, fleet.authority_seed) if secret.hex().encode() in stored]
+
+
+def test_going_without_a_passphrase_is_chosen_or_else_mentioned(mavsec, tmp_path):
+    at_a_terminal(tmp_path, "pair asked", [("Enter for none", ""), ("without one?", "y")])
+    mavsec("pair told --no-passphrase")
+    assert not mavsec.warnings
+    mavsec("pair script")
+    assert "no passphrase" in mavsec.warnings and "mavsec fleet passphrase" in mavsec.warnings
+    for folder in ("asked", "told", "script"):
+        assert "ground" in mavsec(f"fleet list {folder}")
+
+
+def at_a_terminal(folder, command, answers):
+    ours, theirs = os.openpty()
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
+    line = [sys.executable, "-m", "mavsec", *command.split()]
+    with (
+        subprocess.Popen(line, cwd=folder, start_new_session=True, **streams) as child,
+        open(ours, "r+b", 0) as terminal,
+    ):
+        os.close(theirs)
+        shown = ""
+        for question, answer in answers:
+            seen = len(shown)
+            while question not in shown[seen:] or not shown.endswith(": "):
+                shown += terminal.read(4096).decode()
+            terminal.write(answer.encode() + b"\n")
+        assert child.wait() == 0
+    return shown
 
 
 def test_warnings_of_expiry_and_of_an_open_mode(mavsec, paired, monkeypatch):

@@ -10,9 +10,7 @@ import pytest
 
 from mavsec import keys
 from mavsec.config import load_config
-from mavsec.errors import MavsecError
 from mavsec.keys import Fleet, Node, epochs, store
-from mavsec.operations import fleet as fleets
 from tests.gateway.appliance.support import SETUP, Appliance
 
 SETTINGS = '[node]\nstate = "{}"\n\n[[radio]]\ndevice = "/dev/{}"\nmodel = "srf"\n'
@@ -66,7 +64,7 @@ def test_first_boot_keeps_it_and_takes_an_update(revoked, tmp_path):
     device = Appliance(tmp_path / "device")
     (device.card / "fleet-0000-change-0009 (1).update").write_bytes(Path("fleet/fleet.update").read_bytes())
     device.boot(SETUP, keys.load_node("stale/ground"))
-    assert device.node == keys.load_node("ground") and store.carried_update(device.layout.state)
+    assert device.node == keys.load_node("ground") and device.node.delivers
     device.boot(node=keys.load_node("spare"))
     assert device.node.name == "spare" and shuts_out(device.node, revoked)
 
@@ -75,31 +73,6 @@ def test_a_revoked_bundle_and_the_other_ends_are_named(mavsec, revoked):
     assert "is revoked" in mavsec.refuses("node install ground air --replace")
     mavsec("fleet issue fleet owl --role air")
     assert "for the other end" in mavsec.refuses("node install ground owl")
-
-
-def test_an_outdated_master_key_is_refused(mavsec):
-    mavsec("pair .")
-    shutil.copytree("fleet", "copy")
-    mavsec("fleet issue fleet owl --role air --peer ground")
-    assert "outdated copy" in mavsec.refuses("fleet epoch copy")
-    mavsec("fleet list copy")
-    assert "outdated copy" in mavsec.warnings
-
-
-def test_a_node_refuses_an_outdated_copys_update_however_many_changes_it_has():
-    fleet = Fleet.create()
-    _, ground = fleet.issue_pair()
-    copy = Fleet.from_bytes(fleet.to_bytes())
-    fleet.issue("owl", "air", ["ground"])
-    ground = ground.updated(fleet.update())
-    for _ in range(3):
-        copy.new_epoch()
-    with pytest.raises(MavsecError, match="would cut off owl"):
-        ground.updated(copy.update())
-    with pytest.raises(MavsecError, match="never issued"):
-        fleets.require_current(copy, "the copy", {"ground": ground})
-    assert fleets.file_name(fleet, ".key") < fleets.file_name(copy, ".key")
-    assert fleet.fingerprint[:9] in fleets.file_name(fleet, ".key")
 
 
 def test_only_a_ground_keeps_anything_of_earlier_epochs_and_never_their_keys():
@@ -117,7 +90,7 @@ def test_only_a_ground_keeps_anything_of_earlier_epochs_and_never_their_keys():
     assert air.updated(fleet.update()).earlier == ()
 
 
-def test_a_ground_remembers_its_own_epoch_when_an_older_mavsec_made_the_update():
+def test_a_ground_remembers_its_own_epoch_when_the_update_does_not():
     fleet = Fleet.create()
     _, ground = fleet.issue_pair()
     fleet.new_epoch()

@@ -20,6 +20,7 @@ from mavsec.keys import (
 )
 from mavsec.keys.certificate import DAY
 from mavsec.keys.roster import MAX_MEMBERS, MAX_PEERINGS
+from mavsec.keys.update import Update
 from tests.gateway.keys.support import can_handshake, edited
 
 
@@ -86,11 +87,11 @@ def test_a_lost_vehicle_is_shut_out_and_the_others_keep_their_keys(fleet):
     with pytest.raises(MavsecError, match="revokes lost"):
         lost.updated(update)
     assert fleet.psk.hex().encode() not in update
-    parts = json.loads(update)["nodes"]
-    assert len(parts) == 2
-    for part in parts:
-        with pytest.raises(ValueError, match="does not open"):
-            authority.unseal(bytes.fromhex(part["sealed"]), lost.update_secret)
+    parsed = Update.from_bytes(update)
+    assert parsed.boxes.keys() == {kept.certificate.node_id, ground.certificate.node_id}
+    for node_id in parsed.boxes:
+        with pytest.raises(MavsecError, match="not from this node's fleet"):
+            lost.updated(parsed.part_for(node_id))
 
 
 def test_a_node_can_skip_updates_and_repeat_one_but_not_go_back(fleet):
@@ -105,31 +106,11 @@ def test_a_node_can_skip_updates_and_repeat_one_but_not_go_back(fleet):
         air.updated(old)
 
 
-@pytest.mark.parametrize(
-    ("change", "change_in_copy"),
-    [
-        (lambda fleet: fleet.revoke("spare"), Fleet.new_epoch),
-        (Fleet.new_epoch, Fleet.new_epoch),
-        (Fleet.new_epoch, lambda fleet: fleet.revoke("spare")),
-    ],
-    ids=["forgets a revocation", "another key for the epoch", "an earlier epoch"],
-)
-def test_an_outdated_copy_of_the_master_key_undoes_nothing(fleet, change, change_in_copy):
-    air, _ = fleet.issue_pair()
-    fleet.issue("spare", "ground")
-    copy = Fleet.from_bytes(fleet.to_bytes())
-    change(fleet)
-    change_in_copy(copy)
-    copy.issue("ahead", "air")
-    with pytest.raises(MavsecError, match="outdated copy"):
-        air.updated(fleet.update()).updated(copy.update())
-
-
 def test_only_the_fleet_can_write_an_update(fleet):
     captured, ground = fleet.issue_pair()
     with pytest.raises(MavsecError, match="changed after the fleet signed it"):
         ground.updated(edited(document.UPDATE, fleet.update(), serial=99))
-    values = {key: json.loads(fleet.update())[key] for key in ("serial", "epoch", "revoked", "nodes")}
+    values = {key: json.loads(fleet.update())[key] for key in (*fleet.roster.to_fields(), "nodes", "sealed")}
     with pytest.raises(MavsecError, match="is from fleet"):
         ground.updated(authority.write_signed(document.UPDATE, values, captured.fleet_key, captured.update_secret))
     with pytest.raises(MavsecError, match="changed after the fleet signed it"):
@@ -228,8 +209,8 @@ def test_the_largest_fleet_fits_its_files(fleet):
     def name(number):
         return "\U00020000" * 29 + f"{number:03}"
 
-    request = Pending.create("any", "air").request
-    for number in range(MAX_MEMBERS - 1):
+    request, ground = Pending.create("any", "air").request, fleet.issue(name(0), "ground")
+    for number in range(1, MAX_MEMBERS - 1):
         peers = [name(ground) for ground in range(10)] if 10 <= number < 10 + MAX_PEERINGS // 10 else []
         fleet.answer(replace(request, name=name(number), role="ground" if number < 10 else "air"), peers)
     with pytest.raises(MavsecError, match="pairs of peers"):
@@ -239,3 +220,5 @@ def test_the_largest_fleet_fits_its_files(fleet):
         fleet.issue("beyond", "air")
     assert len(fleet.to_bytes("a long passphrase")) < MAX_FILE_SIZE
     assert last.updated(fleet.update()) == last
+    fleet.revoke("last")
+    assert max(len(fleet.update()), len(ground.updated(fleet.update()).to_bytes())) < MAX_FILE_SIZE

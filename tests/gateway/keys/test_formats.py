@@ -1,4 +1,7 @@
-"""The files in samples/ are version 1 of each format. Never make them again: what users stored must open."""
+"""The files in samples/ are version 1 of each format, or what their folder is named after.
+
+Never make them again: what users stored must open.
+"""
 
 import json
 import random
@@ -29,6 +32,9 @@ def sample(name):
 
 READERS = {
     "air.key": (document.NODE, Node.from_bytes),
+    "2/ground.key": (document.NODE, Node.from_bytes),
+    "2/fleet.key": (document.MASTER, Fleet.from_bytes),
+    "2/fleet.update": (document.UPDATE, lambda data: Node.from_bytes(sample("2/air.key")).updated(data)),
     "fleet.key": (document.MASTER, Fleet.from_bytes),
     "fleet.pub": (document.PUBLIC, PublicFleet.from_bytes),
     "fleet.update": (document.UPDATE, lambda data: Node.from_bytes(sample("air.key")).updated(data)),
@@ -61,7 +67,9 @@ def test_the_stored_fleet_works():
     assert sorted(read("fleet.pub").signers.values()) == ["planner", "recorder"]
 
 
-@pytest.mark.parametrize("name", ["air.key", "fleet.key", "request.key", "scout.request", "owner.key", "owner.pub"])
+@pytest.mark.parametrize(
+    "name", ["air.key", "2/ground.key", "2/fleet.key", "request.key", "scout.request", "owner.key", "owner.pub"]
+)
 def test_writing_gives_the_stored_file(name):
     assert json.loads(read(name).to_bytes()) == json.loads(sample(name))
 

@@ -1,7 +1,6 @@
 """What a change of keys does to a session that is running."""
 
 from mavsec import keys
-from mavsec.keys import store
 from tests.gateway.conftest import FAST
 from tests.gateway.frames import Voice
 from tests.gateway.parties import HOST, free_port, until
@@ -24,7 +23,7 @@ def test_a_session_ends_on_the_ground_and_never_in_flight(mavsec, world):
     assert (ground.radio()["link"]["state"], ground.radio()["link"]["handshakes"]) == ("up", 1)
     arm(False)
     until(lambda: "the keys are in a new epoch" in ground.log)
-    assert store.carried_update("ground")[1] == keys.load_node("ground")
+    assert keys.load_node("ground").delivers
 
 
 def test_revoking_ends_the_session_of_a_gateway_on_this_computer(mavsec, world):
@@ -35,3 +34,17 @@ def test_revoking_ends_the_session_of_a_gateway_on_this_computer(mavsec, world):
     ground.wait_for_link()
     assert "ground has ended any link with air" in mavsec("fleet revoke fleet air")
     assert ground.radio()["link"]["state"] == "searching"
+
+
+def test_a_second_gateway_on_the_same_keys_shuts_the_revoked_vehicle_out_too(mavsec, world):
+    mavsec("pair .")
+    port, ground = free_port(), {"state": "ground"}
+    world.start(wait=False, node={"state": "air"}, radio=[{"device": f"udpin:{HOST}:{port}", **FAST}])
+    world.start(node=ground, radio=[{"device": f"udpin:{HOST}:{free_port()}", **FAST}])
+    second = world.start(node=ground, radio=[{"device": f"udpout:{HOST}:{port}", **FAST}])
+    second.wait_for_link()
+    assert "another gateway has it" in second.log
+    mavsec("fleet revoke fleet air --keep-epoch")
+    mavsec("node update ground fleet/fleet.update")
+    until(lambda: (second.radio()["link"]["problem"] or {}).get("cause") == "revoked_peer")
+    assert second.radio()["link"]["state"] == "searching"

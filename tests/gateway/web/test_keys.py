@@ -1,10 +1,13 @@
 import base64
+import errno
 import json
+import os
 
 import pytest
 
 from mavsec import keys
 from mavsec.keys import Fleet, Key, Node
+from tests.gateway.keys.support import links
 from tests.gateway.web.support import contents, files_of, until, upload
 
 PASSPHRASE = "a few unrelated words"
@@ -99,9 +102,76 @@ def test_a_fleet_is_run_from_an_uploaded_master_key_that_is_never_stored(page, t
     do("passphrase", new_passphrase=PASSPHRASE)
     locked = page.refused("POST", "/api/fleet/open", master=upload(files["fleet.key"]))
     assert locked["problems"][0]["field"] == "passphrase"
-    assert [path.name for path, data in contents(tmp_path).items() if before.get(path) != data] == ["rollouts.json"]
+    stored = b"".join(data for path, data in contents(tmp_path).items() if before.get(path) != data)
+    scout, owner = Node.from_bytes(files["scout.bundle"]), Key.from_bytes(files["owner.seal.key"])
+    for secret in (fleet.secret, fleet.authority_seed, updated.psk, scout.private_key, owner.private_key):
+        assert secret.hex().encode() not in stored
     (rollout,) = page.ok("GET", "/api/rollouts")
     assert ground.updated(base64.b64decode(rollout["update"])).epoch == 3
+
+
+def test_a_proposed_fleet_changes_nothing_until_its_master_key_comes_back(page, tmp_path):
+    page.ok("POST", "/api/node/bundle", bundle=upload((old := keys.make_pair()[1]).to_bytes()))
+    dropped, files = (files_of(page.ok("POST", "/api/node/propose", role="ground")) for _ in range(2))
+    assert page.site.node() == old and not page.ok("GET", "/api/fleet")["unsaved"]
+    for wrong in (dropped["fleet.key"], files["fleet.key"][:-40], files["air.bundle"]):
+        assert page.refused("POST", "/api/node/proven", master=upload(wrong), replace=True)["code"] == "invalid"
+    master = upload(files["fleet.key"].replace(b"\n", b"\r\n"))
+    assert page.refused("POST", "/api/node/proven", master=master)["code"] == "replace" and page.site.node() == old
+    for _ in range(2):
+        page.ok("POST", "/api/node/proven", master=master, replace=True)
+    assert links(Node.from_bytes(files["air.bundle"]), page.site.node()) and not page.site.node().delivers
+    assert [each["file"] for each in page.ok("GET", "/api/fleet")["unsaved"]] == ["air.bundle"]
+    assert files_of(page.ok("POST", "/api/fleet/again", master=master, name="air"))["air.bundle"] == files["air.bundle"]
+    page.ok("POST", "/api/fleet/saved", file=upload(files["air.bundle"]))
+    assert "no copy is kept" in page.refused("POST", "/api/fleet/again", master=master, name="air")["message"]
+    assert not list(tmp_path.rglob("unsaved.json")) + list(tmp_path.rglob("proposal.json"))
+
+
+@pytest.mark.parametrize("role", ["air", "ground"])
+def test_the_first_copy_of_the_master_key_serves_for_good_at_either_end(page, role):
+    master = files_of(page.ok("POST", "/api/node/pair", role=role))["fleet.key"]
+    other = "air" if role == "ground" else "ground"
+    for name in ("owl", "kite"):
+        answer = page.ok("POST", "/api/fleet/issue", master=upload(master), name=name, role=other, peers=[role])
+        assert base64.b64decode(answer["files"][0]["content"]) == master
+    page.ok("POST", "/api/fleet/revoke", master=upload(master), name="owl")
+    assert (sorted(page.site.node().peer_names.values()), page.site.node().epoch) == ([other, "kite"], 2)
+    again = page.ok("POST", "/api/fleet/revoke", master=upload(master), name="owl")
+    assert (again["epoch"], again["notes"]) == (2, ["owl was already revoked"])
+
+
+def test_a_disk_that_fails_at_any_write_leaves_a_revocation_whole_or_undone(page, fleet, monkeypatch):
+    fleet.issue("ground", "ground")
+    names = [fleet.issue(f"lost {number}", "air", ["ground"]).name for number in range(6)]
+    keys.save_node(page.site.file.keys_folder(), fleet.issue("base", "ground", names))
+    master, real, outcomes = upload(fleet.to_bytes()), os.replace, set()
+    for allowed, name in enumerate(names):
+        before, writes = page.site.node(), iter(range(allowed))
+
+        def failing(*paths, writes=writes):
+            if next(writes, None) is None:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            real(*paths)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "replace", failing)
+            done = page.post("/api/fleet/revoke", json={"master": master, "name": name}).is_success
+        after, (shown,) = page.site.node(), page.ok("GET", "/api/fleet")["fleets"]
+        listed = next(member["revoked"] for member in shown["members"] if member["name"] == name)
+        assert {done} == {listed, name not in after.peer_names.values(), after.epoch > before.epoch}
+        outcomes.add(done)
+    assert outcomes == {False, True}
+
+
+def test_in_flight_a_vehicle_can_be_added_and_a_new_epoch_needs_forcing(armed, fleet, tmp_path):
+    master = upload(fleet.to_bytes())
+    added = armed.ok("POST", "/api/fleet/issue", master=master, name="owl", role="air", peers=["ground"])
+    assert not added["notes"] and "owl" in armed.site.node().peer_names.values()
+    assert armed.refused("POST", "/api/fleet/revoke", master=master, name="owl")["code"] == "armed"
+    assert not [member for member in armed.ok("POST", "/api/fleet/open", master=master)["members"] if member["revoked"]]
+    armed.ok("POST", "/api/fleet/revoke", master=master, name="owl", keep_epoch=True)
+    assert (armed.link()["state"], armed.link()["handshakes"], len(armed.site.node().revoked)) == ("up", 1, 1)
 
 
 def test_a_revocation_reaches_the_running_gateway_but_not_unforced_in_flight(armed, rig, fleet):

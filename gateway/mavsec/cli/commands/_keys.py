@@ -1,7 +1,7 @@
 """What the commands for keys share: options, and the questions that they ask."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from time import time
 from typing import Annotated, TypeVar
@@ -12,13 +12,14 @@ from mavsec import files
 from mavsec.errors import MavsecError
 from mavsec.keys import Certificate
 from mavsec.keys.certificate import ROLES, Role, same_fingerprint
-from mavsec.keys.passphrase import MAX_LENGTH
+from mavsec.keys.passphrase import MAX_LENGTH, PassphraseError, check_passphrase
 
 T = TypeVar("T")
 
 ReplaceOption = Annotated[bool, typer.Option("--force", help="Replace a file that is already there.")]
 RoleOption = Annotated[str, typer.Option("--role", metavar="air|ground", help="Which end of the link it is.")]
-LockOption = Annotated[bool, typer.Option("--passphrase", help="Ask for a passphrase to lock the master key with.")]
+LockOption = Annotated[bool, typer.Option("--passphrase", help="Insist on a passphrase for the master key.")]
+UnlockedOption = Annotated[bool, typer.Option("--no-passphrase", help="Store the master key without a passphrase.")]
 PassphraseFileOption = Annotated[
     Path | None,
     typer.Option(
@@ -55,12 +56,51 @@ def ask_passphrase(file: Path | None, *, new: bool = False, option: str = "--pas
         return text.strip().splitlines()[0]
     if not interactive():
         raise MavsecError(f"a passphrase is needed, and there is no terminal to ask at; give {option}")
-    question = "New passphrase" if new else "Passphrase of the master key"
-    return str(typer.prompt(question, hide_input=True, confirmation_prompt=new, err=True))
+    if new:
+        return _ask_new("New passphrase", optional=False)
+    return str(typer.prompt("Passphrase of the master key", hide_input=True, err=True))
 
 
-def new_passphrase(wanted: bool, file: Path | None) -> str | None:
-    return ask_passphrase(file, new=True) if wanted or file else None
+def _ask_new(question: str, optional: bool) -> str:
+    while True:
+        typed = str(typer.prompt(question, "", hide_input=True, show_default=False, err=True))
+        if optional and not typed.strip():
+            if typer.confirm(
+                "Whoever gets the file could then issue keys for your fleet. Go on without one?", err=True
+            ):
+                return ""
+            continue
+        try:
+            check_passphrase(typed)
+        except MavsecError as error:
+            warn(str(error))
+            continue
+        if typer.prompt("The same again", "", hide_input=True, show_default=False, err=True) == typed:
+            return typed
+        warn("the two differ; type both again")
+
+
+def new_passphrase(wanted: bool, unwanted: bool, file: Path | None) -> str | None:
+    """A person is always asked. A script, which takes the output or gives no terminal, is only told."""
+    if unwanted:
+        if wanted:
+            raise MavsecError("--passphrase and --no-passphrase contradict each other; give one")
+        return None
+    if wanted or file:
+        return ask_passphrase(file, new=True)
+    if interactive() and sys.stdout.isatty():
+        typer.echo("A passphrase locks the master key, which adds and revokes nodes. Flying never needs it.", err=True)
+        return _ask_new("New passphrase, or Enter for none", optional=True) or None
+    warn("the master key gets no passphrase, since nobody is here to ask; set one with `mavsec fleet passphrase`")
+    return None
+
+
+def unlocking(load: Callable[[str | None], T], file: Path | None) -> T:
+    """Asks for the passphrase only if `load` needs one."""
+    try:
+        return load(None)
+    except PassphraseError:
+        return load(ask_passphrase(file))
 
 
 def compare(what: str, actual: str, typed: str | None, shown_by: str) -> None:

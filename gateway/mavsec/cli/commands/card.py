@@ -104,11 +104,10 @@ def _bundle(path: Path) -> bytes:
 
 def _update(path: Path, bundle: bytes | None) -> bytes:
     from mavsec import keys
-    from mavsec.keys import authority, document
+    from mavsec.keys.update import Update
 
     data = files.read_limited(path, keys.MAX_FILE_SIZE)
-    with document.reading(document.UPDATE, data, str(path)) as fields:
-        authority.signer(fields, str(path))
+    Update.from_bytes(data, str(path))
     if bundle:
         keys.Node.from_bytes(bundle).updated(data, str(path))
     return data

@@ -1,26 +1,22 @@
 """Issue, list and revoke a fleet's keys."""
 
 import json
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from mavsec import files
-from mavsec.cli.commands import _keys
-from mavsec.cli.commands._keys import LockOption, PassphraseFileOption, ReplaceOption, RoleOption
-from mavsec.cli.options import DEFAULT_CONFIG, JsonOption
+from mavsec.cli.commands import _fleet, _keys
+from mavsec.cli.commands._keys import LockOption, PassphraseFileOption, ReplaceOption, RoleOption, UnlockedOption
+from mavsec.cli.options import JsonOption
 from mavsec.errors import MavsecError
-from mavsec.keys import Fleet, Node, PassphraseError, PublicFleet, Recipient, Request, store
-from mavsec.keys.certificate import USES
+from mavsec.keys import MAX_FILE_SIZE, Fleet, Node, Recipient, Request, document, store
+from mavsec.keys.certificate import ROLES, USES
+from mavsec.keys.fleet_folder import FleetFolder
 from mavsec.keys.names import clean_name
-from mavsec.link.limits import MAX_VEHICLES
-from mavsec.operations import fleet as fleets
-from mavsec.operations.config_file import ConfigFile
+from mavsec.keys.outbox import is_copy
 from mavsec.operations.node_keys import NodeKeys
 from mavsec.operations.running import connected
 
@@ -35,97 +31,20 @@ PeerOption = Annotated[
 DaysOption = Annotated[int | None, typer.Option("--days", help="Warn when it is this many days old. It keeps working.")]
 
 
-@dataclass
-class _Opened:
-    master: Path
-    fleet: Fleet
-    passphrase: str | None
-    nodes: dict[Path, Node] = field(default_factory=dict)
-    """Those on this computer, by folder."""
-
-    def save(self) -> None:
-        store.save_fleet(self.master, self.fleet, self.passphrase, overwrite=True)
-
-    def check_outputs(self, *paths: Path, force: bool) -> None:
-        """Not even --force writes over the fleet's own files."""
-        own = {os.path.realpath(path) for path in (self.master, *store.published(self.master))}
-        for path in paths:
-            if os.path.realpath(path) in own:
-                raise MavsecError(f"{path} is one of the fleet's own files; choose another with --out")
-        if not force:
-            store.refuse_existing(*paths)
-
-    def save_then_write(self, path: Path, data: bytes, *, force: bool, mode: int = files.PRIVATE) -> None:
-        """The key is on the roster before it appears, and is not put there if it cannot be written."""
-        self.check_outputs(path, force=force)
-        with files.explained("write", path):
-            files.make_folder(path.parent)
-            with files.atomic_file(path, mode=mode, overwrite=force) as file:
-                file.write(data)
-                file.flush()
-                self.save()
-
-    def ask_to_update(self, whom: str) -> None:
-        typer.echo(f"Copy {store.published(self.master)[1]} to {whom}, and apply it with `mavsec node update`.")
-
-    def advise_on_peers(self, name: str) -> None:
-        if peers := self.fleet.roster.peers_of(self.fleet.roster.find(name)):
-            self.ask_to_update(" and ".join(peer.name for peer in peers))
-            for ground in (peer for peer in peers if peer.certificate.role == "ground"):
-                if (count := len(self.fleet.roster.peers_of(ground))) > 1:
-                    typer.echo(
-                        f"{ground.name} has {count} vehicles. To fly up to {MAX_VEHICLES} at once, give each its own "
-                        "system id, and set shared = true on that ground's radio."
-                    )
-        else:
-            _keys.warn(f"{name} has no peer, so it links with nobody; name one with `mavsec fleet peer`")
-
-
-@contextmanager
-def _opened(
-    path: Path, passphrase_file: Path | None, revoking: bool = False, reading: bool = False
-) -> Iterator[_Opened]:
-    """An outdated copy of the master key is refused, but for `reading`, when it gets a warning."""
-    master = store.find_master(path)
-    with files.explained("open", master), files.locked(master.parent):
-        try:
-            opened = _Opened(master, store.load_fleet(master), None)
-        except PassphraseError:
-            passphrase = _keys.ask_passphrase(passphrase_file)
-            opened = _Opened(master, store.load_fleet(master, passphrase), passphrase)
-        opened.nodes = fleets.nodes_near(master) | _own_node()
-        witnesses: dict[str, Node | PublicFleet] = {str(place): node for place, node in opened.nodes.items()}
-        witnesses |= {str(place): public for place, public in fleets.published_near(master)}
-        try:
-            fleets.require_current(opened.fleet, str(master), witnesses, revoking)
-        except MavsecError as error:
-            if not reading:
-                raise
-            _keys.warn(str(error))
-        yield opened
-
-
-def _own_node() -> dict[Path, Node]:
-    """That of the gateway which this computer runs, if there is one and we may read it."""
-    with suppress(MavsecError):
-        folder = ConfigFile(Path(os.environ.get("MAVSEC_CONFIG") or DEFAULT_CONFIG)).keys_folder()
-        return {folder: store.load_node(folder)}
-    return {}
-
-
 @app.command()
 def create(
     folder: Annotated[Path, typer.Argument(metavar="FLEET", help="A folder for the master key.")],
     lock: LockOption = False,
+    unlocked: UnlockedOption = False,
     passphrase_file: PassphraseFileOption = None,
     force: ReplaceOption = False,
 ) -> None:
     """Make a new fleet with no nodes."""
-    master, fleet = folder / store.MASTER_FILE, Fleet.create()
+    place, fleet = FleetFolder(folder / store.MASTER_FILE), Fleet.create()
     if not force:
-        store.refuse_existing(master)
-    store.save_fleet(master, fleet, _keys.new_passphrase(lock, passphrase_file), overwrite=force)
-    typer.echo(f"Made fleet {fleet.fingerprint}. Keep {master} safe, and on no gateway.")
+        store.refuse_existing(place.master)
+    place.create(fleet, _keys.new_passphrase(lock, unlocked, passphrase_file), overwrite=force)
+    typer.echo(f"Made fleet {fleet.fingerprint}. Back up {place.master} once, and put it on no gateway.")
 
 
 @app.command()
@@ -141,13 +60,15 @@ def issue(
 ) -> None:
     """Make a new node, private key included."""
     folder = out or Path(clean_name(name))
-    with _opened(path, passphrase_file) as opened:
-        if folder.resolve() == opened.master.parent.resolve():
+    with _fleet.opened(path, passphrase_file) as opened:
+        if folder.resolve() == opened.folder.master.parent.resolve():
             raise MavsecError(f"{folder} holds the master key, which belongs on no gateway; choose another with --out")
-        node = opened.fleet.issue(name, _keys.choose_role(role), peers or (), days)
-        opened.save_then_write(folder / store.NODE_FILE, node.to_bytes(), force=force)
+        end = _keys.choose_role(role)
+        node = opened.hand_out(
+            name, end, partial(opened.issue, name, end, peers or (), days), folder / store.NODE_FILE, force
+        )
         typer.echo(f"Made {node.name} ({node.certificate.fingerprint}) in {folder}. Move it to its gateway.")
-        opened.advise_on_peers(node.name)
+        opened.advise_on_peers(node)
 
 
 @app.command()
@@ -166,10 +87,13 @@ def answer(
     out = out or request_file.with_name(request_file.name.removesuffix(".request") + ".answer")
     what = f"the request for {request.role} node {request.name}"
     _keys.compare(what, request.fingerprint, fingerprint, "the node showed")
-    with _opened(path, passphrase_file) as opened:
-        opened.save_then_write(out, opened.fleet.answer(request, peers or (), days), force=force, mode=files.PUBLIC)
+    with _fleet.opened(path, passphrase_file) as opened:
+        make = partial(opened.answer, request, peers or (), days)
+        if any(m.update_key != request.update_key and not m.revoked for m in opened.fleet.roster.named(request.name)):
+            opened.fleet.roster.check_room(request.name)
+        node = opened.hand_out(request.name, request.role, make, out, force, files.PUBLIC)
         typer.echo(f"Copy {out} to the node, and run `mavsec node accept`. This fleet is {opened.fleet.fingerprint}.")
-        opened.advise_on_peers(request.name)
+        opened.advise_on_peers(node)
 
 
 @app.command()
@@ -185,18 +109,19 @@ def key(
     """Make a key for signing or sealing files."""
     out = out or Path(f"{clean_name(name)}.key")
     public = store.beside(out, ".pub")
-    with _opened(path, passphrase_file) as opened:
-        new = opened.fleet.issue_key(name, _keys.choose("--use", use, {u: u for u in USES if u != "link"}), days)
-        seals = new.certificate.use == "seal"
-        if seals:
-            opened.check_outputs(public, force=force)
-        opened.save_then_write(out, new.to_bytes(), force=force)
+    with _fleet.opened(path, passphrase_file) as opened:
+        chosen = _keys.choose("--use", use, {u: u for u in USES if u != "link"})
+        if seals := chosen == "seal":
+            own = any(is_copy(out, each.certificate) for each in opened.fleet.roster.named(name) if not each.revoked)
+            opened.check_outputs(public, force=force or own)
+        new = opened.hand_out(name, chosen, partial(opened.issue_key, name, chosen, days), out, force)
         typer.echo(f"Made {new.name} ({new.certificate.fingerprint}) in {out}. Keep it secret.")
         if seals:
-            store.write_key_file(public, new.recipient.to_bytes(), overwrite=force, mode=files.PUBLIC)
+            data = Recipient(new.name, new.certificate, opened.fleet.fleet_key).to_bytes()
+            store.write_key_file(public, data, overwrite=True, mode=files.PUBLIC)
             typer.echo(f"Give {public} to whoever seals files for it.")
         else:
-            typer.echo(f"Give {store.published(opened.master)[0]} to whoever verifies its signatures.")
+            typer.echo(f"Give {opened.folder.public} to whoever verifies its signatures.")
 
 
 @app.command()
@@ -208,7 +133,7 @@ def recipient(
     force: ReplaceOption = False,
 ) -> None:
     """Write a sealing key's public half again."""
-    with _opened(path, passphrase_file) as opened:
+    with _fleet.opened(path, passphrase_file) as opened:
         member = opened.fleet.roster.find(name)
         if member.certificate.use != "seal":
             raise MavsecError(f"{member.name} is not a sealing key; make one with `mavsec fleet key --use seal`")
@@ -228,7 +153,7 @@ def peer(
     passphrase_file: PassphraseFileOption = None,
 ) -> None:
     """Let an air node and a ground node link with each other."""
-    with _opened(path, passphrase_file) as opened:
+    with _fleet.opened(path, passphrase_file) as opened:
         opened.fleet.set_peers(first, second, allowed=not remove)
         opened.save()
         opened.ask_to_update("both nodes")
@@ -237,7 +162,7 @@ def peer(
 @app.command("list")
 def list_keys(path: FleetArgument, as_json: JsonOption = False, passphrase_file: PassphraseFileOption = None) -> None:
     """Show every key that the fleet has issued."""
-    with _opened(path, passphrase_file, reading=True) as opened:
+    with _fleet.opened(path, passphrase_file) as opened:
         fleet = opened.fleet
     members = [(member, sorted(peer.name for peer in fleet.roster.peers_of(member))) for member in fleet.roster]
     if as_json:
@@ -250,9 +175,10 @@ def list_keys(path: FleetArgument, as_json: JsonOption = False, passphrase_file:
     typer.echo(f"{'NAME':{width}}  {'KIND':7}  {'FINGERPRINT':24}  {'EXPIRES':10}  PEERS")
     for member, peers in members:
         certificate = member.certificate
-        kind = certificate.role if certificate.use == "link" else certificate.use
         last = "(revoked)" if member.revoked else ", ".join(peers) or "-"
-        typer.echo(f"{member.name:{width}}  {kind:7}  {certificate.fingerprint}  {certificate.expiry_date:10}  {last}")
+        typer.echo(
+            f"{member.name:{width}}  {member.kind:7}  {certificate.fingerprint}  {certificate.expiry_date:10}  {last}"
+        )
     for member in fleet.roster:
         if not member.revoked:
             _keys.warn_of_expiry(member.name, member.certificate)
@@ -268,36 +194,38 @@ def revoke(
     passphrase_file: PassphraseFileOption = None,
 ) -> None:
     """Shut a key out for good. Revoking a node also begins a new epoch."""
-    with _opened(path, passphrase_file, revoking=True) as opened:
-        revoked = fleets.revoke(opened.fleet, name, keep_epoch)
-        member = revoked.member
+    with _fleet.opened(path, passphrase_file) as opened:
+        revoked = opened.revoke(name, keep_epoch)
         opened.save()
-        typer.echo(f"Revoked {member.name} ({member.certificate.fingerprint}).")
+        marks = [f" ({m.certificate.fingerprint})" for m in opened.fleet.roster if m.node_id == revoked.node_id]
+        typer.echo(f"Revoked {revoked.name}{''.join(marks)}.")
         if revoked.new_epoch:
             _announce_epoch(opened)
-        elif member.certificate.use in ("log", "mission"):
-            typer.echo(f"Give the new {store.published(opened.master)[0]} to whoever verifies signatures.")
+        elif revoked.kind in ("log", "mission"):
+            typer.echo(f"Give the new {opened.folder.public} to whoever verifies signatures.")
         else:
             opened.ask_to_update("every node")
-        for line in revoked.advice:
-            typer.echo(line)
+        if revoked.kind in ROLES:
+            typer.echo(f"A node still accepts {revoked.name} until it has the update.")
+        for note in revoked.notes:
+            _keys.warn(note)
     for folder in opened.nodes:
         with connected(folder) as gateway:
             running = gateway is not None
-        if running and (outcome := NodeKeys(folder).shut_out(member)):
+        if running and (outcome := NodeKeys(folder).shut_out(revoked.node_id, revoked.name)):
             typer.echo(outcome)
 
 
 @app.command()
 def epoch(path: FleetArgument, passphrase_file: PassphraseFileOption = None) -> None:
     """Replace the fleet's pre-shared key."""
-    with _opened(path, passphrase_file) as opened:
-        opened.fleet.new_epoch()
+    with _fleet.opened(path, passphrase_file) as opened:
+        opened.new_epoch()
         opened.save()
         _announce_epoch(opened)
 
 
-def _announce_epoch(opened: _Opened) -> None:
+def _announce_epoch(opened: _fleet.Opened) -> None:
     typer.echo(f"The fleet is now in epoch {opened.fleet.epoch}. Two nodes link only if they are in the same one.")
     opened.ask_to_update("every node")
 
@@ -305,9 +233,44 @@ def _announce_epoch(opened: _Opened) -> None:
 @app.command()
 def publish(path: FleetArgument, passphrase_file: PassphraseFileOption = None) -> None:
     """Write the fleet's public key and update again, as each change does."""
-    with _opened(path, passphrase_file) as opened:
-        store.publish(opened.master, opened.fleet)
-        typer.echo("Wrote {} and {}.".format(*store.published(opened.master)))
+    with _fleet.opened(path, passphrase_file) as opened:
+        opened.save()
+        typer.echo(f"Wrote {opened.folder.public} and {opened.folder.update}.")
+
+
+@app.command()
+def merge(
+    path: FleetArgument,
+    sources: Annotated[
+        list[Path],
+        typer.Argument(metavar="SOURCE...", help="An update, a ground's folder, or another copy of the master key."),
+    ],
+    passphrase_file: PassphraseFileOption = None,
+) -> None:
+    """Take in changes that were made elsewhere, such as on a ground's page."""
+    with _fleet.opened(path, passphrase_file) as opened:
+        for source in sources:
+            _merge(opened.fleet, source, passphrase_file)
+        opened.save()
+        typer.echo(f"The fleet is now in epoch {opened.fleet.epoch}, at change {opened.fleet.serial}.")
+        opened.ask_to_update("every ground")
+
+
+def _merge(fleet: Fleet, source: Path, passphrase_file: Path | None) -> None:
+    data = files.read_limited(source / store.NODE_FILE if source.is_dir() else source, MAX_FILE_SIZE)
+    kind = document.kind_of(data)
+    if kind is document.MASTER:
+        fleet.merge(
+            _keys.unlocking(lambda typed: Fleet.from_bytes(data, str(source), passphrase=typed), passphrase_file),
+            str(source),
+        )
+    elif kind is document.NODE:
+        node = store.load_node(source) if source.is_dir() else Node.from_bytes(data, str(source))
+        if (node.fleet_fingerprint, node.certificate.role) != (fleet.fingerprint, "ground"):
+            raise MavsecError(f"{source} is no ground of fleet {fleet.fingerprint}; only grounds keep the roster")
+        fleet.learn_from(node)
+    else:
+        fleet.merge(data, str(source))
 
 
 @app.command()
@@ -322,7 +285,8 @@ def passphrase(
     """Set, change or remove the master key's passphrase."""
     if remove and new_file:
         raise MavsecError("--remove and --new-passphrase-file contradict each other; give one")
-    with _opened(path, passphrase_file) as opened:
-        opened.passphrase = None if remove else _keys.ask_passphrase(new_file, new=True, option="--new-passphrase-file")
-        opened.save()
-        typer.echo(f"{opened.master} has {'no' if remove else 'the new'} passphrase. Copies of it stay as they were.")
+    with _fleet.opened(path, passphrase_file) as opened:
+        new = None if remove else _keys.ask_passphrase(new_file, new=True, option="--new-passphrase-file")
+        opened.folder.create(opened.fleet, new, overwrite=True)
+        state = "no" if remove else "the new"
+        typer.echo(f"{opened.folder.master} has {state} passphrase. Other copies keep theirs, and go on working.")

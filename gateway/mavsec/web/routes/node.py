@@ -1,7 +1,9 @@
 """This gateway's own keys. They come in here, and no route lets them out."""
 
+import base64
 import time
 from collections.abc import Callable
+from functools import partial
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
@@ -15,6 +17,7 @@ from mavsec.operations import fleet as fleets
 from mavsec.operations.node_keys import Changed
 from mavsec.web.refusals import Refusal, beside, invalid
 from mavsec.web.routes.common import Body, Download, Forceable, Outcome, Short, SiteOf, Upload
+from mavsec.web.routes.rosters import rosters_of
 from mavsec.web.site import Site
 
 router = APIRouter(prefix="/api/node", tags=["node"])
@@ -30,6 +33,7 @@ class Identity(BaseModel):
     expires: str
     expiry_warning: str | None
     on_coprocessor: bool
+    revoked: bool = Field(description="It links with nobody, and needs a new bundle.")
 
 
 class Keys(BaseModel):
@@ -42,11 +46,19 @@ class Replacing(Forceable):
     replace: bool = Field(default=False, description="Destroy the keys of another node that this gateway has.")
 
 
-class Pairing(Replacing):
+class Proposal(Body):
     role: Role
     name: Short | None = None
     peer_name: Short | None = None
     passphrase: Short | None = Field(default=None, description="Locks the master key.")
+
+
+class Pairing(Proposal, Replacing):
+    pass
+
+
+class Proof(Replacing):
+    master: Upload
 
 
 class Bundle(Replacing):
@@ -82,21 +94,42 @@ def read_keys(site: SiteOf) -> Keys:
     return found
 
 
+@router.post("/propose")
+def propose_pair(body: Proposal, site: SiteOf) -> Outcome:
+    """Gives the master key and the peer's bundle of a new fleet of two. Nothing changes until `/api/node/proven`."""
+    with site.key_work:
+        fleet, own, peer, files = _new_pair(body)
+        rosters_of(site).propose(fleet, base64.b64decode(files[0].content), own, peer)
+    return Outcome(message="Made keys. They take effect once the master key is saved.", files=files)
+
+
+@router.post("/proven")
+def accept_proposal(body: Proof, site: SiteOf) -> Outcome:
+    """Takes the saved master key as proof, and makes this gateway a node of the proposed fleet."""
+    accept = partial(rosters_of(site).accept, replace=body.replace, force=body.force)
+    with site.key_work:
+        return announce(body.master.read("master", accept))
+
+
 @router.post("/pair")
 def pair(body: Pairing, site: SiteOf) -> Outcome:
-    """Makes a fleet of two, and keeps this end's keys. The master key and the peer's bundle are only in the answer."""
+    """Both of those in one step, for a program. The master key and the peer's bundle are only in the answer."""
+    with site.key_work:
+        _, own, _, files = _new_pair(body)
+    return install(site, own, body).model_copy(update={"files": files})
+
+
+def _new_pair(body: Proposal) -> tuple[Fleet, Node, Node, list[Download]]:
     with beside("name"):
         name = clean_name(body.name or body.role)
     with beside("peer_name"):
         fleet, own, peer = fleets.pair(body.role, name, body.peer_name)
-    with site.key_work, beside("passphrase"):
+    with beside("passphrase"):
         master = master_download(fleet, body.passphrase)
-    outcome = install(site, own, body)
     about = (
         f"For the {peer.certificate.role} gateway: upload it there. Its fingerprint is {peer.certificate.fingerprint}."
     )
-    outcome.files = [master, Download.of(f"{peer.name}.bundle", peer.to_bytes(), about, secret=True)]
-    return outcome
+    return fleet, own, peer, [master, Download.of(f"{peer.name}.bundle", peer.to_bytes(), about, secret=True)]
 
 
 @router.post("/bundle")
@@ -128,10 +161,14 @@ def accept_answer(body: Answer, site: SiteOf) -> Outcome:
 
 
 def master_download(fleet: Fleet, passphrase: str | None) -> Download:
-    about = "The fleet's master key. Keep it safe, and on no gateway. You need it to add or revoke a node."
+    about = "The fleet's master key. It adds and revokes nodes, and never changes. Keep it safe, and on no gateway."
     about += " It has your passphrase." if passphrase else " It has no passphrase."
     master = fleet.to_bytes(passphrase or None)
-    return Download.of("fleet.key", master, about, secret=True, save_as=fleets.file_name(fleet, ".key"))
+    return Download.of("fleet.key", master, about, secret=True, save_as=master_name(fleet))
+
+
+def master_name(fleet: Fleet) -> str:
+    return f"fleet-{fleet.fingerprint[:9]}.key"
 
 
 def require_no_request(site: Site, replace: bool) -> None:
@@ -178,4 +215,5 @@ def _identity(node: Node) -> Identity:
         expires=node.certificate.expiry_date,
         expiry_warning=node.certificate.expiry_warning(time.time()),
         on_coprocessor=node.private_key is None,
+        revoked=node.is_revoked,
     )
