@@ -56,6 +56,14 @@ def test_bad_uploads_are_refused_with_their_cause(page, tmp_path, fleet):
     assert contents(tmp_path) == before
 
 
+def test_the_laptops_page_takes_no_keys_for_a_vehicle(page):
+    page.site.only_role, bundle = "ground", upload(keys.make_pair()[0].to_bytes())
+    for route in ("pair", "propose", "request", "bundle"):
+        values = {"bundle": bundle} if route == "bundle" else {"role": "air", "name": "owl"}
+        assert "air end" in page.refused("POST", f"/api/node/{route}", **values)["message"]
+    assert page.ok("GET", "/api/node") == {"node": None, "problem": None, "request": None}
+
+
 def test_a_refusal_does_not_repeat_the_secret_that_was_sent(page):
     response = page.post("/api/fleet/open", json={"master": "TOP-SECRET", "passphrase": ["TOP-SECRET"]})
     assert response.status_code == 422 and "TOP-SECRET" not in response.text

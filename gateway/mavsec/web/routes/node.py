@@ -98,7 +98,7 @@ def read_keys(site: SiteOf) -> Keys:
 def propose_pair(body: Proposal, site: SiteOf) -> Outcome:
     """Gives the master key and the peer's bundle of a new fleet of two. Nothing changes until `/api/node/proven`."""
     with site.key_work:
-        fleet, own, peer, files = _new_pair(body)
+        fleet, own, peer, files = _new_pair(site, body)
         rosters_of(site).propose(fleet, base64.b64decode(files[0].content), own, peer)
     return Outcome(message="Made keys. They take effect once the master key is saved.", files=files)
 
@@ -115,11 +115,12 @@ def accept_proposal(body: Proof, site: SiteOf) -> Outcome:
 def pair(body: Pairing, site: SiteOf) -> Outcome:
     """Both of those in one step, for a program. The master key and the peer's bundle are only in the answer."""
     with site.key_work:
-        _, own, _, files = _new_pair(body)
+        _, own, _, files = _new_pair(site, body)
     return install(site, own, body).model_copy(update={"files": files})
 
 
-def _new_pair(body: Proposal) -> tuple[Fleet, Node, Node, list[Download]]:
+def _new_pair(site: Site, body: Proposal) -> tuple[Fleet, Node, Node, list[Download]]:
+    _require_role(site, body.role)
     with beside("name"):
         name = clean_name(body.name or body.role)
     with beside("peer_name"):
@@ -134,7 +135,9 @@ def _new_pair(body: Proposal) -> tuple[Fleet, Node, Node, list[Download]]:
 
 @router.post("/bundle")
 def install_bundle(body: Bundle, site: SiteOf) -> Outcome:
-    node = body.bundle.read("bundle", lambda data, name: site.node_keys.read_bundle(data, name, body.role))
+    node = body.bundle.read(
+        "bundle", lambda data, name: site.node_keys.read_bundle(data, name, site.only_role or body.role)
+    )
     return install(site, node, body)
 
 
@@ -176,6 +179,7 @@ def require_no_request(site: Site, replace: bool) -> None:
 
 
 def save_request(site: Site, pending: Pending, replace: bool) -> Outcome:
+    _require_role(site, pending.request.role)
     with site.key_work:
         site.node_keys.request(pending, replace)
     request = pending.request
@@ -192,6 +196,7 @@ def check_answer(site: Site, body: Answer) -> None:
 
 def install(site: Site, node: Node, body: Replacing, enrol: Callable[[], str] | None = None) -> Outcome:
     """`enrol` finishes the key on a coprocessor, once nothing else stands in the way, and returns its device."""
+    _require_role(site, node.certificate.role)
     with site.key_work:
         return announce(site.node_keys.install(node, replace=body.replace, force=body.force, enrol=enrol))
 
@@ -202,6 +207,13 @@ def announce(changed: Changed) -> Outcome:
     return Outcome(
         message=f"This gateway is {node.name}, in epoch {node.epoch}. It may link with {peers}.", notes=notes
     )
+
+
+def _require_role(site: Site, role: Role) -> None:
+    if site.only_role not in (None, role):
+        raise invalid(
+            "role", f"`mavsec ground` runs the {site.only_role} end, so it cannot take keys for the {role} end"
+        )
 
 
 def _identity(node: Node) -> Identity:

@@ -16,6 +16,7 @@ PHRASE = "seven unrelated words"
 
 def to_pairing(pilot):
     pilot.open("/setup").type("Serial port", "/dev/ttyNONE")
+    pilot.choose("Model", "SiK")
     pilot.press("Next")
     pilot.tick("On the vehicle")
     pilot.press("Next")
