@@ -3,6 +3,7 @@
 The table is the codec's wire format. Replace it only together with a new MVC_VERSION and a new prior.
 """
 
+import json
 import sys
 from importlib.metadata import version
 from itertools import groupby
@@ -13,7 +14,7 @@ import pymavlink
 from pymavlink.generator import mavparse
 
 from mavsec.mavlink.definitions import DEFINITIONS
-from mavsec.mavlink.secrets import SECRET_MESSAGES
+from mavsec.mavlink.secrets import PARAMETER_MESSAGES, SECRET_MESSAGES, SECRET_WORDS
 
 DIALECTS = [
     "minimal", "standard", "common", "ardupilotmega", "ASLUAV", "AVSSUAS", "csAirLink", "cubepilot", "development",
@@ -67,25 +68,24 @@ def fields_of(message: Any) -> str:
     return text
 
 
-def coding_of(message: Any) -> tuple[str, int, int, str]:
-    """How the codec handles it, the offset and size of what parts its streams, and its fields."""
+def coding_of(message: Any) -> tuple[str, int, int, int, str]:
+    """Its handling, the offset and size of what parts its streams, and the size and letters of its fields."""
     handling = "OUTSIDER" if message.name in OUTSIDER else "ORDINARY"
     instance = INSTANCES.get(message.name) or next((field.name for field in message.fields if field.instance), None)
-    if "param_value" in message.fieldnames and "param_id" in message.fieldnames:
-        handling = "PARAMETER"
     if RELAYED_FROM in message.fieldnames:
         handling, instance = "RELAYED", RELAYED_FROM
     offset, size = next(((f.wire_offset, f.wire_length) for f in message.fields if f.name == instance), (0, 0))
-    return handling, offset, size, fields_of(message)
+    return handling, offset, size, message.wire_length, fields_of(message)
 
 
 def row(number: int, message: Any | None) -> str:
     """pymavlink lacks the fields of the newest messages, which the codec then guesses."""
     known = DEFINITIONS[number]
-    handling, offset, size, fields = coding_of(message) if message else ("ORDINARY", 0, 0, "")
+    handling, *places, fields = coding_of(message) if message else ("ORDINARY", 0, 0, 0, "")
+    handling = "SECRET" if number in SECRET_MESSAGES else "PARAMETER" if number in PARAMETER_MESSAGES else handling
     targets = ("NONE" if target is None else target for target in (known.target_system, known.target_component))
     cells = [number, known.extra, known.shortest, known.longest, *targets]
-    cells += ["SECRET" if number in SECRET_MESSAGES | {126} else handling, offset, size, f'"{fields}"']
+    cells += [handling, *places, f'"{fields}"']
     return f"MESSAGE({', '.join(map(str, cells))}) /* {known.name} */"
 
 
@@ -95,11 +95,12 @@ def main() -> None:
     messages = {message.id: message for file in files for message in file.message}
     if missing := (OUTSIDER | INSTANCES.keys()) - {message.name for message in messages.values()}:
         raise SystemExit(f"the definitions lack {', '.join(sorted(missing))}")
-    if unknown := SECRET_MESSAGES - DEFINITIONS.keys():
+    if unknown := SECRET_MESSAGES.keys() - DEFINITIONS.keys():
         raise SystemExit(f"the definitions lack the secret messages {sorted(unknown)}")
     heading = [
         f"/* Made by tools/codec_messages.py from the MAVLink definitions (MIT) in pymavlink {version('pymavlink')}.",
         " * This is wire format: do not edit. A row has the members of a mavlink_definition, then of a layout. */",
+        f"#define SECRET_WORDS {', '.join(map(json.dumps, SECRET_WORDS))}",
     ]
     rows = [row(number, messages.get(number)) for number in sorted(DEFINITIONS)]
     Path(sys.argv[1]).write_text("\n".join([*heading, *rows, ""]))

@@ -25,17 +25,67 @@ struct mvc_codec {
     size_t size_before; /* of the coded data, had it ended before the last frame; 0 before the first */
     uint8_t outsider_history;
     uint16_t outsider_chance[16]; /* by the last four answers */
-    model own, outsiders;
+    model *own, *outsiders;
 };
 
+/* By direction, of the vehicle's or station's own frames and of outsiders'. */
+static const capacity CAPACITIES[][2] = {
+    [MVC_DOWNLINK] = {{.streams = 112,
+                       .senders = 16,
+                       .channels = 232,
+                       .pool = 6144,
+                       .journal = 2048,
+                       .successors = 4096,
+                       .recent = 1536,
+                       .text = 8192,
+                       .number_pairs = 5120,
+                       .text_pairs = 4608},
+                      {.streams = 32,
+                       .senders = 2,
+                       .channels = 24,
+                       .pool = 1280,
+                       .journal = 64,
+                       .successors = 256,
+                       .recent = 280,
+                       .text = 256,
+                       .number_pairs = 384,
+                       .text_pairs = 128}},
+    [MVC_UPLINK] = {{.streams = 32,
+                     .senders = 6,
+                     .channels = 36,
+                     .pool = 1536,
+                     .journal = 256,
+                     .successors = 512,
+                     .recent = 512,
+                     .text = 1024,
+                     .number_pairs = 768,
+                     .text_pairs = 640},
+                    {.streams = 8,
+                     .senders = 1,
+                     .channels = 6,
+                     .pool = 528,
+                     .journal = 16,
+                     .successors = 64,
+                     .recent = 280,
+                     .text = 64,
+                     .number_pairs = 96,
+                     .text_pairs = 32}},
+};
+
+#define HEAD ((sizeof(mvc_codec) + 7) & ~(size_t)7)
+
 size_t mvc_memory(mvc_direction direction) {
-    (void)direction;
-    return sizeof(mvc_codec);
+    const capacity *sizes = CAPACITIES[direction];
+    return HEAD + mvc_model_start(NULL, &sizes[0], NULL) + mvc_model_start(NULL, &sizes[1], NULL);
 }
 
 mvc_codec *mvc_start(void *memory, mvc_direction direction) {
     mvc_codec *codec = memset(memory, 0, mvc_memory(direction));
-    codec->own.mix.coder = codec->outsiders.mix.coder = &codec->coder;
+    uint8_t *own = (uint8_t *)memory + HEAD;
+    uint8_t *outsiders = own + mvc_model_start(own, &CAPACITIES[direction][0], &codec->coder);
+    mvc_model_start(outsiders, &CAPACITIES[direction][1], &codec->coder);
+    codec->own = (void *)own;
+    codec->outsiders = (void *)outsiders;
     return codec;
 }
 
@@ -99,7 +149,7 @@ static size_t code_modelled(mvc_codec *codec, uint8_t bytes[MAX_FRAME], size_t s
     outsider = mvc_range_bit(&codec->coder, *chance + LEAST_CHANCE, outsider);
     *chance = (uint16_t)(*chance + ((outsider ? CERTAIN - 2 * LEAST_CHANCE : 0) - *chance) / 16);
     codec->outsider_history = (uint8_t)(codec->outsider_history << 1 | outsider);
-    return mvc_code_frame(outsider ? &codec->outsiders : &codec->own, bytes, size, label);
+    return mvc_code_frame(outsider ? codec->outsiders : codec->own, bytes, size, label);
 }
 
 void mvc_encode(mvc_codec *codec, uint8_t *block, size_t room, bool compress) {
@@ -190,23 +240,27 @@ static size_t get_stored(mvc_codec *codec, uint8_t bytes[MAX_FRAME], mvc_label *
     return size;
 }
 
-/* The encoder's model learned a frame before it proved too costly, so this one codes it too, to nowhere. */
-static void keep_step(mvc_codec *codec, uint8_t bytes[MAX_FRAME], size_t size, mvc_label label) {
+/* The encoder's model learned a frame before it proved too costly, so this one codes it too, to nowhere, from the
+ * `range` that the encoder had. */
+static void keep_step(mvc_codec *codec, uint32_t range, uint8_t bytes[MAX_FRAME], size_t size, mvc_label label) {
     handling kind = mvc_handling(bytes);
     if (kind == SECRET) return;
     range_coder reading = codec->coder;
     mvc_range_encode(&codec->coder, NULL, 0);
+    codec->coder.range = range;
+    mvc_range_bit(&codec->coder, CHANCE_OF_PLAIN, false);
     code_modelled(codec, bytes, size, &label, kind == OUTSIDER);
     codec->coder = reading;
 }
 
 static size_t get_coded(mvc_codec *codec, uint8_t bytes[MAX_FRAME], mvc_label *label) {
     range_coder *coder = &codec->coder;
+    uint32_t range = coder->range;
     size_t size;
     if (mvc_range_bit(coder, CHANCE_OF_PLAIN, false)) {
         memset(bytes, 0, MAX_FRAME);
         size = code_plain(codec, bytes, label);
-        keep_step(codec, bytes, size, *label);
+        keep_step(codec, range, bytes, size, *label);
     } else {
         size = code_modelled(codec, bytes, 0, label, false);
     }

@@ -3,20 +3,25 @@
 #include <string.h>
 
 #include "linear.h"
+#include "prior.h"
 
 #define PROBES 8
 #define REGRESSION_BONUS 16
 #define COST_SPAN 8
-#define MEAN_SPAN 4
-#define OFFSET_SPAN 6
+#define FIRST_WAIT 4 /* changes before the first search for a source */
+
+#define OWN_PREDICTORS (1u << BY_LAST | 1u << BY_MEAN | 1u << BY_STEP | 1u << BY_DRIFT | 1u << BY_REGRESSION)
+#define SOURCE_PREDICTORS (1u << BY_SOURCE_STEP | 1u << BY_SOURCE_OFFSET | 1u << BY_SOURCE)
+#define GUIDE_PREDICTORS (1u << BY_GUIDE_STEP | 1u << BY_GUIDE)
 
 /* The first free one of the next few channels, or else the one unused for longest. */
-static uint16_t claim(channels *all, uint32_t tick) {
-    uint16_t oldest = 0;
+static uint8_t claim(channels *all, uint32_t tick) {
+    uint8_t oldest = 0;
     for (int i = 0; i < PROBES; i++) {
-        all->hand = (uint16_t)(all->hand % (CHANNELS - 1) + 1);
-        if (!all->channel[all->hand].owner) return all->hand;
-        if (!oldest || tick - all->channel[all->hand].used > tick - all->channel[oldest].used) oldest = all->hand;
+        all->hand = (uint8_t)(all->hand % (all->count - 1) + 1);
+        const channel *c = &all->channel[all->hand];
+        if (!c->owner) return all->hand;
+        if (!oldest || (uint16_t)(tick - c->used) > (uint16_t)(tick - all->channel[oldest].used)) oldest = all->hand;
     }
     return oldest;
 }
@@ -26,55 +31,59 @@ static int64_t first_error(field f, int64_t value) {
     return WHOLE * (f.kind == MILLISECONDS ? 250 : f.kind == MICROSECONDS ? 250000 : 4);
 }
 
-uint16_t mvc_channel_open(channels *all, uint32_t owner, field f, uint64_t before, uint32_t tick, int64_t clock) {
-    uint16_t slot = claim(all, tick);
+uint8_t mvc_channel_open(channels *all, uint32_t owner, uint32_t place, field f, uint64_t before, uint32_t tick) {
+    uint8_t slot = claim(all, tick);
     channel *c = &all->channel[slot];
     int64_t last;
     to_linear(&last, before, f);
-    *c = (channel){.owner = owner, .history = 1, .past = {last, last}, .mean = last, .guided = last, .time = clock};
+    *c = (channel){.owner = owner, .history = 1, .past = {last, last}, .mean = last, .guided = last};
     c->point = f.kind == FLOAT ? FLOAT_POINT : INTEGER_POINT;
-    c->error_size = lg(first_error(f, last));
-    for (int p = 0; p < PREDICTORS; p++) c->cost[p] = c->error_size;
+    c->source.wait = FIRST_WAIT;
+    const field_prior *known = prior_from(place);
+    bool seen = prior_holds(known) && known->place == place && known->error;
+    c->error_size = (int16_t)(seen ? known->error * OCTAVE / 4 : lg(first_error(f, last)));
+    for (int p = 0; p < PREDICTORS; p++) c->cost[p] = (int16_t)(c->error_size + 2 * REGRESSION_BONUS);
+    c->cost[seen ? known->predictor : BY_LAST] = c->error_size;
     return slot;
 }
 
 static int64_t bounded(int64_t x) { return clamp(x, LIMIT); }
 
 /* The last step, stretched to the time that has passed since. */
-static int64_t timed_step(const channel *c, int64_t clock) {
-    int64_t step = bounded(c->past[0] - c->past[1]), interval = clock - c->time;
-    if (c->interval <= 0 || interval <= 0 || interval / 8 > c->interval || c->interval / 8 > interval) return step;
+static int64_t timed_step(const channel *c, uint32_t clock) {
+    int64_t step = bounded(c->past[0] - c->past[1]);
+    int32_t interval = (int32_t)(clock - c->time);
+    if (interval == c->interval || c->interval <= 0 || interval <= 0) return step;
+    if (interval / 8 > c->interval || c->interval / 8 > interval) return step;
     return scaled(step, quotient(interval, c->interval));
 }
 
-static void rank(forecast *out, const channel *c, bool guided) {
+static void rank(forecast *out, const channel *c) {
     out->best = out->second = BY_LAST;
     int best = INT32_MAX, second = INT32_MAX;
     for (predictor p = 0; p < PREDICTORS; p++) {
-        if ((p >= BY_SOURCE_STEP && p <= BY_SOURCE && !c->source.channel) ||
-            (p >= BY_GUIDE_STEP && p <= BY_GUIDE && !guided))
-            continue;
         int cost = c->cost[p] - (p == BY_REGRESSION ? REGRESSION_BONUS : 0);
+        if (cost >= second || !(out->offered >> p & 1)) continue;
         if (cost < best) {
             out->second = out->best;
             second = best;
             out->best = p;
             best = cost;
-        } else if (cost < second) {
+        } else {
             out->second = p;
             second = cost;
         }
     }
 }
 
-void mvc_forecast(forecast *out, const channels *all, const channel *c, guide advice, int64_t clock) {
+void mvc_forecast(forecast *out, const channels *all, const channel *c, guide advice, uint32_t clock) {
     int64_t last = c->past[0], reading = all->channel[c->source.channel].past[0];
     int64_t *value = out->value, *feature = out->feature;
 
     feature[OF_STEP] = timed_step(c, clock);
     feature[OF_BEND] = c->changes < 2 ? 0 : bounded(last - 2 * c->past[1] + c->past[2]);
     feature[OF_MEAN] = bounded(c->mean - last);
-    feature[OF_SOURCE] = scaled(reading - c->source.anchor, c->source.gain);
+    feature[OF_SOURCE] = c->source.channel ? scaled(reading - c->source.anchor, c->source.gain) : 0;
     feature[OF_GUIDE] = advice.given ? bounded(advice.value - (c->point == FLOAT_POINT ? last : c->guided)) : 0;
     feature[OF_TREND] = advice.trend;
 
@@ -84,47 +93,74 @@ void mvc_forecast(forecast *out, const channels *all, const channel *c, guide ad
     value[BY_DRIFT] = bounded(last + c->drift);
     value[BY_SOURCE_STEP] = bounded(last + feature[OF_SOURCE]);
     value[BY_SOURCE_OFFSET] = bounded(value[BY_SOURCE_STEP] + c->source.offset);
-    value[BY_SOURCE] = scaled(reading, c->source.gain);
+    value[BY_SOURCE] = c->source.channel ? scaled(reading, c->source.gain) : 0;
     value[BY_GUIDE_STEP] = bounded(last + advice.value - c->guided);
     value[BY_GUIDE] = advice.value;
     value[BY_REGRESSION] = bounded(last + mvc_regress_predict(&c->regression, feature));
     out->clock = clock;
-    rank(out, c, advice.given);
+    out->offered = OWN_PREDICTORS | (c->source.channel ? SOURCE_PREDICTORS : 0) | (advice.given ? GUIDE_PREDICTORS : 0);
+    rank(out, c);
 }
 
-/* The divisor of a running mean: a true mean at first, later one over about `span` samples. */
-static int span_after(uint32_t samples, int span) { return samples < (uint32_t)span ? (int)samples + 1 : span; }
+/* Moves a running mean towards a sample: a true mean at first, later one over about COST_SPAN samples. */
+static int16_t averaged(int mean, int sample, uint32_t samples) {
+    return (int16_t)(mean + (samples < COST_SPAN ? (sample - mean) / ((int)samples + 1) : (sample - mean) / COST_SPAN));
+}
+
+/* About the logarithm of a sum, from those of its terms. */
+static int lg_sum(int a, int b) {
+    int closeness = greater(4 * OCTAVE - (a > b ? a - b : b - a), 0);
+    return greater(a, b) + (closeness * closeness >> 12);
+}
 
 static void learn_errors(channel *c, const forecast *made, int64_t value, int64_t grain) {
     /* The first error says nothing about a predictor that needs a step, so the second replaces it. */
     uint32_t errors = c->changes ? c->changes - 1 : 0;
     int64_t least = grain / 8 + 1;
-    for (int p = 0; p < PREDICTORS; p++) {
+    for (predictor p = 0; p < PREDICTORS; p++) {
+        if (!(made->offered >> p & 1)) continue;
+        int error = lesser(lg(magnitude(value - made->value[p]) + least), 60 * OCTAVE);
+        if (p == made->best) c->error_size = (int16_t)(errors ? lg_sum(c->error_size, error) - OCTAVE : error);
         /* A share of the usual error keeps one lucky hit from dragging a mean of logarithms down. */
-        int64_t error = magnitude(value - made->value[p]) + least + (errors ? antilg(c->cost[p]) / 16 : 0);
-        c->cost[p] += (lg(error) - c->cost[p]) / span_after(errors, COST_SPAN);
+        c->cost[p] = averaged(c->cost[p], errors ? lg_sum(error, c->cost[p] - 4 * OCTAVE) : error, errors);
     }
-    int64_t error = magnitude(value - made->value[made->best]) + least;
-    c->error_size = lg(errors ? (antilg(c->error_size) + error) / 2 : error);
+}
+
+static bool recurs(const channel *c, int64_t value) {
+    uint32_t fresh = (uint32_t)(value ^ value >> 32), step = (uint32_t)(value - c->past[0]);
+    for (int i = 1; i < PAST; i++)
+        if (fresh == (uint32_t)(c->past[i] ^ c->past[i] >> 32) || step == (uint32_t)(c->past[i - 1] - c->past[i]))
+            return true;
+    return false;
+}
+
+static void write_journal(channels *all, const channel *c, int64_t step) {
+    int exponent = greater(top_bit(magnitude(step)) - 15, 0);
+    uint32_t mantissa = (uint32_t)((step + power(exponent) / 2) >> exponent);
+    all->journal[all->written++ & (all->journal_size - 1u)] =
+        mantissa << 14 | (uint32_t)exponent << 8 | (uint32_t)(c - all->channel);
 }
 
 void mvc_channel_learn(channels *all, channel *c, const forecast *made, int64_t value, int64_t grain) {
     int64_t step = bounded(value - c->past[0]);
-    all->journal[all->written++ % JOURNAL] = (change){step, (uint16_t)(c - all->channel)};
+    write_journal(all, c, step);
     learn_errors(c, made, value, grain);
-    c->step_size += (lg(magnitude(step)) - c->step_size) / span_after(c->changes, COST_SPAN);
-    mvc_regress_learn(&c->regression, made->feature, step, c->step_size);
+    c->step_size = averaged(c->step_size, lg(magnitude(step)), c->changes);
+    /* A regression that is of no use gets few samples, until it is. */
+    if (c->changes < 32 || c->changes % 4 == 0 || c->cost[BY_REGRESSION] < c->cost[made->best] + REGRESSION_BONUS)
+        mvc_regress_learn(&c->regression, made->feature, step, c->step_size);
 
-    int span = span_after(c->changes, MEAN_SPAN);
-    c->mean += (value - c->mean) / (span + 1);
-    c->drift += (step - c->drift) / span;
+    c->recurrence = (uint8_t)(c->recurrence << 1 | recurs(c, value));
+    c->mean += (value - c->mean) >> (c->changes < 2 ? 1 : 2);
+    c->drift += (step - c->drift) >> (c->changes < 2 ? c->changes : 2);
     c->source.anchor = all->channel[c->source.channel].past[0];
     c->source.offset = bounded(c->source.offset - (value - made->value[BY_SOURCE_STEP]));
-    c->source.offset -= c->source.offset / OFFSET_SPAN;
+    c->source.offset -= (c->source.offset >> 3) + (c->source.offset >> 5);
+    if (c->source.wait) c->source.wait--;
     c->guided = made->value[BY_GUIDE];
-    c->interval = made->clock - c->time;
+    c->interval = (int32_t)(made->clock - c->time);
     c->time = made->clock;
-    memmove(c->past + 1, c->past, (PAST - 1) * sizeof *c->past);
+    for (int i = PAST - 1; i > 0; i--) c->past[i] = c->past[i - 1];
     c->past[0] = value;
     c->changes++;
 }

@@ -4,11 +4,12 @@
 #define MVC_CHANNEL_H
 
 #include "layout.h"
+#include "mixer.h"
 #include "regress.h"
 
-#define CHANNELS 1024 /* number 0 stands for none, and always reads zero */
-#define PAST 16
-#define JOURNAL 2048
+#define MAX_CHANNELS 256 /* number 0 stands for none, and always reads zero */
+#define PAST 8
+#define LEANS 9
 #define EXACT_GUESSES 6
 
 typedef enum {
@@ -27,54 +28,59 @@ typedef enum {
 
 /* Another channel that moves with this one. */
 typedef struct {
-    uint16_t channel;
+    int64_t anchor; /* its value at our last change */
+    int64_t offset; /* our usual distance from it, less the distance then */
     ratio gain;
-    int64_t anchor;    /* its value at our last change */
-    int64_t offset;    /* our usual distance from it, less the distance then */
-    uint32_t searched; /* our count of changes at the last search for it */
+    uint16_t wait; /* our changes until the next search for it */
+    uint8_t channel;
 } source;
 
 /* The spacing that the recent values have kept to. */
 typedef struct {
-    int64_t step; /* integers: the divisor common to their changes; floats: the lowest bit set in any */
-    int places;   /* floats: the decimal places that they need */
+    uint32_t step;  /* integers: the divisor common to their changes; floats: one more than the lowest bit set in any */
+    uint8_t places; /* floats: the decimal places that they need */
 } spacing;
 
 typedef struct {
-    uint32_t owner; /* a hash of the stream and the field, and a context; 0 if free */
-    uint32_t used;  /* the model's tick */
-    uint32_t changes;
-    uint32_t history; /* a bit for each frame, the newest lowest: whether the field changed */
-    uint8_t point;    /* the fraction bits of its values */
-    uint8_t grid_history;
-    uint16_t exact_history[EXACT_GUESSES];
     int64_t past[PAST]; /* the newest first */
     int64_t mean, drift;
-    int64_t time, interval;    /* by the sender's clock: of the last change, and from the one before */
-    int64_t guided;            /* the guide's value at the last change */
-    int step_size, error_size; /* logarithms of the usual change and of the recent error */
-    int cost[PREDICTORS];      /* the mean logarithm of each predictor's error */
+    int64_t guided; /* the guide's value at the last change */
     source source;
+    uint32_t owner; /* a hash of the stream and the field, and a context; 0 if free */
+    uint32_t changes;
+    uint32_t history; /* a bit for each frame, the newest lowest: whether the field changed */
+    uint32_t time;    /* by the sender's clock: of the last change, and from the one before */
+    int32_t interval;
     spacing grid, next_grid;
     regression regression;
+    uint16_t used; /* the model's tick */
+    streak changing, fitting;
+    int16_t step_size, error_size; /* logarithms of the usual change and of the recent error */
+    int16_t cost[PREDICTORS];      /* the mean logarithm of each predictor's error */
+    uint16_t exact_history[EXACT_GUESSES];
+    uint8_t point; /* the fraction bits of its values */
+    uint8_t grid_history;
+    uint8_t recurrence; /* a history of whether a value, or a step, was one of the last few */
+    bool missed_below;
+    int8_t lean[LEANS];
 } channel;
 
-typedef struct {
-    int64_t step;
-    uint16_t channel;
-} change;
+/* From the top: a step's mantissa in 18 bits and its exponent in 6, and the channel that made it in 8. */
+typedef uint32_t change;
 
 typedef struct {
-    int64_t moved, xy, xx;
-    int interval; /* the last one in which it moved, from 1; 0 if in none */
+    int64_t xy, xx;
+    int32_t moved;
+    uint8_t interval; /* the last one in which it moved, from 1; 0 if in none */
 } correlation;
 
 typedef struct {
-    channel channel[CHANNELS];
-    uint16_t hand; /* where the search for a channel to reuse goes on */
+    channel *channel;
+    correlation *scratch; /* for each channel, and all zeros between searches */
+    change *journal;      /* the latest changes of all channels */
     uint32_t written;
-    change journal[JOURNAL];       /* the latest changes of all channels */
-    correlation scratch[CHANNELS]; /* all zeros between searches */
+    uint16_t count, journal_size;
+    uint8_t hand; /* where the search for a channel to reuse goes on */
 } channels;
 
 /* What the meaning of a field says of its next value. */
@@ -86,25 +92,26 @@ typedef struct {
 
 typedef struct {
     int64_t value[PREDICTORS], feature[FEATURES];
-    int64_t clock;
+    uint32_t clock;
+    uint32_t offered; /* a bit for each predictor that has a value */
     predictor best, second;
 } forecast;
 
 /* The channel in `slot` if it is still the owner's, or NULL. */
-static inline channel *find_channel(channels *all, uint16_t slot, uint32_t owner) {
+static inline channel *find_channel(channels *all, uint8_t slot, uint32_t owner) {
     return slot && all->channel[slot].owner == owner ? &all->channel[slot] : NULL;
 }
 
 /* Starts a channel for a field whose bits were `before`, perhaps at the cost of an idle one, and returns its slot.
- * `clock` is the sender's time in microseconds, or 0. */
-uint16_t mvc_channel_open(channels *all, uint32_t owner, field f, uint64_t before, uint32_t tick, int64_t clock);
+ * `place` names the field as the prior does. */
+uint8_t mvc_channel_open(channels *all, uint32_t owner, uint32_t place, field f, uint64_t before, uint32_t tick);
 
-void mvc_forecast(forecast *out, const channels *all, const channel *c, guide advice, int64_t clock);
+void mvc_forecast(forecast *out, const channels *all, const channel *c, guide advice, uint32_t clock);
 
 /* `grain` is the distance between neighbouring values of the field. */
 void mvc_channel_learn(channels *all, channel *c, const forecast *made, int64_t value, int64_t grain);
 
-/* If a search for a better source is due, makes it and returns true. Call it straight after learning. */
-bool mvc_find_source(channels *all, channel *c);
+/* Searches for a better source. Call it straight after learning. */
+void mvc_find_source(channels *all, channel *c);
 
 #endif

@@ -3,12 +3,12 @@
 #include <string.h>
 
 void mvc_frame_read(frame *f, const uint8_t *bytes) {
-    *f = (frame){.v2 = mavlink_v2(bytes),
-                 .length = mavlink_length(bytes),
-                 .sequence = mavlink_sequence(bytes),
-                 .system = mavlink_system(bytes),
-                 .component = mavlink_component(bytes),
-                 .id = mavlink_id(bytes)};
+    f->v2 = mavlink_v2(bytes);
+    f->length = mavlink_length(bytes);
+    f->sequence = mavlink_sequence(bytes);
+    f->system = mavlink_system(bytes);
+    f->component = mavlink_component(bytes);
+    f->id = mavlink_id(bytes);
     if (f->v2) {
         f->incompatible = bytes[2];
         f->compatible = bytes[3];

@@ -19,7 +19,7 @@ typedef struct {
     uint8_t payload[PAYLOAD_ROOM];
 } frame;
 
-/* `bytes` must hold a whole frame. */
+/* `bytes` must hold a whole frame, and `f` be all zeros. */
 void mvc_frame_read(frame *f, const uint8_t *bytes);
 size_t mvc_frame_write(uint8_t bytes[MAX_FRAME], const frame *f);
 

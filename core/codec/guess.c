@@ -8,6 +8,10 @@ static const field READINGS[WORD_READINGS] = {{.size = 4, .kind = SIGNED},
                                               {.size = 2, .kind = SIGNED},
                                               {.size = 1, .kind = UNSIGNED}};
 
+static uint16_t *costs_of(const coding *now, int word) {
+    return now->word_costs + (word - now->stream->defined_size) / 4 * WORD_READINGS;
+}
+
 static int cheapest(const uint16_t cost[WORD_READINGS]) {
     int best = 0;
     for (int i = 1; i < WORD_READINGS; i++)
@@ -15,10 +19,11 @@ static int cheapest(const uint16_t cost[WORD_READINGS]) {
     return best;
 }
 
-int mvc_guess_fields(field *fields, const stream *s) {
+int mvc_guess_fields(field *fields, const coding *now) {
+    const stream *s = now->stream;
     int count = 0;
     for (int word = s->defined_size; word < s->shape.size; word += 4) {
-        field next = READINGS[cheapest(s->word_cost[word / 4])];
+        field next = READINGS[cheapest(costs_of(now, word))];
         for (int at = word; at < word + 4 && at < s->shape.size; at += next.size) {
             next.offset = (uint8_t)at;
             fields[count++] = next;
@@ -47,13 +52,14 @@ static int change_cost(field f, const uint8_t *old, const uint8_t *fresh) {
     return cost;
 }
 
-void mvc_guess_learn(stream *s, const uint8_t *payload) {
+void mvc_guess_learn(const coding *now, const uint8_t *payload) {
+    const stream *s = now->stream;
     for (int word = s->defined_size; word < s->shape.size; word += 4) {
-        if (load(s->payload + word, 4) == load(payload + word, 4)) continue;
-        uint16_t *cost = s->word_cost[word / 4];
+        if (load(now->old + word, 4) == load(payload + word, 4)) continue;
+        uint16_t *cost = costs_of(now, word);
         int current = cheapest(cost);
         for (int i = 0; i < WORD_READINGS; i++) {
-            int sample = 16 * change_cost(READINGS[i], s->payload + word, payload + word) + (i == current ? 0 : 12);
+            int sample = 16 * change_cost(READINGS[i], now->old + word, payload + word) + (i == current ? 0 : 12);
             cost[i] = (uint16_t)(cost[i] - cost[i] / 16 + sample);
         }
     }

@@ -2,34 +2,35 @@
 
 #include <string.h>
 
-#define MESSAGE(id, extra, shortest, longest, system, component, ...) {id, extra, __VA_ARGS__},
+#define MESSAGE(id, extra, shortest, longest, system, component, ...) {id, extra, shortest, longest, __VA_ARGS__},
 
 static const layout LAYOUTS[] = {
 #include "../mavlink/messages.inc"
 };
 
 /* `fields` is a run of letters, each with an optional count. A size of 0 makes the count the size of one field. */
-static const char LETTERS[] = "BbHhIiQqfnmuUsyp";
-static const uint8_t SIZES[] = {1, 1, 2, 2, 4, 4, 8, 8, 4, 4, 4, 4, 8, 0, 0, 4};
-static const uint8_t KINDS[] = {UNSIGNED, SIGNED, UNSIGNED,     SIGNED,       UNSIGNED,     SIGNED, UNSIGNED, SIGNED,
-                                FLOAT,    FLOAT,  MILLISECONDS, MICROSECONDS, MICROSECONDS, TEXT,   BYTES,    SETTING};
+static const field LETTERS['y' + 1] = {
+    ['B'] = {0, 1, UNSIGNED, false},     ['b'] = {0, 1, SIGNED, false},       ['H'] = {0, 2, UNSIGNED, false},
+    ['h'] = {0, 2, SIGNED, false},       ['I'] = {0, 4, UNSIGNED, false},     ['i'] = {0, 4, SIGNED, false},
+    ['Q'] = {0, 8, UNSIGNED, false},     ['q'] = {0, 8, SIGNED, false},       ['f'] = {0, 4, FLOAT, false},
+    ['n'] = {0, 4, FLOAT, true},         ['m'] = {0, 4, MILLISECONDS, false}, ['u'] = {0, 4, MICROSECONDS, false},
+    ['U'] = {0, 8, MICROSECONDS, false}, ['s'] = {0, 0, TEXT, false},         ['y'] = {0, 0, BYTES, false},
+    ['p'] = {0, 4, SETTING, false},
+};
 
 const layout *mvc_layout(uint32_t id) {
     static const layout unknown = {.fields = ""};
-    size_t low = 0, high = sizeof LAYOUTS / sizeof *LAYOUTS;
-    while (high - low > 1) {
-        size_t middle = (low + high) / 2;
-        *(LAYOUTS[middle].id <= id ? &low : &high) = middle;
-    }
-    return LAYOUTS[low].id == id ? &LAYOUTS[low] : &unknown;
+    const layout *found = LAYOUTS;
+    for (size_t count = sizeof LAYOUTS / sizeof *LAYOUTS; count > 1; count -= count / 2)
+        if (found[count / 2].id <= id) found += count / 2;
+    return found->id == id ? found : &unknown;
 }
 
 int mvc_layout_fields(field fields[MAX_PAYLOAD], const layout *message) {
     int count = 0, offset = 0;
     for (const char *at = message->fields; *at;) {
-        int type = 0, repeats = 0;
-        while (LETTERS[type] != *at) type++;
-        field next = {.size = SIZES[type], .kind = KINDS[type], .ends_quaternion = *at == 'n'};
+        field next = LETTERS[(uint8_t)*at];
+        int repeats = 0;
         for (at++; *at >= '0' && *at <= '9'; at++) repeats = 10 * repeats + *at - '0';
         repeats = greater(repeats, 1);
         if (!next.size) {
@@ -56,7 +57,7 @@ static bool starts_with(const uint8_t *bytes, int size, const char *word) {
 }
 
 static bool names_a_secret(const uint8_t *payload, int length) {
-    static const char *const WORDS[] = {"PASSW", "PWD", "PSK", "SECRET", "_KEY"};
+    static const char *const WORDS[] = {SECRET_WORDS};
     for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++)
         for (int at = 0; at < length; at++)
             if (starts_with(payload + at, length - at, WORDS[i])) return true;

@@ -30,8 +30,11 @@ typedef enum {
 
 typedef struct {
     uint32_t id;
-    uint8_t seed, handling;
+    uint8_t seed;
+    uint8_t shortest, longest; /* payload, without and with its extensions */
+    uint8_t handling;
     uint8_t instance_offset, instance_size; /* the bytes that tell one stream of this message from another */
+    uint8_t size;                           /* of its fields, which may be fewer than the message has */
     const char *fields;
 } layout;
 

@@ -44,4 +44,11 @@ static inline uint32_t to_float(int64_t value) {
     return value < 0 ? bits | FLOAT_SIGN : bits;
 }
 
+static inline uint64_t mask_of(field f) { return UINT64_MAX >> (64 - 8 * f.size); }
+
+/* The bits of the field's nearest value. */
+static inline uint64_t from_linear(int64_t value, field f) {
+    return f.kind == FLOAT ? to_float(value) : (uint64_t)((value + WHOLE / 2) >> INTEGER_POINT) & mask_of(f);
+}
+
 #endif

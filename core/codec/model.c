@@ -22,9 +22,11 @@ static shape shape_of(const stream *s, const frame *f) {
 
 static uint8_t code_shape_part(coding *now, int part, int bits, uint8_t before, uint8_t value) {
     mixer *mix = &now->model->mix;
-    if (!mvc_ask_flag(mix, ASK_SHAPE, part, now->stream->key, 0, -1, value != before)) return before;
+    if (!mvc_ask_flag(mix, ASK_SHAPE, 0, hash(now->stream->key, (uint32_t)part),
+                      hash((uint32_t)part, now->model->tick > 0), value != before))
+        return before;
     question q;
-    pose(&q, ASK_SHAPE, 8 + part, 8);
+    pose(&q, ASK_SHAPE, 1);
     given(&q, (uint32_t)part);
     given(&q, hash3((uint32_t)part, now->stream->id, before));
     return bits == 1 ? !before : (uint8_t)mvc_ask_symbol(mix, &q, bits, value);
@@ -34,8 +36,8 @@ static void code_shape(coding *now, frame *f) {
     stream *s = now->stream;
     shape *old = &s->shape, form = shape_of(s, f);
     bool usual = !memcmp(&form, old, sizeof form);
-    if (!mvc_ask_flag(&now->model->mix, ASK_USUAL, USUAL_SHAPE, s->key, (uint32_t)lesser((int)s->frames, 2), 6,
-                      usual)) {
+    if (!ask_usual(&now->model->mix, &s->shaped, ASK_USUAL, USUAL_SHAPE, s->key,
+                   now->model->tick ? (uint32_t)lesser(s->frames, 2) + 4u * old->v2 : 3, usual)) {
         old->v2 = code_shape_part(now, 0, 1, old->v2, form.v2);
         old->incompatible = old->v2 ? code_shape_part(now, 1, 8, old->incompatible, form.incompatible) : 0;
         old->compatible = old->v2 ? code_shape_part(now, 2, 8, old->compatible, form.compatible) : 0;
@@ -54,9 +56,9 @@ static void code_checksum(coding *now, frame *f) {
     stream *s = now->stream;
     uint16_t unseeded = mvc_frame_unseeded(f);
     bool usual = mavlink_sum_byte(unseeded, s->seed) == f->checksum;
-    if (!mvc_ask_flag(mix, ASK_USUAL, USUAL_CHECKSUM, s->key, !s->frames && !s->defined_size, 8, usual)) {
+    if (!ask_usual(mix, &s->summed, ASK_USUAL, USUAL_CHECKSUM, s->key, !s->frames && !s->layout->longest, usual)) {
         int seed = mavlink_extra_between(unseeded, f->checksum);
-        if (!mvc_ask_flag(mix, ASK_USUAL, USUAL_SEED, s->key, 0, 0, seed >= 0)) {
+        if (!mvc_ask_flag(mix, ASK_USUAL, USUAL_SEED, s->key, 0, seed >= 0)) {
             f->checksum = (uint16_t)mvc_range_bits(mix->coder, 16, f->checksum);
             return;
         }
@@ -67,8 +69,8 @@ static void code_checksum(coding *now, frame *f) {
 
 static void code_signature(coding *now, frame *f) {
     sender *from = now->sender;
-    uint32_t owner = hash(from->system, from->component) | 1;
-    field timestamp = {.size = 6, .kind = UNSIGNED};
+    uint32_t owner = hash((uint32_t)(from - now->model->senders), 0) | 1;
+    field timestamp = {.offset = MAX_PAYLOAD, .size = 6, .kind = UNSIGNED};
     if (from->signed_at)
         f->timestamp =
             mvc_code_number(now, &from->signed_channel, owner, timestamp, (guide){0}, from->signed_at, f->timestamp);
@@ -79,17 +81,19 @@ static void code_signature(coding *now, frame *f) {
 }
 
 size_t mvc_code_frame(model *m, uint8_t bytes[MAX_FRAME], size_t size, mvc_label *label) {
-    label->number = mvc_code_skipped(m, label->number);
+    coding now = {.model = m};
     size_t repeated = mvc_code_repeat(m, bytes, size);
     if (repeated) {
-        label->stamp = mvc_code_stamp(m, true, label->stamp);
+        label->number = mvc_code_skipped(&now, label->number);
+        label->stamp = mvc_code_stamp(&now, label->stamp);
         return repeated;
     }
 
     frame f = {0};
     if (encoding(m)) mvc_frame_read(&f, bytes);
-    stream *s = mvc_code_stream(m, &f);
-    coding now = {.model = m, .stream = s, .sender = &m->senders[s->sender]};
+    stream *s = now.stream = mvc_code_stream(m, &f);
+    now.sender = &m->senders[s->sender];
+    label->number = mvc_code_skipped(&now, label->number);
     f.system = s->system;
     f.component = s->component;
     f.id = s->id;
@@ -99,11 +103,11 @@ size_t mvc_code_frame(model *m, uint8_t bytes[MAX_FRAME], size_t size, mvc_label
     f.length = length_of(s->shape, f.payload);
     code_checksum(&now, &f);
     if (f.incompatible & MAVLINK_FLAG_SIGNED) code_signature(&now, &f);
-    label->stamp = mvc_code_stamp(m, false, label->stamp);
+    label->stamp = mvc_code_stamp(&now, label->stamp);
 
     if (!encoding(m)) size = mvc_frame_write(bytes, &f);
     mvc_remember_frame(m, s, bytes, size);
-    s->frames += s->frames < INT32_MAX;
+    if (s->frames < UINT16_MAX) s->frames++;
     m->tick++;
     return size;
 }

@@ -1,5 +1,6 @@
-/* All that both ends have learned from a series of frames. All zeros is a fresh model.
- * A member named history has a bit, or a few, for each of its latest events, the newest lowest. */
+/* All that both ends have learned from a series of frames.
+ * A member named history has a bit, or a few, for each of its latest events, the newest lowest. A tick is a count of
+ * the model's frames that were no repeats. */
 #ifndef MVC_MODEL_H
 #define MVC_MODEL_H
 
@@ -8,15 +9,23 @@
 #include "mixer.h"
 #include "rotation.h"
 
-#define STREAMS 192
-#define SENDERS 32
+#define MAX_STREAMS 128
 #define RECENT 16
-#define ORDERS 3
-#define SUCCESSOR_BITS 12
-#define WORDS 64
+#define NOVELTIES 32
 #define WORD_READINGS 4
-#define TEXT_MEMORY 16384
-#define TEXT_INDEX_BITS 12
+/* A stream's part of the pool: two bytes for each of its payload's, and the costs of each word that is undefined. */
+#define LARGEST_HOLDING (PAYLOAD_ROOM * (1 + WORD_READINGS / 4))
+
+/* How many of each thing a model holds. */
+typedef struct {
+    uint16_t streams, senders, channels;
+    uint16_t pool;    /* units of two bytes, LARGEST_HOLDING at least */
+    uint16_t journal; /* a power of two */
+    uint16_t successors;
+    uint16_t recent; /* bytes, MAX_FRAME at least */
+    uint16_t text;   /* bytes, a power of two */
+    uint16_t number_pairs, text_pairs;
+} capacity;
 
 /* What seldom changes about a stream's frames, beside the payload. */
 typedef struct {
@@ -27,81 +36,100 @@ typedef struct {
 
 /* The frames of one message, and one instance of it, from one sender. */
 typedef struct {
-    uint32_t key; /* a hash of what names it, and a context */
-    uint32_t id, frames;
-    uint32_t tick, gap, usual_gap; /* of its last frame, between its last two, and the mean of those in 1/16 */
-    int64_t clock, period;         /* the same by its sender's clock */
-    uint8_t leader;                /* the stream that came before its last frame */
-    uint8_t sender, system, component, seed;
+    const layout *layout;
+    uint32_t key;      /* a context, which for a message's first stream depends on nothing else */
+    uint32_t instance; /* a hash of the bytes that tell it from others of its message and sender */
+    uint32_t id;
+    uint32_t tick, usual_gap; /* of its last frame, and the mean between two in 1/16 */
+    uint32_t clock;           /* the same by its sender's clock */
+    int32_t period;
+    uint16_t frames, gap;
+    uint16_t at, room, units; /* its part of the pool: where, for how long a payload, and how large */
+    streak shaped, summed, asleep;
+    uint8_t leader; /* the stream that came before its last frame */
+    uint8_t sender, system, component, seed, defined_size;
     uint8_t sequence, sequence_step, sequence_lead, sequence_history;
     uint8_t repeat_history, wake_history;
+    uint8_t noisy, raw_frames; /* how often in a row its bytes were noise, and for how many frames none are modelled */
     shape shape;
-    uint8_t payload[PAYLOAD_ROOM];
-    uint8_t field_count, defined_size;
-    field fields[MAX_PAYLOAD];
-    uint16_t channel[MAX_PAYLOAD];            /* by offset */
-    uint16_t word_cost[WORDS][WORD_READINGS]; /* past the defined fields: what each way to read a word would cost */
 } stream;
 
 typedef struct {
-    uint32_t time; /* milliseconds */
+    uint32_t time; /* milliseconds, or 0 if there is none */
     quaternion rotation;
     int64_t rate[3];
 } attitude;
 
 typedef struct {
-    uint8_t system, component;
-    uint8_t last_stream, sequence_history;
-    uint8_t skipped; /* the model's, at its last frame */
-    uint32_t tick;
-    uint32_t sequence, left_off; /* counted on past 255: the last one, and the one before the last jump */
-    uint32_t taken[256];         /* by its low byte, the last such number that was used */
-    int64_t clock;               /* microseconds */
-    attitude attitude;
+    int64_t clock; /* microseconds */
     uint64_t signed_at;
-    uint16_t signed_channel;
+    attitude attitude;
+    uint32_t tick;
+    uint32_t taken[8]; /* a bit for each sequence number, which holds for the 128 up to `highest` */
+    uint32_t stamped;  /* its clock at the last label with a stamp */
+    streak in_sequence;
+    bool heard;
+    uint8_t system, component, signed_channel;
+    uint8_t last_stream, sequence_history;
+    uint8_t sequence, left_off, highest; /* the last number, the one before the last jump, and the furthest */
+    uint8_t skipped;                     /* the model's, at its last frame */
 } sender;
 
 typedef struct {
-    uint8_t bytes[MAX_FRAME];
-    uint16_t size;
+    uint16_t at, size; /* 0 once its bytes are overwritten */
     uint8_t stream;
     bool awaited; /* its stream's frames come twice, and this one has not yet */
 } recent_frame;
 
 typedef struct {
-    uint8_t bytes[TEXT_MEMORY];
-    uint16_t index[1 << TEXT_INDEX_BITS]; /* by a hash of some bytes, where they were last followed */
+    recent_frame frames[RECENT];
+    uint8_t *bytes;
     uint16_t at;
+    streak unrepeated;
+    uint8_t history;
+} recent_frames;
+
+typedef struct {
+    uint8_t *bytes;
+    uint16_t *index; /* half as many: by a hash of some bytes, where they were last followed */
+    uint16_t at;
+    uint16_t match;                /* where the text that has been most like the latest goes on, or 0 */
+    uint8_t match_history, strays; /* its hits, and its misses less its hits since */
 } text_memory;
 
 typedef struct {
     uint32_t last; /* that was not zero */
-    uint8_t history;
+    streak zeros;
 } label_history;
 
 typedef struct {
+    const capacity *size;
     mixer mix;
-    uint32_t tick; /* counts the frames that were no repeats */
+    uint32_t tick;
 
-    int stream_count, sender_count;
-    stream streams[STREAMS];
-    sender senders[SENDERS];
-    uint64_t trail; /* the latest streams' numbers, a byte each */
-    uint8_t successor[ORDERS][1 << SUCCESSOR_BITS];
+    int stream_count, sender_count, pool_used;
+    stream *streams;
+    sender *senders;
+    uint16_t *pool;
+    uint64_t trail;     /* the latest streams' numbers, a byte each */
+    uint8_t *successor; /* by a hash of the trail's end, one more than the stream that followed */
     uint8_t order_history, new_history;
 
-    recent_frame recent[RECENT];
-    uint8_t repeat_history;
-
-    label_history labels[2];
+    label_history numbers, stamps;
     uint8_t skipped; /* the sum of the labels' numbers */
 
+    uint8_t novelty_count;
+    uint64_t novelties[NOVELTIES]; /* the latest numbers that no channel predicted */
+
+    recent_frames recent;
     channels channels;
     text_memory text;
 } model;
 
-/* Codes a whole frame, which a decoder receives in `bytes`. Returns its size. */
+/* Returns the size of a model and its tables, a multiple of 8. If `memory` is given, starts one in those zeros. */
+size_t mvc_model_start(void *memory, const capacity *size, range_coder *coder);
+
+/* Codes a whole frame and its label, which a decoder receives there. Returns the frame's size. */
 size_t mvc_code_frame(model *m, uint8_t bytes[MAX_FRAME], size_t size, mvc_label *label);
 
 #endif

@@ -28,10 +28,10 @@ static int64_t interval_since(uint64_t before, const uint8_t *payload) {
     return clamp((int64_t)load(payload, 4) - (int64_t)before, LONGEST_INTERVAL) % LONGEST_INTERVAL;
 }
 
-static guide position_guide(const stream *s, int index, const uint8_t *payload) {
+static guide position_guide(const uint8_t *old, int index, const uint8_t *payload) {
     int at = FIRST_FLOAT + 4 * (index % 3);
-    int64_t interval = interval_since(load(s->payload, 4), payload), speed = float_at(s->payload, at + 12);
-    int64_t expected = clamp(float_at(s->payload, at) + speed / 1000 * interval, LIMIT);
+    int64_t interval = interval_since(load(old, 4), payload), speed = float_at(old, at + 12);
+    int64_t expected = clamp(float_at(old, at) + speed / 1000 * interval, LIMIT);
     if (index < 3) return (guide){true, expected, 0};
     int64_t miss = clamp(float_at(payload, at) - expected, LIMIT / 1000);
     return (guide){true, speed, interval ? miss * 1000 / interval : 0};
@@ -53,7 +53,7 @@ static void expect_attitude(coding *now, const uint8_t *payload, bool angles) {
         mvc_to_angles(now->expected, q);
         return;
     }
-    quaternion last = read_rotation(now->stream->payload, false);
+    quaternion last = read_rotation(now->old, false);
     int64_t agreement = 0;
     for (int i = 0; i < 4; i++) agreement += q.part[i] * last.part[i];
     for (int i = 0; i < 4; i++) now->expected[i] = agreement < 0 ? -q.part[i] : q.part[i];
@@ -84,10 +84,10 @@ guide mvc_guide(coding *now, field f, const uint8_t *payload) {
         int64_t parts[3];
         read_turns(parts, 3, payload + f.offset - 12, 1);
         int64_t size = from_turn(mvc_fourth_part(parts));
-        return (guide){true, float_at(now->stream->payload, f.offset) < 0 ? -size : size, 0};
+        return (guide){true, float_at(now->old, f.offset) < 0 ? -size : size, 0};
     }
-    if (id == LOCAL_POSITION_NED && index < 6) return position_guide(now->stream, index, payload);
-    if ((id == ATTITUDE && index < 6) || (id == ATTITUDE_QUATERNION && index < 7))
+    if (id == LOCAL_POSITION_NED && index < 6 && now->stream->frames) return position_guide(now->old, index, payload);
+    if (now->sender->attitude.time && ((id == ATTITUDE && index < 6) || (id == ATTITUDE_QUATERNION && index < 7)))
         return attitude_guide(now, index, payload, id == ATTITUDE);
     return (guide){0};
 }

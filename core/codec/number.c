@@ -1,36 +1,43 @@
 /* Codes a numeric field: whether it changed, and if so its new value, which its channel then learns. */
 #include "grid.h"
 #include "linear.h"
+#include "prior.h"
 #include "residual.h"
 #include "steps.h"
 #include "value.h"
 
-#define MAX_SEARCHES 4 /* for sources in one frame, which bounds its time */
+#define MAX_SEARCHES 2 /* for sources in one frame, which bounds its time */
 
 static int64_t grain_of(const channel *c, int64_t value) {
     return c->point == FLOAT_POINT ? float_grain(value) : WHOLE;
 }
 
-static bool code_changed(coding *now, const number *n, uint32_t owner, bool changed) {
+static bool ask_changed(coding *now, const number *n, uint32_t owner, bool changed) {
     const channel *c = n->channel;
-    question q;
-    if (!c) {
-        uint32_t age = (uint32_t)top_bit(now->stream->frames);
-        return mvc_ask_flag(n->mix, ASK_CHANGED, 0, hash(owner, now->changes & 1), age * 8 + (now->changes & 7), -1,
-                            changed);
-    }
     int64_t grain = grain_of(c, c->past[0]), step = mvc_grid(c, grain).step;
-    int lately = __builtin_popcount(c->history & 0xFFFF);
+    int lately = bits_set(c->history & 0xFFFF);
     uint32_t moved = c->source.channel ? 1u + (n->made.feature[OF_SOURCE] != 0) : 0;
     int odds = mvc_odds_of_change(c, &n->made, step ? step : grain);
-    pose(&q, ASK_CHANGED, 1 + (lately > 3) + (lately > 12) + (lately > 15) + 4 * (c->point == FLOAT_POINT), 3);
-    given(&q, hash(owner, c->history & 15));
-    given(&q, hash3(owner, now->changes & 3, moved));
-    given(&q, hash(owner, (uint32_t)within(odds >> 8, -4, 6)));
-    given(&q, hash(owner, (uint32_t)__builtin_ctz(c->history | 1u << 31)));
-    hint(&q, odds, 3);
-    hint(&q, OCTAVE, 0);
+    question q;
+    pose(&q, ASK_CHANGED, 1 + (lately > 3) + (lately > 12) + (lately > 15) + 4 * (c->point == FLOAT_POINT));
+    given(&q, owner + (c->history & 15));
+    given(&q, owner + (now->changes & 3) * 4 + moved);
+    given(&q, owner + (uint32_t)within(odds >> 8, -4, 6));
+    given(&q, owner + (uint32_t)__builtin_ctz(c->history | 1u << 31));
+    hint(&q, odds);
     return mvc_ask(n->mix, &q, changed);
+}
+
+static bool code_changed(coding *now, const number *n, uint32_t owner, bool changed) {
+    channel *c = n->channel;
+    if (!c) {
+        uint32_t age = (uint32_t)top_bit32(now->stream->frames), own = hash3(owner, now->changes & 1, !age);
+        return mvc_ask_flag(n->mix, ASK_CHANGED, 0, own, age * 8 + (now->changes & 7), changed);
+    }
+    changed = settled(c->changing) ? ask_settled(n->mix, &c->changing, changed)
+                                   : note_answer(&c->changing, ask_changed(now, n, owner, changed));
+    c->history = c->history << 1 | changed;
+    return changed;
 }
 
 static void learn(coding *now, number *n) {
@@ -42,34 +49,41 @@ static void learn(coding *now, number *n) {
     int miss = lg(magnitude(n->value - n->made.value[n->made.best]) + grain / 2) - c->cost[n->made.best];
     now->stir += (within(miss + OCTAVE / 2, -2 * OCTAVE, 4 * OCTAVE) - now->stir) / 2;
     mvc_channel_learn(all, c, &n->made, n->value, grain);
-    if (now->searches < MAX_SEARCHES) now->searches += mvc_find_source(all, c);
+    if (c->source.wait || now->searches == MAX_SEARCHES) return;
+    now->searches++;
+    mvc_find_source(all, c);
 }
 
-uint64_t mvc_code_number(coding *now, uint16_t *slot, uint32_t owner, field f, guide advice, uint64_t before,
+uint64_t mvc_code_number(coding *now, uint8_t *slot, uint32_t owner, field f, guide advice, uint64_t before,
                          uint64_t bits) {
     model *m = now->model;
-    int64_t clock = now->sender->clock, last;
-    number n = {.mix = &m->mix, .channel = find_channel(&m->channels, *slot, owner), .stir = now->stir, .bits = bits};
+    uint32_t clock = (uint32_t)now->sender->clock;
+    number n;
+    n.mix = &m->mix;
+    n.channel = find_channel(&m->channels, *slot, owner);
+    n.stir = now->stir;
+    n.bits = bits;
     if (n.channel) mvc_forecast(&n.made, &m->channels, n.channel, advice, clock);
     bool changed = code_changed(now, &n, owner, bits != before);
     now->changes = now->changes << 1 | changed;
-    if (n.channel) n.channel->history = n.channel->history << 1 | changed;
     if (!changed) return before;
 
     if (!n.channel) {
-        *slot = mvc_channel_open(&m->channels, owner, f, before, m->tick, clock);
+        *slot = mvc_channel_open(&m->channels, owner, place_of(now, f), f, before, m->tick);
         n.channel = &m->channels.channel[*slot];
+        n.channel->time = clock;
         mvc_forecast(&n.made, &m->channels, n.channel, advice, clock);
     }
-    n.channel->used = m->tick;
+    n.channel->used = (uint16_t)m->tick;
+    int64_t last;
     bool last_known = to_linear(&last, before, f), fits = to_linear(&n.value, bits, f);
     if (f.kind == FLOAT || f.size == 8)
-        if (!mvc_ask_flag(n.mix, ASK_NUMERIC, 0, hash(owner, last_known), last_known, 8, fits))
-            return mvc_code_word(now, f, before, bits);
+        if (!ask_usual(n.mix, &n.channel->fitting, ASK_NUMERIC, 0, owner + last_known, last_known, fits))
+            return mvc_code_novel(now, f, (guide){0}, before, bits);
 
-    n.bits = f.kind == FLOAT ? mvc_code_float(&n, before)
-                             : mvc_code_integer(&n, last_known) & (UINT64_MAX >> (64 - 8 * f.size));
+    n.bits = f.kind == FLOAT ? mvc_code_float(&n, before) : mvc_code_integer(&n, last_known) & mask_of(f);
     to_linear(&n.value, n.bits, f);
+    mvc_observe_change(place_of(now, f), n.channel->changes, &n.made, n.value);
     learn(now, &n);
     return n.bits;
 }

@@ -2,6 +2,7 @@
  * before, then those that are due. */
 #include "steps.h"
 
+#define ORDERS 3
 #define MAX_OFFERS 48
 #define LONG_AGO 65535u
 
@@ -31,38 +32,39 @@ static int most_due(const model *m, const bool *offered) {
 }
 
 static bool offer(model *m, int number, int turn, uint8_t *const follower[ORDERS], bool taken) {
-    const stream *s = &m->streams[number], *previous = &m->streams[m->trail & 255];
-    uint32_t votes = 0, age = age_of(m, s), rank = (uint32_t)top_bit(2 * turn);
+    const stream *s = &m->streams[number], *previous = previous_stream(m, 0);
+    uint32_t votes = 0, age = age_of(m, s), rank = (uint32_t)top_bit32(2 * (uint32_t)turn);
     for (int i = 0; i < ORDERS; i++) votes = votes << 1 | (*follower[i] == number + 1);
-    uint32_t ripeness = s->frames < 2 ? 99 : (uint32_t)within((lg(16 * age) - lg(s->usual_gap) + 16) >> 5, -12, 12);
+    uint32_t ripeness = s->frames < 2 ? 99 : (uint32_t)within((lg32(16 * age) - lg32(s->usual_gap) + 16) >> 5, -12, 12);
     uint32_t lateness = (uint32_t)within((int)age - (int)s->gap, -4, 4);
     /* Whether the stream that came before this one last time has come again since. */
     const stream *leader = &m->streams[s->leader];
     uint32_t led = (age_of(m, leader) < age) + 2u * (leader == previous);
     uint32_t by_clock = 0;
     const sender *from = &m->senders[s->sender];
-    if (s->period > 0) by_clock = 1 + (uint32_t)greater((int)clamp((from->clock - s->clock) * 8 / s->period, 12), 0);
+    if (s->period > 0)
+        by_clock = 1 + (uint32_t)within((int32_t)((uint32_t)from->clock - s->clock) / (s->period / 8 + 1), 0, 12);
 
     question q;
-    pose(&q, ASK_STREAM, lesser((int)rank, 3) * 2 + (votes != 0), 3);
+    pose(&q, ASK_STREAM, lesser((int)rank, 3) * 2 + (votes != 0));
     given(&q, hash3(votes, rank, m->order_history & 3));
     given(&q, hash(s->key, previous->key));
     given(&q, hash(s->key, ripeness));
     given(&q, hash3(ripeness, led, votes != 0));
     given(&q, hash3(lateness, votes, led));
     given(&q, hash(s->key, by_clock));
-    hint(&q, OCTAVE, turn ? -16 : 0);
     return mvc_ask(&m->mix, &q, taken);
 }
 
 static stream *choose(model *m, const frame *f, uint8_t *const follower[ORDERS]) {
-    stream *wanted = encoding(m) ? mvc_find_stream(m, f) : NULL;
-    bool offered[STREAMS] = {false};
+    stream *wanted = *follower[0] ? &m->streams[*follower[0] - 1] : NULL;
+    if (!wanted || !mvc_belongs(f, wanted)) wanted = encoding(m) ? mvc_find_stream(m, f) : NULL;
+    bool offered[MAX_STREAMS] = {false};
     int turn = 0;
     for (int step = 0; turn < lesser(m->stream_count, MAX_OFFERS); step++) {
         int number = step < ORDERS ? *follower[step] - 1 : most_due(m, offered);
         if (step == ORDERS &&
-            mvc_ask_flag(&m->mix, ASK_NEW_STREAM, 0, m->new_history & 7, (uint32_t)top_bit(m->tick), -2, !wanted))
+            mvc_ask_flag(&m->mix, ASK_NEW, NEW_STREAM, m->new_history & 15, (uint32_t)top_bit32(m->tick), !wanted))
             return mvc_code_new_stream(m, f);
         if (number < 0 || offered[number]) continue;
         offered[number] = true;
@@ -80,7 +82,8 @@ stream *mvc_code_stream(model *m, const frame *f) {
     uint8_t *follower[ORDERS];
     for (int i = 0; i < ORDERS; i++) {
         uint64_t trail = m->trail & TRAIL_MASKS[i];
-        follower[i] = &m->successor[i][hash((uint32_t)trail, (uint32_t)(trail >> 32)) >> (32 - SUCCESSOR_BITS)];
+        follower[i] = &m->successor[share_of(hash((uint32_t)trail, (uint32_t)(trail >> 32) * ORDERS + (uint32_t)i),
+                                             m->size->successors)];
     }
     stream *s = choose(m, f, follower);
     uint8_t number = (uint8_t)(s - m->streams);
@@ -88,10 +91,11 @@ stream *mvc_code_stream(model *m, const frame *f) {
 
     sender *from = mvc_find_sender(m, s);
     s->sender = (uint8_t)(from - m->senders);
-    s->gap = age_of(m, s);
-    s->usual_gap = s->frames < 2 ? 16 * s->gap : (3 * s->usual_gap + 16 * s->gap) / 4;
-    s->period = s->frames < 2 ? from->clock - s->clock : (3 * s->period + from->clock - s->clock) / 4;
-    s->clock = from->clock;
+    s->gap = (uint16_t)age_of(m, s);
+    s->usual_gap = s->frames < 2 ? 16u * s->gap : (3 * s->usual_gap + 16u * s->gap) / 4;
+    int32_t period = (int32_t)((uint32_t)from->clock - s->clock);
+    s->period = s->frames < 2 ? period : s->period / 4 * 3 + period / 4;
+    s->clock = (uint32_t)from->clock;
     s->leader = (uint8_t)m->trail;
     s->tick = from->tick = m->tick;
     m->new_history = (uint8_t)(m->new_history << 1 | !s->frames);

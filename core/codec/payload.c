@@ -5,19 +5,25 @@
 
 #define CLOCK_LIMIT ((uint64_t)1 << 44) /* microseconds; a later time is a date, not the time since boot */
 #define CLOCK_SETBACK 30000000
+#define LEAST_NOISE 24 /* bytes, of which fewer are always modelled */
+#define MOST_NOISY 5   /* so that noise is modelled once in 2^5 frames, to see whether it has ended */
+
+enum { DIFFERS_LATER, DIFFERS_AT_FIRST, DIFFERS_FROM_SIBLING };
 
 static uint32_t owner_of(const stream *s, field f) {
-    return hash(s->key, (uint32_t)f.offset << 16 | (uint32_t)f.size << 8 | f.kind) | 1;
+    return (s->key + ((uint32_t)f.offset << 8 | (uint32_t)f.size << 4 | f.kind) * 2 * SPREAD) | 1;
 }
 
-static bool differs(const stream *s, field f, const uint8_t *payload) {
-    return memcmp(s->payload + f.offset, payload + f.offset, f.size) != 0;
+static bool differs(const coding *now, field f, const uint8_t *payload) {
+    const uint8_t *old = now->old + f.offset, *fresh = payload + f.offset;
+    return f.kind == TEXT || f.kind == BYTES ? memcmp(old, fresh, f.size) != 0
+                                             : load(old, f.size) != load(fresh, f.size);
 }
 
 /* A quiet field has not changed for as long as a channel remembers. One answer covers all of a frame's. */
-static bool is_quiet(model *m, const stream *s, field f) {
-    if (s->frames < 2 || f.kind >= TEXT) return false;
-    const channel *c = find_channel(&m->channels, s->channel[f.offset], owner_of(s, f));
+static bool is_quiet(const coding *now, field f) {
+    if (now->stream->frames < 2 || f.kind >= TEXT) return false;
+    const channel *c = find_channel(&now->model->channels, now->slots[f.offset], owner_of(now->stream, f));
     return !c || !c->history;
 }
 
@@ -27,62 +33,101 @@ static void set_clock(sender *from, field f, uint64_t time) {
     if (clock > from->clock || (clock && clock < from->clock - CLOCK_SETBACK)) from->clock = clock;
 }
 
-/* For a field with no channel: text, a parameter's value, and every field of a stream's first frame. */
+/* For a field with no channel: text, and every field of a stream's first frame. */
 static bool code_differs(coding *now, field f, const uint8_t *payload) {
     const stream *s = now->stream;
-    uint32_t own = hash3(hash(s->id, f.offset), now->changes & 1, f.kind == SETTING ? now->name_end : 0);
-    uint32_t shared = hash(f.kind, now->changes & 7);
-    bool changed = mvc_ask_flag(&now->model->mix, ASK_DIFFERS, !s->frames, own, shared, 0, differs(s, f, payload));
+    int variant = s->frames ? DIFFERS_LATER : s->key == hash(s->id, 0) ? DIFFERS_AT_FIRST : DIFFERS_FROM_SIBLING;
+    uint32_t own = hash(place_of(now, f), now->changes & 1);
+    uint32_t shared = hash3(f.kind, now->changes & 7, all_zero(now->old + f.offset, f.size));
+    bool changed = mvc_ask_flag(&now->model->mix, ASK_DIFFERS, variant, own, shared, differs(now, f, payload));
     now->changes = now->changes << 1 | changed;
     return changed;
 }
 
+/* Returns whether the stream's noise is to go raw this time, and if so codes it. */
+static bool code_noise(coding *now, uint8_t *bytes, int size) {
+    range_coder *coder = now->model->mix.coder;
+    if (!now->stream->raw_frames || size < LEAST_NOISE) return false;
+    now->stream->raw_frames--;
+    int used = lesser((int)mvc_range_bits(coder, 8, (uint64_t)used_size(bytes, size)), size);
+    for (int i = 0; i < size; i++) bytes[i] = i < used ? (uint8_t)mvc_range_bits(coder, 8, bytes[i]) : 0;
+    return true;
+}
+
+/* Bytes are noise if modelling them, since the coder had `spent` so much, saved next to nothing. */
+static void judge_noise(coding *now, const uint8_t *bytes, int size, uint32_t spent) {
+    stream *s = now->stream;
+    int used = used_size(bytes, size);
+    if (used < LEAST_NOISE) return;
+    bool noise = mvc_range_spent(now->model->mix.coder) - spent > (uint32_t)used * 8 * (OCTAVE - OCTAVE / 64);
+    s->noisy = (uint8_t)(noise ? lesser(s->noisy + 1, MOST_NOISY + 2) : 0);
+    s->raw_frames = (uint8_t)((1 << s->noisy >> 2) - (s->noisy > 1));
+}
+
+static void code_bytes(coding *now, field f, uint8_t *payload) {
+    uint8_t *bytes = payload + f.offset;
+    if (!code_differs(now, f, payload) || (f.kind == BYTES && code_noise(now, bytes, f.size))) return;
+    uint32_t spent = mvc_range_spent(now->model->mix.coder);
+    mvc_code_text(now, f, bytes);
+    if (f.kind == BYTES) judge_noise(now, bytes, f.size, spent);
+}
+
 static void code_field(coding *now, field f, uint8_t *payload) {
     stream *s = now->stream;
-    uint8_t *bytes = payload + f.offset;
     if (f.kind == TEXT || f.kind == BYTES) {
-        if (code_differs(now, f, payload))
-            mvc_code_text(now, f, bytes);
-        else
-            memcpy(bytes, s->payload + f.offset, f.size);
+        code_bytes(now, f, payload);
         return;
     }
-    uint64_t before = load(s->payload + f.offset, f.size), bits = load(bytes, f.size);
+    uint64_t before = load(now->old + f.offset, f.size), bits = load(payload + f.offset, f.size);
     if (f.kind == SETTING)
-        bits = mvc_code_word(now, f, before, bits);
+        bits = mvc_code_setting(now, (uint32_t)before, (uint32_t)bits);
     else if (s->frames)
-        bits = mvc_code_number(now, &s->channel[f.offset], owner_of(s, f), f, mvc_guide(now, f, payload), before, bits);
-    else
-        bits = code_differs(now, f, payload) ? mvc_code_word(now, f, before, bits) : before;
-    store(bytes, f.size, bits);
+        bits = mvc_code_number(now, &now->slots[f.offset], owner_of(s, f), f, mvc_guide(now, f, payload), before, bits);
+    else if (code_differs(now, f, payload))
+        bits = mvc_code_novel(now, f, mvc_guide(now, f, payload), before, bits);
+    store(payload + f.offset, f.size, bits);
     now->setting_type = (uint32_t)bits;
     if (f.kind == MILLISECONDS || f.kind == MICROSECONDS) set_clock(now->sender, f, bits);
 }
 
-void mvc_code_payload(coding *now, uint8_t payload[PAYLOAD_ROOM]) {
-    model *m = now->model;
+static void code_fields(coding *now, const field *fields, int count, uint8_t *payload) {
     stream *s = now->stream;
-    int count = s->field_count + mvc_guess_fields(s->fields + s->field_count, s);
-    bool quiet[MAX_PAYLOAD], any_quiet = false, woken = false;
+    bool quiet[MAX_PAYLOAD], any_quiet = false, asleep = true;
     for (int i = 0; i < count; i++) {
-        quiet[i] = s->fields[i].offset < s->shape.size && is_quiet(m, s, s->fields[i]);
+        quiet[i] = fields[i].offset < s->shape.size && is_quiet(now, fields[i]);
         any_quiet |= quiet[i];
-        woken |= quiet[i] && differs(s, s->fields[i], payload);
+        asleep = asleep && !(quiet[i] && encoding(now->model) && differs(now, fields[i], payload));
     }
     if (any_quiet) {
-        uint32_t shared = hash((uint32_t)top_bit(s->frames), (uint32_t)__builtin_popcount(s->wake_history));
-        woken = mvc_ask_flag(&m->mix, ASK_WAKE, 0, s->key, shared, -3, woken);
-        s->wake_history = (uint8_t)(s->wake_history << 1 | woken);
+        uint32_t shared = hash((uint32_t)top_bit32(s->frames), (uint32_t)bits_set(s->wake_history));
+        asleep = ask_usual(&now->model->mix, &s->asleep, ASK_WAKE, 0, s->key, shared, asleep);
+        s->wake_history = (uint8_t)(s->wake_history << 1 | !asleep);
     }
-    for (int i = 0; i < count; i++) {
-        field f = s->fields[i];
-        if (quiet[i] && !woken)
-            memcpy(payload + f.offset, s->payload + f.offset, f.size);
-        else if (f.offset < s->shape.size)
-            code_field(now, f, payload);
-    }
-    memset(payload + s->shape.size, 0, PAYLOAD_ROOM - (size_t)s->shape.size);
-    if (s->frames) mvc_guess_learn(s, payload);
+    for (int i = 0; i < count; i++)
+        if (fields[i].offset < s->shape.size && !(quiet[i] && asleep)) code_field(now, fields[i], payload);
+}
+
+/* The bytes past the defined fields. */
+static void code_undefined(coding *now, field *fields, uint8_t *payload) {
+    const stream *s = now->stream;
+    uint8_t *bytes = payload + s->defined_size;
+    int size = s->shape.size - s->defined_size;
+    if (size <= 0 || code_noise(now, bytes, size)) return;
+    uint32_t spent = mvc_range_spent(now->model->mix.coder);
+    code_fields(now, fields, mvc_guess_fields(fields, now), payload);
+    judge_noise(now, bytes, size, spent);
+    if (s->frames) mvc_guess_learn(now, payload);
+}
+
+void mvc_code_payload(coding *now, uint8_t payload[PAYLOAD_ROOM]) {
+    stream *s = now->stream;
+    field fields[MAX_PAYLOAD];
+    mvc_hold_payload(now);
+    if (!encoding(now->model)) memcpy(payload, now->old, s->shape.size);
+    code_fields(now, fields, mvc_layout_fields(fields, s->layout), payload);
+    code_undefined(now, fields, payload);
+    if (s->room > s->shape.size) memset(payload + s->shape.size, 0, (size_t)(s->room - s->shape.size));
     mvc_motion_learn(now, payload);
-    memcpy(s->payload, payload, PAYLOAD_ROOM);
+    memcpy(now->old, payload, s->room);
+    if (!s->frames) s->instance = mvc_instance(s->layout, payload);
 }

@@ -2,6 +2,7 @@
 
 #define FIRST_RANGE ((uint32_t)RANGE_FIRST_UNUSED << 24)
 #define LEAST_RANGE (1u << 24)
+#define DIGIT_BITS 12
 
 static void shift_byte(range_coder *coder) {
     uint8_t next = 0;
@@ -51,23 +52,37 @@ bool mvc_range_bit(range_coder *coder, int chance, bool bit) {
     return bit;
 }
 
+/* The range has been cut to one digit's share. Nonsense gives a decoder no more than `last`. */
+static uint32_t code_digit(range_coder *coder, uint32_t last, uint32_t digit) {
+    if (coder->decoding) {
+        digit = coder->low / coder->range;
+        if (digit > last) digit = last;
+        coder->low -= digit * coder->range;
+    } else {
+        raise_low(coder, digit * coder->range);
+    }
+    refill(coder);
+    return digit;
+}
+
 uint64_t mvc_range_bits(range_coder *coder, int count, uint64_t value) {
     uint64_t coded = 0;
     while (count > 0) {
-        int width = lesser(count, 8);
+        int width = lesser(count, DIGIT_BITS);
         count -= width;
-        uint32_t mask = (1u << width) - 1, digit = (uint32_t)(value >> count) & mask;
+        uint32_t last = (1u << width) - 1;
         coder->range >>= width;
-        if (coder->decoding) {
-            digit = (coder->low / coder->range) & mask;
-            coder->low -= digit * coder->range;
-        } else {
-            raise_low(coder, digit * coder->range);
-        }
-        refill(coder);
-        coded = coded << width | digit;
+        coded = coded << width | code_digit(coder, last, (uint32_t)(value >> count) & last);
     }
     return coded;
+}
+
+uint64_t mvc_range_below(range_coder *coder, uint64_t count, uint64_t value) {
+    int low_bits = greater(top_bit((int64_t)count) + 1 - DIGIT_BITS, 0);
+    uint32_t last = (uint32_t)((count - 1) >> low_bits);
+    coder->range /= last + 1;
+    uint64_t high = code_digit(coder, last, (uint32_t)(value >> low_bits));
+    return high << low_bits | mvc_range_bits(coder, low_bits, value);
 }
 
 uint32_t mvc_range_spent(const range_coder *coder) {

@@ -29,6 +29,9 @@ bool mvc_range_bit(range_coder *coder, int chance, bool bit);
 /* The low `count` bits of `value`, all equally likely. */
 uint64_t mvc_range_bits(range_coder *coder, int count, uint64_t value);
 
+/* A value below `count`, all about equally likely. */
+uint64_t mvc_range_below(range_coder *coder, uint64_t count, uint64_t value);
+
 /* The information encoded so far, in 1/256 bit, modulo 2^32. */
 uint32_t mvc_range_spent(const range_coder *coder);
 

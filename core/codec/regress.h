@@ -7,8 +7,8 @@
 enum { OF_STEP, OF_BEND, OF_MEAN, OF_SOURCE, OF_GUIDE, OF_TREND, FEATURES };
 
 typedef struct {
-    int32_t moment[FEATURES][FEATURES + 1]; /* the last column is with the target */
-    int32_t weight[FEATURES];               /* in 1/65536 */
+    int32_t moment[FEATURES * (FEATURES + 3) / 2]; /* of the features with each other, and with the target */
+    int32_t weight[FEATURES];                      /* in 1/65536 */
 } regression;
 
 int64_t mvc_regress_predict(const regression *r, const int64_t feature[FEATURES]);

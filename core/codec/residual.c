@@ -1,13 +1,18 @@
 #include "residual.h"
 
-#define CURVES 4
+#include "band.h"
+
+#define CURVES 3
 #define CROWDS 2
-#define HALF ((int64_t)1 << 44) /* the mass on each side of a curve's centre */
+#define HALF (1 << 23) /* the mass on each side of a curve's centre */
+#define NARROW 2       /* the top bit of a usual error, in cells, up to which each cell is worth knowing */
 
 /* A bell with heavy tails, and its cumulative mass at the ends of the interval that is still open. */
 typedef struct {
-    int64_t centre, width, low, high;
-    int64_t hole; /* the mass of the cell that is ruled out */
+    int64_t centre;
+    int size; /* the logarithm of its width */
+    int32_t low, high;
+    int32_t hole; /* the mass of the cell that is ruled out */
 } curve;
 
 /* The values that earlier experience suggests, of those still in the interval. */
@@ -32,34 +37,29 @@ typedef struct {
 typedef enum { SPLIT_SIGN, SPLIT_ZERO, SPLIT_FIRST, SPLIT_UP, SPLIT_DOWN, SPLIT_HALF, SPLIT_FINE, SPLITS } split_kind;
 
 /* The mass below x, less HALF. Beyond z widths lies the share 1 / (1 + z/2 + z^2/4 + z^4/16) of a side. */
-static int64_t mass_below(const curve *bell, int64_t x) {
-    int64_t distance = magnitude(x - bell->centre);
-    int dropped = greater(top_bit(bell->width) - 20, 0);
-    int64_t width = bell->width >> dropped;
-    int64_t z = (clamp(distance >> dropped, power(40)) << 12) / width, tail;
-    if (z < 16 << 12) {
-        int64_t square = (z * z) >> 12;
-        tail = (HALF << 12) / (4096 + z / 2 + square / 4 + ((square * square) >> 16));
+static int32_t mass_below(const curve *bell, int64_t x) {
+    int size = lg(magnitude(x - bell->centre)) - bell->size;
+    uint32_t tail;
+    if (size < 4 * OCTAVE) {
+        uint32_t z = antilg32(greater(size + 8 * OCTAVE, 0)), quarter = z * z >> 10;
+        tail = ((uint32_t)HALF << 8) / (256 + z / 2 + quarter + (quarter * quarter >> 8));
     } else { /* further out, an error of each size in bits is about as likely as the next */
-        tail = HALF / (1 + 8 + 64 + 4096);
-        tail = tail * OCTAVE / (lg(z) - 15 * OCTAVE);
+        tail = HALF / (1 + 8 + 64 + 4096) * OCTAVE / (uint32_t)(size - 3 * OCTAVE);
     }
-    return x < bell->centre ? tail - HALF : HALF - tail;
+    return x < bell->centre ? (int32_t)tail - HALF : HALF - (int32_t)tail;
 }
 
-static curve bell_at(int64_t centre, int size) {
-    return (curve){centre, antilg(within(size, 0, 60 * OCTAVE)), -HALF, HALF, 0};
-}
+static curve bell_at(int64_t centre, int size) { return (curve){centre, size, -HALF, HALF, 0}; }
 
-static int64_t cell_mass(const curve *bell, int64_t centre, int64_t step) {
+static int32_t cell_mass(const curve *bell, int64_t centre, int64_t step) {
     return mass_below(bell, centre - step / 2 + step) - mass_below(bell, centre - step / 2);
 }
 
-static int odds(int64_t yes, int64_t no) { return lg(yes < 1 ? 1 : yes) - lg(no < 1 ? 1 : no); }
+static int odds(int32_t yes, int32_t no) { return lg32((uint32_t)greater(yes, 1)) - lg32((uint32_t)greater(no, 1)); }
 
 int mvc_odds_of_change(const channel *c, const forecast *made, int64_t step) {
     curve bell = bell_at(made->value[made->best], c->cost[made->best] - OCTAVE / 2);
-    int64_t same = cell_mass(&bell, c->past[0], step);
+    int32_t same = cell_mass(&bell, c->past[0], step);
     return odds(2 * HALF - same, same);
 }
 
@@ -76,27 +76,27 @@ static void thin(crowd *values, int64_t edge, bool above) {
  * of the upper side. */
 static bool beyond(search *s, split_kind kind, bool down, int64_t cells) {
     int64_t first_above = down ? -cells : cells;
-    int64_t edge = s->row.origin + (s->centre + first_above) * s->row.step - s->row.step / 2, mass[CURVES];
+    int64_t edge = s->row.origin + (s->centre + first_above) * s->row.step - s->row.step / 2;
+    int32_t mass[CURVES] = {0};
     bool hole_above = s->hole >= first_above;
     int sign = down ? -1 : 1;
     question q;
 
-    pose(&q, ASK_RESIDUAL, (int)kind + SPLITS * (s->row.discrete ? 1 + (s->usual > 3) : 0), 3);
-    for (int i = 0; i < CURVES; i++) {
-        const curve *bell = &s->curve[i];
-        int64_t hole = s->hole_open ? bell->hole : 0;
-        mass[i] = mass_below(bell, edge);
-        int up = odds(bell->high - mass[i] - (hole_above ? hole : 0), mass[i] - bell->low - (hole_above ? 0 : hole));
-        hint(&q, sign * up, i ? 3 : 6);
-    }
+    pose(&q, ASK_CELL, (int)kind + SPLITS * (s->usual > NARROW));
     for (int i = 0; i < CROWDS; i++) {
         int above = 0;
         for (int j = 0; j < s->crowd[i].count; j++) above += s->crowd[i].at[j] >= edge;
-        hint(&q, sign * odds(2 * above + 1, 2 * (s->crowd[i].count - above) + 1), 2);
+        hint(&q, sign * odds(2 * above + 1, 2 * (s->crowd[i].count - above) + 1));
     }
-    uint32_t place = hash((uint32_t)cells, (uint32_t)kind * 2 + down);
-    if (s->row.discrete) given(&q, hash(s->own, place));
-    given(&q, hash3(s->channel->owner, kind, (uint32_t)(q.hint[0] >> 8)));
+    for (int i = 0; i < CURVES && kind != SPLIT_FINE; i++) {
+        const curve *bell = &s->curve[i];
+        int32_t hole = s->hole_open ? bell->hole : 0;
+        mass[i] = mass_below(bell, edge);
+        int up = odds(bell->high - mass[i] - (hole_above ? hole : 0), mass[i] - bell->low - (hole_above ? 0 : hole));
+        hint(&q, sign * up);
+    }
+    given(&q, hash3(s->own, (uint32_t)cells, (uint32_t)kind * 2 + down));
+    if (kind != SPLIT_FINE) given(&q, hash3(s->channel->owner, kind, (uint32_t)(q.hint[CROWDS] >> 8)));
 
     bool further = mvc_ask(s->mix, &q, (s->wanted >= first_above) != down), above = further != down;
     for (int i = 0; i < CURVES; i++) *(above ? &s->curve[i].low : &s->curve[i].high) = mass[i];
@@ -136,22 +136,31 @@ static int64_t code_distance(search *s, bool down) {
     return distance + (int64_t)mvc_range_bits(s->mix->coder, bit + 1, rest);
 }
 
-int64_t mvc_code_cell(mixer *mix, const channel *c, const forecast *made, lattice row, int stir, int64_t cell) {
+static int64_t code_finely(search *s, const forecast *made, int stir) {
+    const channel *c = s->channel;
     int64_t best = made->value[made->best];
     int size = c->cost[made->best] + (c->changes < 3 ? OCTAVE : 0);
-    search s = {.mix = mix, .channel = c, .row = row, .hole_open = row.discrete};
-    s.centre = nearest(best - row.origin, row.step);
-    s.wanted = cell - s.centre;
-    s.hole = nearest(c->past[0] - row.origin, row.step) - s.centre;
-    s.usual = greater(size - lg(row.step) + OCTAVE / 2, 0) / OCTAVE;
-    s.own = hash3(c->owner, made->best, s.hole == 0 ? 0 : s.hole < 0 ? 1 : 2);
-    s.curve[0] = bell_at(best, size - OCTAVE / 2);
-    s.curve[1] = bell_at(best, c->error_size - OCTAVE / 2);
-    s.curve[2] = bell_at(made->value[made->second], c->cost[made->second] - OCTAVE / 2);
-    s.curve[3] = bell_at(best, size + stir);
-    if (row.discrete) gather(&s);
+    s->hole_open = s->row.discrete;
+    s->hole = nearest(c->past[0] - s->row.origin, s->row.step) - s->centre;
+    s->own = hash3(c->owner, made->best, s->hole == 0 ? 0 : s->hole < 0 ? 1 : 2);
+    s->curve[0] = bell_at(best, size - OCTAVE / 2 + stir / 4);
+    s->curve[1] = bell_at(best, c->error_size - OCTAVE / 2 + stir / 4);
+    s->curve[2] = bell_at(made->value[made->second], c->cost[made->second] - OCTAVE / 2);
+    s->crowd[0].count = s->crowd[1].count = 0;
+    if (s->row.discrete) gather(s);
+    bool down = !beyond(s, SPLIT_SIGN, false, 0);
+    int64_t distance = code_distance(s, down);
+    return down ? -distance : distance - 1;
+}
 
-    bool down = !beyond(&s, SPLIT_SIGN, false, 0);
-    int64_t distance = code_distance(&s, down);
-    return s.centre + (down ? -distance : distance - 1);
+int64_t mvc_code_cell(mixer *mix, channel *c, const forecast *made, lattice row, int stir, int64_t cell) {
+    search s;
+    s.mix = mix;
+    s.channel = c;
+    s.row = row;
+    s.centre = nearest(made->value[made->best] - row.origin, row.step);
+    s.wanted = cell - s.centre;
+    s.usual = greater(c->cost[made->best] + (c->changes < 3 ? OCTAVE : 0) - lg(row.step) + OCTAVE / 2, 0) / OCTAVE;
+    bool fine = s.usual <= NARROW - !row.discrete || (row.discrete && (c->changes < 2 || bits_set(c->recurrence) > 2));
+    return s.centre + (fine ? code_finely(&s, made, stir) : mvc_code_band(mix, c, made, row.step, stir, s.wanted));
 }

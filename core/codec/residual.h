@@ -12,7 +12,7 @@ typedef struct {
 } lattice;
 
 /* `stir` is by how much, as a logarithm, the frame's earlier fields missed their predictions more than usual. */
-int64_t mvc_code_cell(mixer *mix, const channel *c, const forecast *made, lattice row, int stir, int64_t cell);
+int64_t mvc_code_cell(mixer *mix, channel *c, const forecast *made, lattice row, int stir, int64_t cell);
 
 /* The log odds that the value has left the cell of the last one, by the best predictor. */
 int mvc_odds_of_change(const channel *c, const forecast *made, int64_t step);

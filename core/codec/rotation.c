@@ -13,20 +13,24 @@ static int64_t root(int64_t square) {
 }
 
 /* CORDIC. Turns (x, y) by the angle z, or if `level`, turns it onto the x axis and adds its angle to z. */
-static void cordic(int64_t *x, int64_t *y, int64_t *z, bool level) {
+static void cordic(int64_t *along, int64_t *across, int64_t *angle, bool level) {
     static const int32_t ARCTANGENTS[] = {210828714, 124459457, 65760959, 33381290, 16755422,
                                           8385879,   4193963,   2097109,  1048571,  524287};
-    if (level ? *x < 0 : magnitude(*z) > PI / 2) {
-        *z += (level ? *y >= 0 : *z < 0) ? PI : -PI;
-        *x = -*x;
-        *y = -*y;
+    int32_t x = (int32_t)*along, y = (int32_t)*across, z = (int32_t)*angle;
+    if (level ? x < 0 : magnitude(z) > PI / 2) {
+        z += (level ? y >= 0 : z < 0) ? PI : -PI;
+        x = -x;
+        y = -y;
     }
     for (int i = 0; i < STEPS; i++) {
-        int64_t sign = (level ? *y < 0 : *z >= 0) ? 1 : -1, across = *y >> i;
-        *y += sign * (*x >> i);
-        *x -= sign * across;
-        *z -= sign * (i < 10 ? ARCTANGENTS[i] : TURN_ONE >> i);
+        int32_t sign = (level ? y < 0 : z >= 0) ? 1 : -1, rise = sign * (x >> i);
+        x -= sign * (y >> i);
+        y += rise;
+        z -= sign * (i < 10 ? ARCTANGENTS[i] : 1 << (TURN_POINT - i));
     }
+    *along = x;
+    *across = y;
+    *angle = z;
 }
 
 static quaternion product(quaternion a, quaternion b) {

@@ -1,70 +1,74 @@
 /* Finds a channel's source: the other channel whose changes, by the journal, best explain its own. */
 #include "channel.h"
 
-#define FIRST_WAIT 4 /* changes before the first search; the wait then doubles */
-#define LONGEST_WAIT 64
+#define LONGEST_WAIT 256 /* changes between searches; until then, each wait doubles */
 #define MAX_INTERVALS 24
 #define USUAL_BITS 18 /* a channel's usual step is scaled to this size */
-#define MAX_SAMPLE ((int64_t)1 << 23)
+#define MAX_SAMPLE (1 << 23)
 #define LOYALTY (OCTAVE / 4)        /* by which a new source must beat the present one */
 #define LEAST_EVIDENCE (6 * OCTAVE) /* the bits that it must have saved over the intervals */
 #define UNIT_TOLERANCE 40
 
 /* The channels that moved between the target's changes, with their sums in `scratch`. */
 typedef struct {
-    uint16_t seen[CHANNELS];
+    uint8_t seen[MAX_CHANNELS];
     int count, intervals;
     int64_t yy;
 } survey;
 
 typedef struct {
-    uint16_t channel;
+    uint8_t channel;
     ratio gain;
     int left; /* the logarithm of the root of the squared errors that remain */
 } match;
 
 static int scale_of(const channel *c) { return USUAL_BITS - c->step_size / OCTAVE; }
-static int64_t sample_of(const channel *c, int64_t step) { return clamp(shifted(step, scale_of(c)), MAX_SAMPLE); }
 static int lg_of(ratio k) { return lg(magnitude(k.mantissa)) - k.shift * OCTAVE; }
+
+static int32_t sample_of(const channel *c, change entry) {
+    int32_t mantissa = (int32_t)entry >> 14;
+    int exponent = (int)(entry >> 8 & 63) + scale_of(c);
+    if (exponent < 0) return mantissa >> lesser(-exponent, 31);
+    return (int32_t)clamp(mantissa * power(lesser(exponent, 24)), MAX_SAMPLE);
+}
 
 /* Walks the journal backwards. Its newest entry is the target's, and each earlier one of those ends an interval. */
 static void correlate(survey *out, channels *all, const channel *target) {
-    uint16_t moving[CHANNELS], self = (uint16_t)(target - all->channel);
-    int moving_count = 0, interval = 0;
-    uint32_t entries = all->written < JOURNAL ? all->written : JOURNAL;
-    int64_t y = 0;
+    uint8_t moving[MAX_CHANNELS], self = (uint8_t)(target - all->channel), interval = 0;
+    int moving_count = 0;
+    uint32_t entries = all->written < all->journal_size ? all->written : all->journal_size;
+    int32_t y = 0;
     out->count = 0;
     out->yy = 0;
     for (uint32_t back = 1; back <= entries && interval <= MAX_INTERVALS; back++) {
-        const change *entry = &all->journal[(all->written - back) % JOURNAL];
-        correlation *sums = &all->scratch[entry->channel];
-        if (entry->channel != self) {
-            if (!sums->interval) out->seen[out->count++] = entry->channel;
-            if (sums->interval != interval) moving[moving_count++] = entry->channel;
+        change entry = all->journal[(all->written - back) & (all->journal_size - 1u)];
+        uint8_t other = (uint8_t)entry;
+        correlation *sums = &all->scratch[other];
+        if (other != self) {
+            if (!sums->interval) out->seen[out->count++] = other;
+            if (sums->interval != interval) moving[moving_count++] = other;
             sums->interval = interval;
-            sums->moved = clamp(sums->moved + entry->step, LIMIT);
+            sums->moved = within(sums->moved + sample_of(&all->channel[other], entry), -MAX_SAMPLE, MAX_SAMPLE);
             continue;
         }
         while (moving_count) {
-            uint16_t other = moving[--moving_count];
-            sums = &all->scratch[other];
-            int64_t x = sample_of(&all->channel[other], sums->moved);
-            sums->xy += x * y;
-            sums->xx += x * x;
+            sums = &all->scratch[moving[--moving_count]];
+            sums->xy += (int64_t)sums->moved * y;
+            sums->xx += (int64_t)sums->moved * sums->moved;
             sums->moved = 0;
         }
-        out->yy += y * y;
-        y = sample_of(target, entry->step);
+        out->yy += (int64_t)y * y;
+        y = sample_of(target, entry);
         interval++;
     }
     out->intervals = interval - 1;
 }
 
-static match best_match(channels *all, const survey *done, uint16_t present) {
+static match best_match(channels *all, const survey *done, uint8_t present) {
     match best = {0};
     int least = INT32_MAX;
     for (int i = 0; i < done->count; i++) {
-        uint16_t other = done->seen[i];
+        uint8_t other = done->seen[i];
         correlation sums = all->scratch[other];
         all->scratch[other] = (correlation){0};
         bool weak = 2 * lg(magnitude(sums.xy)) < lg(sums.xx) + lg(done->yy) - 2 * OCTAVE;
@@ -116,14 +120,11 @@ static void search(channels *all, channel *c) {
     mvc_regress_forget(&c->regression, OF_SOURCE);
     int error = found.left - lg(done.intervals) / 2 - scale_of(c) * OCTAVE;
     int cost = within(greater(error, c->cost[BY_LAST] - 8 * OCTAVE), 0, 59 * OCTAVE) + OCTAVE / 2;
-    c->cost[BY_SOURCE_STEP] = c->cost[BY_SOURCE_OFFSET] = cost;
-    c->cost[BY_SOURCE] = greater(cost - 1, lg(magnitude(c->past[0] - scaled(other->past[0], gain))));
+    c->cost[BY_SOURCE_STEP] = c->cost[BY_SOURCE_OFFSET] = (int16_t)cost;
+    c->cost[BY_SOURCE] = (int16_t)greater(cost - 1, lg(magnitude(c->past[0] - scaled(other->past[0], gain))));
 }
 
-bool mvc_find_source(channels *all, channel *c) {
-    uint32_t last = c->source.searched;
-    if (c->changes - last < (last < FIRST_WAIT ? FIRST_WAIT : last < LONGEST_WAIT ? last : LONGEST_WAIT)) return false;
+void mvc_find_source(channels *all, channel *c) {
     search(all, c);
-    c->source.searched = c->changes;
-    return true;
+    c->source.wait = (uint16_t)(c->changes < LONGEST_WAIT ? c->changes : LONGEST_WAIT);
 }

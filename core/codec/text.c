@@ -1,47 +1,24 @@
-/* Codes what is best seen as bytes: names and messages, file data, and numbers that arithmetic cannot predict. */
+/* Codes what is best seen as bytes: names, messages and file data. Each byte is first offered two guesses: what
+ * followed in the most similar earlier text, and what the field held there before. */
+#include <string.h>
+
 #include "steps.h"
 
 #define MATCH_LENGTH 3
+#define GUESSES 2
+#define NO_GUESS 256
 
-/* The place in the text memory that followed the same bytes last time. */
+/* The text so far. */
 typedef struct {
-    uint16_t at;
-    uint32_t length;
-} match;
-
-uint64_t mvc_code_word(coding *now, field f, uint64_t before, uint64_t bits) {
-    uint32_t place = hash(now->stream->id, f.offset), above = f.size;
-    uint64_t coded = 0;
-    for (int shift = 8 * (f.size - 1); shift >= 0; shift -= 8) {
-        uint32_t old = (uint32_t)(before >> shift) & 255, agrees = coded == before >> shift >> 8;
-        question q;
-        pose(&q, ASK_WORD, (f.kind == SETTING) * 16 + (f.kind == FLOAT) * 8 + shift / 8, 4);
-        given(&q, hash(above, f.kind));
-        given(&q, hash3((uint32_t)shift, f.kind, (uint32_t)coded & 255 ? 1 + ((coded & 255) == 255) : 0));
-        given(&q, hash3(hash(place, old), agrees, (uint32_t)shift));
-        given(&q, hash(above, f.kind == SETTING ? now->name : 0));
-        if (f.kind == SETTING) {
-            given(&q, hash(above, now->name_end));
-            given(&q, hash(above, now->setting_type));
-        }
-        uint32_t byte = mvc_ask_symbol(&now->model->mix, &q, 8, (uint32_t)(bits >> shift) & 255);
-        coded = coded << 8 | byte;
-        above = hash(above, byte);
-    }
-    return coded;
-}
-
-static void remember(text_memory *memory, match *found, uint32_t latest, uint8_t byte) {
-    found->length = found->length && memory->bytes[found->at] == byte ? found->length + 1 : 0;
-    found->at = (uint16_t)((found->at + 1) % TEXT_MEMORY);
-    memory->bytes[memory->at] = byte;
-    memory->at = (uint16_t)((memory->at + 1) % TEXT_MEMORY);
-    uint16_t *seen = &memory->index[hash(latest & ((1u << 8 * MATCH_LENGTH) - 1), 0) >> (32 - TEXT_INDEX_BITS)];
-    if (!found->length && *seen) *found = (match){*seen, 1};
-    *seen = memory->at;
-}
+    bool words;             /* it is text, and not bytes of any kind */
+    uint32_t place;         /* a hash of the field and the place in it */
+    uint32_t latest;        /* bytes, the newest lowest */
+    uint32_t word, old_end; /* hashes of the present word, and of the old text's last */
+    uint32_t departure;     /* once it differs from the old text: 4, and whether each of the last two bytes did */
+} passage;
 
 static bool ends_word(uint8_t byte) { return byte == '_' || byte == ' '; }
+static bool is_digit(uint32_t byte) { return byte >= '0' && byte <= '9'; }
 
 static uint32_t last_word(const uint8_t *bytes, int size) {
     uint32_t word = 0;
@@ -49,45 +26,94 @@ static uint32_t last_word(const uint8_t *bytes, int size) {
     return word;
 }
 
+/* A match outlives a miss, as of a number in a name, until another is found. */
+static void remember(model *m, uint32_t latest) {
+    text_memory *t = &m->text;
+    uint16_t mask = (uint16_t)(m->size->text - 1);
+    bool hit = t->match && t->bytes[t->match] == (uint8_t)latest;
+    bool astray = !hit && !(is_digit(latest & 255) && is_digit(t->bytes[t->match]));
+    t->match_history = (uint8_t)(t->match_history << 1 | hit);
+    if (t->match) t->match = (t->match + 1) & mask;
+    t->bytes[t->at] = (uint8_t)latest;
+    t->at = (t->at + 1) & mask;
+    t->strays = (uint8_t)(astray ? t->strays + (t->strays < 8) : t->strays - (t->strays && hit));
+    uint16_t *seen = &t->index[share_of(hash(latest & ((1u << 8 * MATCH_LENGTH) - 1), 0), m->size->text / 2u)];
+    bool found = *seen && t->bytes[(*seen - 1) & mask] == (uint8_t)latest &&
+                 t->bytes[(*seen - 2) & mask] == (uint8_t)(latest >> 8);
+    if (found && *seen != t->match && (t->strays || !t->match)) {
+        t->match = *seen;
+        t->match_history = t->strays = 0;
+    } else if (t->strays > 2) {
+        t->match = 0;
+    }
+    *seen = t->at;
+}
+
+static bool offer(model *m, const passage *p, int turn, bool matched, uint32_t guess, uint32_t other, bool taken) {
+    const text_memory *t = &m->text;
+    uint32_t agreement = other == NO_GUESS ? 0 : other == guess ? 1 : 2 + is_digit(other);
+    question q;
+    pose(&q, ASK_GUESS, p->words * 4 + turn * 2 + matched);
+    uint32_t state = hash3((uint32_t)q.variant * 4 + agreement, p->departure, t->strays);
+    given(&q, hash3(state, t->match_history & 7, is_digit(guess) + 2u * ends_word((uint8_t)p->latest)));
+    given(&q, hash3(guess, p->latest & 0xFF, (uint32_t)turn));
+    given(&q, hash(guess, p->latest & 0xFFFFFF));
+    given(&q, hash(guess, p->words ? p->word : p->place));
+    given(&q, p->words ? hash3(p->word, p->old_end, guess * 8 + p->departure) : hash(state, t->match_history));
+    return mvc_ask(&m->mix, &q, taken);
+}
+
+/* The top three bits are those of the byte before, mostly. */
+static uint8_t spell(model *m, const passage *p, uint32_t refused, uint8_t old, uint8_t byte) {
+    question q;
+    pose(&q, ASK_TEXT, 2 * p->words);
+    given(&q, p->words);
+    given(&q, p->latest & 0xFF);
+    given(&q, p->latest & 0xFFFF);
+    given(&q, refused);
+    given(&q, hash(old, p->departure));
+    given(&q, p->words ? p->word : p->place);
+    if (p->words) given(&q, hash3(p->word, p->old_end, !p->word && p->departure));
+    uint32_t block = 'A' >> 5;
+    if (!p->words || !mvc_ask(&m->mix, &q, byte >> 5 == block)) block = mvc_ask_symbol(&m->mix, &q, 3, byte >> 5);
+    q.variant++;
+    for (int i = 0; i < q.contexts; i++) q.context[i] += (block + 1) * 32 * SPREAD;
+    return (uint8_t)(block << 5 | mvc_ask_symbol(&m->mix, &q, 5, byte & 31u));
+}
+
+static uint8_t code_byte(model *m, const passage *p, uint8_t old, uint8_t byte) {
+    const text_memory *t = &m->text;
+    uint32_t matched = t->match ? t->bytes[t->match] : NO_GUESS, kept = p->departure & 1 ? NO_GUESS : old;
+    bool match_first = matched != NO_GUESS && (kept == NO_GUESS || (!t->strays && !is_digit(matched)));
+    const uint32_t guess[GUESSES] = {match_first ? matched : kept, match_first ? kept : matched};
+    for (int turn = 0; turn < GUESSES && guess[turn] != NO_GUESS && !(turn && guess[0] == guess[1]); turn++)
+        if (offer(m, p, turn, match_first == !turn, guess[turn], guess[!turn], byte == guess[turn]))
+            return (uint8_t)guess[turn];
+    return spell(m, p, guess[0], old, byte);
+}
+
 void mvc_code_text(coding *now, field f, uint8_t *bytes) {
     model *m = now->model;
-    const uint8_t *old = now->stream->payload + f.offset;
-    uint32_t place = hash(now->stream->id, f.offset), old_end = last_word(old, f.size);
-    uint32_t latest = 0, word = 0, whole = 0;
-    uint32_t departure = 0; /* once it differs from the old text: 4, and whether each of the last two bytes did */
-    match found = {0};
+    const uint8_t *old = now->old + f.offset;
+    uint32_t place = place_of(now, f), whole = 0;
+    passage p = {.words = f.kind == TEXT, .old_end = last_word(old, f.size)};
     for (int i = 0; i < f.size; i++) {
-        uint32_t expected = found.length ? 256u + m->text.bytes[found.at] : 0,
-                 sure = (uint32_t)lesser(top_bit(found.length), 3);
-        question q;
-        pose(&q, ASK_TEXT, (f.kind == TEXT) * 16 + (departure ? 1 + (int)(departure & 1) : 0) * 4 + (int)sure, 4);
-        given(&q, f.kind);
-        given(&q, latest & 0xFF);
-        given(&q, latest & 0xFFFF);
-        given(&q, latest & 0xFFFFFF);
-        given(&q, hash(expected, sure));
-        given(&q, hash3(old[i], departure, f.kind));
-        if (f.kind == TEXT) {
-            given(&q, word);
-            given(&q, hash3(word, old_end, !word && departure));
-        } else {
-            given(&q, hash(place, (uint32_t)i));
-            given(&q, hash(latest, place));
-        }
-        uint8_t byte = bytes[i] = (uint8_t)mvc_ask_symbol(&m->mix, &q, 8, bytes[i]);
-
-        bool starts_zeros = !byte && (i == 0 || latest & 0xFF);
-        latest = latest << 8 | byte;
-        if (departure || byte != old[i]) departure = 4 | (departure << 1 & 2) | (byte != old[i]);
-        remember(&m->text, &found, latest, byte);
+        p.place = hash(place, (uint32_t)i);
+        uint8_t byte = bytes[i] = code_byte(m, &p, old[i], bytes[i]);
+        bool starts_zeros = !byte && (i == 0 || p.latest & 0xFF);
+        p.latest = p.latest << 8 | byte;
+        if (p.departure || byte != old[i]) p.departure = 4 | (p.departure << 1 & 2) | (byte != old[i]);
+        remember(m, p.latest);
         if (byte) {
-            word = ends_word(byte) ? 0 : hash(word, byte);
+            p.word = ends_word(byte) ? 0 : hash(p.word, byte);
             whole = hash(whole, byte);
         }
-        if (starts_zeros && mvc_ask_flag(&m->mix, ASK_TEXT_END, f.kind == TEXT, hash(place, (uint32_t)i), place, 0,
-                                         all_zero(bytes + i, f.size - i)))
+        if (starts_zeros &&
+            mvc_ask_flag(&m->mix, ASK_TEXT_END, p.words, p.place, place, all_zero(bytes + i, f.size - i))) {
+            memset(bytes + i, 0, (size_t)(f.size - i));
             break;
+        }
     }
     now->name = whole;
-    now->name_end = word;
+    now->name_end = p.word;
 }

@@ -9,22 +9,22 @@ enum { DETAIL_SLIP, DETAIL_TINY };
 static bool code_on_grid(number *n, bool on_grid) {
     channel *c = n->channel;
     uint32_t shared = hash3(c->grid_history & 15, (uint32_t)lesser(top_bit(c->changes), 4), c->point);
-    on_grid = mvc_ask_flag(n->mix, ASK_ON_GRID, 0, c->owner, shared, 3, on_grid);
+    on_grid = mvc_ask_flag(n->mix, ASK_ON_GRID, 0, c->owner, shared, on_grid);
     c->grid_history = (uint8_t)(c->grid_history << 1 | on_grid);
     return on_grid;
 }
 
 uint64_t mvc_code_integer(number *n, bool last_known) {
-    const channel *c = n->channel;
+    channel *c = n->channel;
     lattice row = {c->past[0], mvc_grid(c, WHOLE).step, last_known};
     if (!row.step || !code_on_grid(n, (n->value - row.origin) % row.step == 0)) row.step = WHOLE;
-    int64_t cell = mvc_code_cell(n->mix, c, &n->made, row, n->stir, (n->value - row.origin) / row.step);
-    return (uint64_t)((row.origin + cell * row.step) / WHOLE);
+    int64_t cell = mvc_code_cell(n->mix, c, &n->made, row, n->stir, nearest(n->value - row.origin, row.step));
+    return (uint64_t)((row.origin + cell * row.step) >> INTEGER_POINT);
 }
 
 static uint32_t code_detail(number *n, int variant, uint32_t context, int bits, uint32_t detail) {
     question q;
-    pose(&q, ASK_DETAIL, variant, 6);
+    pose(&q, ASK_DETAIL, variant);
     given(&q, hash(n->channel->owner, (uint32_t)variant));
     given(&q, (uint32_t)variant);
     given(&q, hash(context, (uint32_t)variant));
@@ -69,8 +69,8 @@ static bool code_exact_float(number *n, const uint32_t guess[EXACT_GUESSES], uin
     for (int i = 0; i < EXACT_GUESSES; i++) {
         bool needless = !c->exact_history[i] || guess[i] == before;
         for (int j = 0; j < i; j++) needless |= c->exact_history[j] && guess[j] == guess[i];
-        uint32_t shared = hash(c->exact_history[i] & 3, (uint32_t)__builtin_popcount(c->exact_history[i]));
-        if (!needless && mvc_ask_flag(n->mix, ASK_EXACT, i, c->owner, shared, -1, n->bits == guess[i])) {
+        uint32_t shared = hash(c->exact_history[i] & 3, (uint32_t)bits_set(c->exact_history[i]));
+        if (!needless && mvc_ask_flag(n->mix, ASK_EXACT, i, c->owner, shared, n->bits == guess[i])) {
             n->bits = guess[i];
             return true;
         }

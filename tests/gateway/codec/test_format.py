@@ -8,7 +8,7 @@ from tests.gateway.codec.support import block_of
 
 HERE = Path(__file__).parent
 FRAMES_SHA256 = "6caaeb9b00d87c8c24f804f5562be97c22fbebe110d0f782633fcc0672407c16"
-LAYOUTS_SHA256 = "936e3c3b945d5990ef2dd084becfdb20890bf296b0a9bbdec6faba41ca6c2f07"
+LAYOUTS_SHA256 = "c09f9f573e84ec273a5a4095eecd7cddca47e80c11d236729cd0385581ab717e"
 
 
 def recorded_blocks():
