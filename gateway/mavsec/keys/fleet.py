@@ -39,6 +39,8 @@ class Fleet:
     random: Random = field(default=os.urandom, repr=False, compare=False)
     version_1: bool = field(default=False, repr=False, compare=False)
     """The roster is that of a master key of version 1, and nothing later."""
+    as_saved: bool = field(default=False, repr=False, compare=False)
+    """The roster is the one from when the master key was saved, since no other has been seen."""
 
     @classmethod
     def create(cls, random: Random = os.urandom) -> Self:
@@ -158,6 +160,7 @@ class Fleet:
         self.roster.serial = max(self.serial, ground.serial)
 
     def _merge(self, other: "Fleet") -> None:
+        self.as_saved = False
         old, new = sorted((self, other), key=lambda each: (not each.version_1, each.serial))
         behind, ahead = sorted((self, other), key=lambda each: (each.epoch, each.psk))
         psk, epoch = ahead.psk, ahead.roster.epoch
@@ -215,7 +218,7 @@ class Fleet:
             secret, seed, psk = fields.binary("secret"), fields.binary("authority_seed"), fields.binary("psk")
             version_1 = outer.number("version") == 1
             roster = Roster.from_version_1(fields) if version_1 else Roster.from_fields(fields)
-            fleet = cls(secret, seed, psk, roster, epochs.from_fields(fields), version_1=version_1)
+            fleet = cls(secret, seed, psk, roster, epochs.from_fields(fields), version_1=version_1, as_saved=True)
             if fleet.fingerprint != outer.text("fleet"):
                 raise ValueError("its secrets do not match its fingerprint")
             return fleet

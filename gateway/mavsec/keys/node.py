@@ -106,10 +106,12 @@ class Node:
 
     def updated(self, data: bytes, source: str = "the update") -> Self:
         """This node after its fleet's update, or after its own parts of updates. What it has changes nothing."""
+        own = self.certificate.node_id
         if data.startswith(part.MAGIC):
             shared = authority.shared_with_fleet(self.update_secret, self.authority)
-            return reduce(type(self).taking, Part.read_all(data, shared, source), self)
-        update, own = Update.from_bytes(data, source), self.certificate.node_id
+            parts = Part.read_all(data, shared, source)
+            return reduce(type(self).taking, (each for each in parts if each.node_id == own), self)
+        update = Update.from_bytes(data, source)
         if update.public_keys != (self.fleet_key, self.authority):
             raise MavsecError(
                 f"{source} is from fleet {update.fingerprint}, and {self.name} belongs to {self.fleet_fingerprint}; "

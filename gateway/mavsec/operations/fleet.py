@@ -48,6 +48,7 @@ class Keeper:
             fleet.merge(update)
         for ground in self._grounds:
             fleet.learn_from(ground)
+        self._as_saved = fleet.as_saved and not fleet.version_1 and fleet.serial > 0
 
     @property
     def strangers(self) -> dict[int, str]:
@@ -58,6 +59,11 @@ class Keeper:
     @property
     def notes(self) -> list[str]:
         roster, found = self.fleet.roster, [self._about_strangers()] if self.strangers else []
+        if self._as_saved:
+            found.append(
+                "no roster was found, so this is the fleet as it was when the master key was saved; "
+                "if it has changed since, merge a ground's update"
+            )
         for place, node in self._nodes.items():
             if node.certificate.role == "air" and (node.epoch > self.fleet.epoch or node.revoked - roster.revoked):
                 found.append(f"{place} knows of changes that were made elsewhere; merge a ground's update, to see them")

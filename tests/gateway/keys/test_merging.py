@@ -73,6 +73,7 @@ def test_a_copy_that_saw_no_roster_cannot_cut_a_vehicle_off(mavsec):
     mavsec("fleet issue keys owl --role air --peer ground")
     mavsec("node update keys/ground keys/fleet/fleet.update")
     mavsec("fleet revoke far/away air")
+    assert "no roster was found" in mavsec.warnings
     mavsec("node update keys/ground far/away/fleet.update")
     assert "changed in two places" in mavsec.warnings
     assert [links(load_node(air), load_node("keys/ground")) for air in ("keys/air", "owl")] == [False, True]

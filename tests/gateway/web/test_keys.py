@@ -143,6 +143,10 @@ def test_the_first_copy_of_the_master_key_serves_for_good_at_either_end(page, ro
     for name in ("owl", "kite"):
         answer = page.ok("POST", "/api/fleet/issue", master=upload(master), name=name, role=other, peers=[role])
         assert base64.b64decode(answer["files"][0]["content"]) == master
+    assert (
+        "already has"
+        in page.refused("POST", "/api/fleet/issue", master=upload(master), name="owl", role=other)["message"]
+    )
     page.ok("POST", "/api/fleet/revoke", master=upload(master), name="owl")
     assert (sorted(page.site.node().peer_names.values()), page.site.node().epoch) == ([other, "kite"], 2)
     again = page.ok("POST", "/api/fleet/revoke", master=upload(master), name="owl")

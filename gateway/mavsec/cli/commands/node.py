@@ -10,7 +10,7 @@ from mavsec import files, keys
 from mavsec.cli.commands import _keys, _node
 from mavsec.cli.options import ForceOption, JsonOption
 from mavsec.keys import Node, Pending, store
-from mavsec.operations.node_keys import NodeKeys
+from mavsec.operations.node_keys import UNMERGED, NodeKeys
 from mavsec.system import disk
 
 app = typer.Typer(help="Show, enrol and update one gateway's keys.")
@@ -37,6 +37,10 @@ def show(folder: _node.FolderArgument, as_json: JsonOption = False) -> None:
             f"Private key  {'in the folder' if node.private_key else 'on a coprocessor'}"
         )
     _keys.warn_of_expiry(node.name, node.certificate)
+    if node.is_revoked:
+        _keys.warn(f"{node.name} is revoked, and links with nobody; install a new node's bundle")
+    if node.unmerged:
+        _keys.warn(UNMERGED)
     if not disk.is_private(folder / store.NODE_FILE):
         _keys.warn(f"other users have access to {folder / store.NODE_FILE}; {disk.MAKE_PRIVATE}")
 

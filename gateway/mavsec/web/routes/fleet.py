@@ -112,7 +112,7 @@ def open_fleet(body: Opening, site: SiteOf) -> FleetOutcome:
 def issue_node(body: NewNode, site: SiteOf) -> FleetOutcome:
     """Makes a node, and lets this gateway know of it."""
     with _opened(site, body, "name") as work:
-        _check_peers(work.fleet, body.role, body.peers)
+        _check_new(work.fleet, body.name, body.role, body.peers)
         return work.hand_out("Made", work.keeper.issue(body.name, body.role, body.peers, body.days))
 
 
@@ -122,7 +122,7 @@ def answer_request(body: Answering, site: SiteOf) -> FleetOutcome:
     if not same_fingerprint(body.fingerprint, request.fingerprint):
         raise invalid("fingerprint", f"{body.request.name} has another fingerprint; check both, and copy it again")
     with _opened(site, body, "request") as work:
-        _check_peers(work.fleet, request.role, body.peers)
+        _check_new(work.fleet, request.name, request.role, body.peers)
         return work.hand_out("Certified", work.keeper.answer(request, body.peers, body.days))
 
 
@@ -130,6 +130,7 @@ def answer_request(body: Answering, site: SiteOf) -> FleetOutcome:
 def issue_key(body: NewKey, site: SiteOf) -> FleetOutcome:
     """Makes a key that signs logs, signs missions or opens sealed files."""
     with _opened(site, body, "name") as work:
+        _check_new(work.fleet, body.name, "ground", [])
         return work.hand_out("Made", work.keeper.issue_key(body.name, body.use, body.days))
 
 
@@ -216,7 +217,6 @@ class _Work:
     def hand_out(self, verb: str, issued: Issued) -> FleetOutcome:
         member, fleet = issued.member, self.fleet
         self.save(issued.data)
-        self.notes += issued.notes
         name = next(rosters.file_name(x) for x in self._rosters.outbox.all() if x.certificate == member.certificate)
         about, advice = "Keep it secret.", ""
         if member.kind in ROLES:
@@ -263,7 +263,9 @@ def _opened(site: Site, body: Opening, field: str) -> Iterator[_Work]:
             yield _Work(site, body, fleet, locked)
 
 
-def _check_peers(fleet: Fleet, role: Role, peers: list[str]) -> None:
+def _check_new(fleet: Fleet, name: str, role: Role, peers: list[str]) -> None:
+    """A key that was never shown saved may be in use all the same, so only `again` gives it out twice."""
+    fleet.roster.check_room(name)
     with beside("peers"):
         for peer in peers:
             fleet.roster.peer_for(role, peer)
