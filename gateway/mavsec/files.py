@@ -5,6 +5,7 @@ The writers raise OSError. Put `explained` around them where a user is to read t
 
 import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import BinaryIO
 
 from mavsec.errors import MavsecError
 from mavsec.system import disk
+from mavsec.system.claims import claim
 
 PRIVATE = 0o600
 PUBLIC = 0o644
@@ -19,6 +21,7 @@ PUBLIC = 0o644
 sync_folder = disk.sync_folder
 locked = disk.locked
 
+_PARTIAL = re.compile(r"\..{1,40}\.[0-9a-f]{8}\.partial", re.DOTALL)
 _CURES = {
     errno.ENOENT: "check the path",
     errno.ENOTDIR: "check the path",
@@ -75,6 +78,7 @@ def atomic_file(path: str | Path, *, mode: int | None = None, overwrite: bool = 
     partial = path.with_name(f".{path.name[:40]}.{os.urandom(4).hex()}.partial")
     try:
         with disk.create(partial, mode, like=path if exists else path.parent) as file:
+            claim(file.fileno())
             yield file
             file.flush()
             disk.sync(file.fileno())
@@ -83,6 +87,17 @@ def atomic_file(path: str | Path, *, mode: int | None = None, overwrite: bool = 
         with suppress(OSError):  # it was moved, or never made
             partial.unlink()
     sync_folder(path.parent)
+
+
+def remove_leftovers(folder: str | Path) -> None:
+    """Of each `atomic_file` in that folder whose process was killed."""
+    with suppress(OSError):
+        for path in [path for path in Path(folder).iterdir() if _PARTIAL.fullmatch(path.name) and path.is_file()]:
+            with suppress(OSError):
+                with disk.open_unless_link(path) as file:
+                    abandoned = claim(file.fileno())
+                if abandoned:
+                    path.unlink()
 
 
 def make_folder(path: str | Path, mode: int = 0o700) -> None:

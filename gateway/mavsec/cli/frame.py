@@ -15,7 +15,7 @@ from mavsec.cli import commands
 
 TASKS = {
     "Set up": ("pair", "card", "check", "passwd", "service", "import-router", "radio", "add-path"),
-    "Fly": ("ground", "run", "preflight", "status"),
+    "Fly": ("ground", "run", "preflight", "status", "dismiss"),
     "Find and mend a fault": ("doctor", "reload", "far"),
     "Maintain": ("update", "backup", "restore", "fleet", "node", "mcu"),
     "Sign and encrypt files": ("sign", "verify", "seal", "open"),

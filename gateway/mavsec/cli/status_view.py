@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
+from mavsec.cli import companion_view
 from mavsec.control.report import EndpointReport, FlowReport, LinkReport, PortReport, RadioReport, Report, VehicleReport
+from mavsec.errors import printable
 
 COSTS_SHOWN = 5
 SILENT = 3.5
@@ -18,7 +20,9 @@ def describe(report: Report) -> str:
     blocks += [_block(f"Endpoint {each['name']}: {each['state']}", _endpoint(each)) for each in report["endpoints"]]
     if vehicles := [_vehicle(vehicle) for vehicle in report["vehicles"]]:
         blocks.append("\n".join(vehicles))
-    return "\n\n".join(blocks)
+    if rtk := report["rtk"]:
+        blocks.append(_block("RTK corrections", companion_view.corrections(rtk)))
+    return printable("\n\n".join(blocks), lines=True)
 
 
 def _block(title: str, rows: Iterator[Row]) -> str:
@@ -32,10 +36,15 @@ def _gateway(report: Report) -> Iterator[Row]:
         yield "AES-GCM", f"on the accelerator {accelerator['device']} ({accelerator['device_records']:,} records)"
     elif accelerator:
         yield "AES-GCM", f"in software: {accelerator['problem'] or 'the accelerator is starting'}"
-    yield "not routed", _counts({"duplicate": report["duplicates"], "target not heard": report["unroutable"]})
+    yield from (("next start", obstacle) for obstacle in report["obstacles"])
+    yield (
+        "routing",
+        _counts({"duplicates dropped": report["duplicates"], "for a target not heard": report["unroutable"]}),
+    )
     if tlog := report["tlog"]:
         dropped = f", {tlog['dropped']:,} dropped" if tlog["dropped"] else ""
         yield "tlog", tlog["problem"] or f"{tlog['file'] or 'waiting'}, {tlog['frames']:,} frames{dropped}"
+    yield "autopilot", companion_view.autopilot_log(report["autopilot_log"])
 
 
 def _state(radio: RadioReport) -> str:
@@ -61,11 +70,12 @@ def _radio(radio: RadioReport) -> Iterator[Row]:
     yield "sent", _flow(link["sent"])
     yield "received", _flow(link["received"])
     limit = f" (limit {radio['duty_cycle'] * 100:g}%)" if radio["duty_cycle"] else ""
-    yield "air time", f"transmitting {link['air_time']:.1%} of the time{limit}, link {link['utilisation']:.0%} used"
+    yield "air time", f"transmitting {link['air_time']:.1%} of the time{limit}"
+    yield "load", f"{link['utilisation']:.0%} from here, {link['far_utilisation']:.0%} from there"
     yield "queue", f"{link['queued']} waiting, delay {link['queue_delay'] * 1000:.0f} ms"
     yield "resent", f"{link['retransmissions']:,} retransmissions"
     yield "refused", _counts(link["refused"]) or "no records"
-    yield "dropped", _counts({**link["dropped"], "looped": radio.get("looped", 0)})
+    yield "dropped", _counts({**link["dropped"], "looped": radio["looped"]})
     yield "seen", _seen(radio)
     total = sum(cost["coded_bytes"] for cost in link["costs"])
     for index, cost in enumerate(link["costs"][:COSTS_SHOWN] if total else []):
@@ -74,30 +84,29 @@ def _radio(radio: RadioReport) -> Iterator[Row]:
 
 
 def link_warnings(radio: RadioReport) -> Iterator[str]:
-    """A gateway that still runs an earlier release reports none of these."""
     link = radio["link"]
-    if warning := link.get("warning"):
+    if warning := link["warning"]:
         yield warning["text"]
-    if link.get("slower"):
+    if link["slower"]:
         yield f"the radio carries about {link['capacity']:,.0f} B/s, far less than its settings promise"
-    if link.get("older_peer"):
+    if link["older_peer"]:
         yield "the peer runs an older mavsec, which is weaker at the edge of range: update it"
-    if link["state"] == "stalled" and link.get("hears_peer"):
+    if link["state"] == "stalled" and link["hears_peer"]:
         yield "the peer is heard, but does not hear this end"
 
 
 def path_text(link: LinkReport) -> str:
-    if link.get("paths", 0) < 2:
+    if link["paths"] < 2:
         return ""
     return f"one of {link['paths']} to this peer{', on standby' if link['standby'] else ''}"
 
 
 def signal_text(link: LinkReport) -> str:
     parts = []
-    if (signal := link.get("signal")) and signal["dbm"] is not None:
+    if (signal := link["signal"]) and signal["dbm"] is not None:
         there = "" if signal["remote_dbm"] is None else f", {signal['remote_dbm']:.0f} dBm there"
         parts.append(f"{signal['dbm']:.0f} dBm here{there}, {signal['margin']:.0f} dB above the noise")
-    if link.get("quality") is not None:
+    if link["quality"] is not None:
         parts.append(f"{link['quality']:.0%} of packets arrive here, {link['remote_quality']:.0%} there")
     return "; ".join(parts)
 
@@ -118,7 +127,7 @@ def _endpoint(endpoint: EndpointReport) -> Iterator[Row]:
         "filtered": endpoint["filtered_in"] + endpoint["filtered_out"],
         "not taken in time": endpoint["dropped"],
         "past a limit": endpoint["refused"],
-        "looped": endpoint.get("looped", 0),
+        "looped": endpoint["looped"],
         "bytes of noise": endpoint["noise_bytes"],
     }
     yield "dropped", _counts(lost)

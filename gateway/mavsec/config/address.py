@@ -4,6 +4,8 @@ import ipaddress
 import re
 from dataclasses import dataclass
 
+from mavsec.errors import is_plain
+
 SCHEMES = ("udpin", "udpout", "udpbcast", "tcpin", "tcp", "serial")
 LOWEST_BAUD, HIGHEST_BAUD = 300, 20_000_000
 
@@ -35,7 +37,7 @@ class Address:
         if scheme != "serial":
             return cls(scheme, *host_and_port(rest))
         path, _, baud = rest.rpartition(":")
-        if not path or not path.isprintable() or not _number_within(baud, LOWEST_BAUD, HIGHEST_BAUD):
+        if not path or not is_plain(path) or not _number_within(baud, LOWEST_BAUD, HIGHEST_BAUD):
             raise ValueError(
                 f"must name a device and a baud rate of {LOWEST_BAUD} to {HIGHEST_BAUD}, "
                 f"as in serial:/dev/ttyACM0:115200, not {url!r}"

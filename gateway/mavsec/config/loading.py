@@ -12,6 +12,8 @@ from mavsec import toml
 from mavsec.config.model import Config
 from mavsec.config.problems import ConfigError, Problem, explain
 
+MAX_VALUES = 20_000
+
 
 def load_config(path: Path) -> Config:
     try:
@@ -57,13 +59,27 @@ def validate_config(data: Mapping[str, Any], path: Path) -> Config:
 
 def check_depth(data: Mapping[str, Any], path: Path) -> None:
     """Before anything walks a form's tables."""
+    _count(data, path)
     try:
         toml.check_depth(dict(data))
     except toml.LimitError as error:
         raise ConfigError(str(path), [Problem((), str(error))]) from None
 
 
+def _count(data: Mapping[str, Any], path: Path) -> None:
+    """The model takes a kilobyte for each mistake, and looks at a list's length only after all its entries."""
+    found: list[Any] = [data]
+    for value in found:
+        inner = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
+        if len(found) + len(inner) > MAX_VALUES:
+            raise ConfigError(
+                str(path), [Problem((), f"holds more than {MAX_VALUES:,} values, so it is no configuration")]
+            )
+        found += inner
+
+
 def _validate(data: Mapping[str, Any], path: Path, text: str) -> Config:
+    _count(data, path)
     try:
         return Config.model_validate(data, context={"folder": path.absolute().parent})
     except ValidationError as error:

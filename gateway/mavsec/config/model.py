@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator, mod
 
 from mavsec import ciphers, link
 from mavsec.config.address import HIGHEST_BAUD, LOWEST_BAUD, SCHEMES, Address, host_and_port, join_host
+from mavsec.config.rtk import RtkConfig
 from mavsec.config.values import LISTED, NUMBER, FilePath, Id, KeyProblem, MessageId, Name, Section, Text, one_of
 from mavsec.radios import MODELS, REGIONS
 from mavsec.system import ports
@@ -222,8 +223,13 @@ class TlogConfig(Section):
         default="always", description="Record always, or while a vehicle is armed.", examples=["always", "armed"]
     )
     per_vehicle: bool = Field(default=False, description="Keep each vehicle's frames in files of its own.")
+    autopilot: Annotated[str, one_of(("armed", "always"))] | None = Field(
+        default=None,
+        description="On the vehicle: also record the autopilot's own log, for each flight or always.",
+        examples=["armed", "always"],
+    )
     file_mb: Annotated[float, Field(ge=0.01, le=100_000), NUMBER] = Field(
-        default=50, description="The size of one file."
+        default=50, description="The size of one telemetry log."
     )
     budget_mb: Annotated[float, Field(ge=0.01, le=10_000_000), NUMBER] = Field(
         default=500, description="The size of all files together. The oldest are deleted."
@@ -231,6 +237,12 @@ class TlogConfig(Section):
     seal_to: FilePath | None = Field(
         default=None, description="A public sealing key. Only its holder can read the logs."
     )
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.autopilot and not self.folder:
+            raise KeyProblem('needs a folder to keep the logs in, as in folder = "logs"', "autopilot")
+        return self
 
 
 class AcceleratorConfig(Section):
@@ -266,6 +278,7 @@ class Config(Section):
     endpoint: tuple[EndpointConfig, ...] = Field(default=(), max_length=MAX_ENDPOINTS)
     routing: RoutingConfig = Field(default_factory=RoutingConfig)
     tlog: TlogConfig = Field(default_factory=TlogConfig)
+    rtk: RtkConfig = Field(default_factory=RtkConfig)
     accelerator: AcceleratorConfig = Field(default_factory=AcceleratorConfig)
     web: WebConfig = Field(default_factory=WebConfig)
 
@@ -297,6 +310,7 @@ class Config(Section):
         for table, key, device in (
             ("node", "coprocessor", self.node.coprocessor),
             ("accelerator", "device", self.accelerator.device),
+            ("rtk", "source", self.rtk.device),
         ):
             if device and (user := places.setdefault(str(device), f"{table}.{key}")) != f"{table}.{key}":
                 raise KeyProblem(f"{device} is already used by {user}", table, key)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from mavsec.config.values import KeyProblem, UnknownName, nearest
-from mavsec.errors import MavsecError
+from mavsec.errors import MavsecError, printable
 
 MAX_PROBLEMS = 20
 
@@ -53,12 +53,16 @@ class Problem:
         table = f"{names[0]} {path[1] + 1}"
         return f"{'.'.join(names[2:])} in {table}" if path[2:] else table
 
+    @property
+    def text(self) -> str:
+        return ": ".join(filter(None, (f"line {self.line}" if self.line else "", self.key, self.message)))
+
 
 class ConfigError(MavsecError):
     """Its text has one line for each problem."""
 
     def __init__(self, source: str, problems: Sequence[Problem]) -> None:
-        self.problems = list(problems)
+        self.problems, source = list(problems), printable(source)
         lines = (
             (f"{source}:{problem.line}" if problem.line else source, problem.key, problem.message)
             for problem in problems

@@ -2,11 +2,14 @@
 
 import difflib
 import os
+import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+
+from mavsec.errors import is_plain
 
 MAX_MESSAGE_ID = 0xFFFFFF
 
@@ -68,9 +71,14 @@ def _not_boolean(value: object) -> object:
 
 
 def _printable(value: str) -> str:
-    if not value.isprintable():
+    if not is_plain(value):
         raise ValueError(f"must not hold control characters, as {value!r} does; a backslash needs 'single quotes'")
     return value
+
+
+def _plain_spaces(value: str) -> str:
+    """Editors put in no-break spaces, which nobody can type at a command line."""
+    return re.sub(r"\s", " ", value)
 
 
 def _path_text(value: object) -> object:
@@ -103,7 +111,7 @@ NUMBER = BeforeValidator(_not_boolean)
 LISTED = BeforeValidator(_listed)
 
 Text = Annotated[str, Field(min_length=1, max_length=512), AfterValidator(_printable)]
-Name = Annotated[str, Field(min_length=1, max_length=64), AfterValidator(_printable)]
+Name = Annotated[str, Field(min_length=1, max_length=64), AfterValidator(_printable), AfterValidator(_plain_spaces)]
 FilePath = Annotated[Path, BeforeValidator(_path_text), AfterValidator(_beside_file)]
 MessageId = Annotated[int, Field(ge=0, le=MAX_MESSAGE_ID), BeforeValidator(_message_id)]
 Id = Annotated[int, Field(ge=0, le=255), NUMBER]

@@ -6,6 +6,8 @@ An `age` is the time since something last happened. Counts run from the start of
 
 from typing import Literal, TypedDict
 
+from mavsec.control.companion import AutopilotLogReport, RtkReport
+
 
 class Problem(TypedDict):
     cause: str
@@ -144,6 +146,8 @@ class PortReport(TypedDict):
 class EndpointReport(PortReport):
     url: str
     read_only: bool
+    baud: int | None
+    """In use, which may not be the URL's. None unless it is a serial line whose baud sets its speed."""
 
 
 class RadioReport(PortReport):
@@ -233,6 +237,8 @@ class Report(TypedDict):
     pid: int
     uptime: float
     config: str
+    obstacles: list[str]
+    """Why it could not start again from the settings and keys that are now on the disk."""
     node: NodeReport | None
     coprocessor: str | None
     """`ready`, or why not. None if handshakes run in software."""
@@ -249,7 +255,10 @@ class Report(TypedDict):
     vehicles: list[VehicleReport]
     duplicates: int
     unroutable: int
+    """Frames for a system that nobody has heard. They go everywhere."""
     tlog: TlogReport | None
+    rtk: RtkReport | None
+    autopilot_log: AutopilotLogReport | None
     events: list[EventReport]
     """The last lines of the log, oldest first."""
 

@@ -69,6 +69,8 @@ def _tables(old: Setup, new: Setup) -> Iterator[_Change]:
     for table, value in new.config:
         if table not in ("radio", "endpoint") and value != getattr(old.config, table):
             yield _Change(f"[{table}] changed")
+    if old.secrets != new.secrets:
+        yield _Change("a caster's password or the signing key changed")
     if old.config.tlog == new.config.tlog and old.recipient != new.recipient:
         yield _Change("the key that seals telemetry logs changed")
 

@@ -6,6 +6,8 @@ from mavsec.config import EndpointConfig
 from mavsec.daemon.radio_status import RadioStatus
 from mavsec.daemon.rates import Rates
 from mavsec.endpoints import Channel, make_transport
+from mavsec.endpoints.baud import BaudSearch
+from mavsec.endpoints.serial_port import SerialPort
 from mavsec.mavlink import Frame, Parser
 from mavsec.mavlink.reports import Reporter
 from mavsec.routing import Port, Router, Rules
@@ -14,6 +16,7 @@ from mavsec.routing.port import Counts
 Ids = tuple[int, int]
 
 _QUIET = 1.5
+_GONE = 3.0
 _STEADY = 50  # the `txbuf` that changes no autopilot's rates
 
 
@@ -26,6 +29,21 @@ class Endpoint:
         self.peers: list[Peer] = []
         self._traffic, self._quiet_since = 0, asyncio.get_running_loop().time()
         self.transport = make_transport(config.address(), config.label, self._attach, config.flow_control)
+        self._search, self._noise = BaudSearch(config.address().port), 0
+
+    @property
+    def baud(self) -> int | None:
+        return self.transport.baud if isinstance(self.transport, SerialPort) and self.transport.has_uart else None
+
+    def seek_baud(self, now: float) -> None:
+        """Only while no autopilot is heard or armed, since the line carries nothing meanwhile."""
+        if isinstance(line := self.transport, SerialPort) and line.has_uart and not self.config.read_only:
+            frames = any(now - each.heard <= 1 for port in self.ports for each in port.routes.senders.values())
+            noise, self._noise = self.counts.noise_bytes > self._noise, self.counts.noise_bytes
+            vehicles = self.router.vehicles.known.values()
+            line.baud = self._search.step(
+                frames, noise, not any(x.heartbeat.armed or x.silence(now) < _GONE for x in vehicles)
+            )
 
     @property
     def ports(self) -> list[Port]:

@@ -10,6 +10,7 @@ from mavsec.control.protocol import ControlError
 from mavsec.control.report import Reloaded
 from mavsec.daemon import radio_status
 from mavsec.daemon.changes import compare
+from mavsec.daemon.companion import Companion
 from mavsec.daemon.devices import Devices
 from mavsec.daemon.endpoint import Endpoint
 from mavsec.daemon.guard import Guard, require_disarmed
@@ -47,6 +48,7 @@ class Gateway:
         self.endpoints: dict[str, Endpoint] = {}
         """By URL."""
         self.recorder: Recorder | None = None
+        self.companion = Companion(self.router)
         self.request_stop: Callable[[], None] = lambda: None
         """Set by the process that runs the gateway, which then ends cleanly."""
         self.management: Management | None = None
@@ -68,6 +70,7 @@ class Gateway:
         self._open()
 
     async def stop(self) -> None:
+        await self.companion.stop()
         await asyncio.gather(*(seating.stop() for seating in self._seatings.values()))
         await asyncio.gather(*(endpoint.transport.stop() for endpoint in self.endpoints.values()))
         await asyncio.gather(self.devices.close(), self._stop_recorder())
@@ -77,6 +80,7 @@ class Gateway:
         self.router.expire(now)
         self._notices.tick(now)
         self._end_old_epochs(now)
+        self.companion.tick(now)
         if self.management:
             self.management.tick()
         for radio in self.radios.values():
@@ -84,6 +88,7 @@ class Gateway:
         reports = radio_status.choose({x.config.label: x.status(now) for x in self.radios.values()}, self.router, now)
         for endpoint in self.endpoints.values():
             endpoint.rates.sample(now)
+            endpoint.seek_baud(now)
             endpoint.send_radio_status(*reports, now)
             if reports[0] or (not self.radios and len(self.endpoints) > 1):  # then a vehicle may be waiting
                 endpoint.knock(self.router.free_ids(), now)
@@ -94,6 +99,8 @@ class Gateway:
 
     async def apply(self, setup: Setup, force: bool) -> Reloaded:
         """Touches only what differs. One call at a time."""
+        if not force:
+            setup.require_sealing(self.setup)
         outcome = self.preview(setup)
         require_disarmed(outcome["endangers"], f"this could cut its link ({'; '.join(outcome['changes'])})", force)
         for radio in (seating.transceiver for seating in self._seatings.values()):
@@ -103,6 +110,7 @@ class Gateway:
         self._follow_keys()
         if setup.config.routing != old.config.routing:
             self.router.apply(setup.config.routing)
+        await self.companion.stop_what_differs(old, setup)
         await self._update_radios()
         if setup.identity != old.identity:  # then no radio is left that uses the old ones
             await self.devices.close()
@@ -169,9 +177,10 @@ class Gateway:
                 self.endpoints[endpoint.url] = Endpoint(endpoint, self.router)
                 self.endpoints[endpoint.url].transport.start()
             self.endpoints[endpoint.url] = self.endpoints.pop(endpoint.url)
-        if config.tlog.folder and self.recorder is None:
-            self.recorder = Recorder(config.tlog, self.router.vehicles, self.setup.recipient)
+        if config.tlog.folder and not self.setup.sealing_fault and self.recorder is None:
+            self.recorder = Recorder(config.tlog, self.setup.path, self.router.vehicles, self.setup.recipient)
             self.router.taps.append(self.recorder.record)
+        self.companion.start(self.setup, self.recorder.folder if self.recorder else None)
 
     async def _stop_recorder(self) -> None:
         if recorder := self.recorder:

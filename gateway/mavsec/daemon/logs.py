@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from mavsec.control.report import EventReport
+from mavsec.errors import printable
 from mavsec.system import clock
 
 MAX_WAITING = 1000
@@ -39,12 +40,11 @@ class Recent(logging.Handler):
         if count >= BURST:
             return
         note = f" ({left_out} like it were left out)" if left_out > 0 else ""
-        self._kept.append((now, record.levelno, record.getMessage() + note))
+        self._kept.append((now, record.levelno, printable(record.getMessage()) + note))
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        stamp = time.strftime("%H:%M:%S ") if self._stamp else ""
         with suppress(queue.Full):
-            self._lines.put_nowait(
-                f"{time.strftime('%H:%M:%S ') if self._stamp else ''}{level}{self.format(record)}{note}"
-            )
+            self._lines.put_nowait(f"{stamp}{level}{printable(self.format(record), lines=True)}{note}")
 
     def report(self, now: float) -> list[EventReport]:
         return [

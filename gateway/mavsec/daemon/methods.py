@@ -10,10 +10,12 @@ from mavsec.daemon.bench import is_probe
 from mavsec.daemon.gateway import Gateway
 from mavsec.daemon.guard import require_disarmed
 from mavsec.daemon.logs import Recent
+from mavsec.daemon.next_start import NextStart
 from mavsec.daemon.radio import Radio
 from mavsec.daemon.reporting import report
 from mavsec.daemon.setup import Setup
 from mavsec.endpoints.threads import in_thread
+from mavsec.errors import is_plain
 from mavsec.mavlink.frame import whole_frame
 from mavsec.system import clock, ports
 
@@ -23,6 +25,7 @@ class Methods:
         self._gateway = gateway
         self._recent = recent
         self._reload = reload
+        self._next_start = NextStart()
         self._benches: dict[Session, tuple[Radio, bool]] = {}
 
     def table(self) -> dict[str, Method]:
@@ -35,18 +38,27 @@ class Methods:
             self.probe,
             self.resume,
             self.dismiss,
+            self.position,
             self.far,
         ]
         return {method.__name__: method for method in methods}
 
     async def status(self, session: Session) -> Report:
-        return report(self._gateway, self._recent, clock.now())
+        obstacles = await self._next_start.obstacles(self._gateway.setup)
+        return report(self._gateway, self._recent, obstacles, clock.now())
+
+    async def position(self, session: Session) -> dict[str, float] | None:
+        """A vehicle's last known. It is no part of `status`, which goes into support bundles."""
+        found = self._gateway.companion.corrections.position()
+        return {"latitude": found.latitude, "longitude": found.longitude} if found else None
 
     async def reload(self, session: Session, force: bool = False) -> Reloaded:
         return await self._reload(force)
 
     async def preview(self, session: Session, text: str) -> Reloaded:
-        return self._gateway.preview(await in_thread(lambda: Setup.load(self._gateway.setup.path, text)))
+        setup = await in_thread(lambda: Setup.load(self._gateway.setup.path, text))
+        setup.require_sealing(self._gateway.setup)
+        return self._gateway.preview(setup)
 
     async def release(self, session: Session, radio: str | None = None, force: bool = False) -> None:
         """Closes a radio's device until `resume`, so that another program can use its command mode."""
@@ -110,7 +122,7 @@ class Methods:
         radios = list(self._gateway.radios.values())
         if name is None and len({radio.transceiver for radio in radios}) == 1:
             return radios[0]
-        for radio in radios if name and name.isprintable() else ():
+        for radio in radios if name and is_plain(name) else ():
             if name in (radio.config.label, radio.transceiver.config.label) or ports.identity(
                 str(name)
             ) == ports.identity(radio.config.device):

@@ -20,13 +20,14 @@ MAX_SEEN = 64
 MAX_COSTS = 32
 
 
-def report(gateway: Gateway, recent: Recent, now: float) -> types.Report:
+def report(gateway: Gateway, recent: Recent, obstacles: list[str], now: float) -> types.Report:
     router, node, accelerator = gateway.router, gateway.setup.node, gateway.devices.accelerator
     return types.Report(
         version=VERSION,
         pid=os.getpid(),
         uptime=now - gateway.started,
         config=str(gateway.setup.path),
+        obstacles=obstacles,
         node=_node(node) if node else None,
         coprocessor=gateway.devices.coprocessor.state if gateway.devices.coprocessor else None,
         coprocessor_protection=gateway.devices.coprocessor.protection if gateway.devices.coprocessor else None,
@@ -39,9 +40,18 @@ def report(gateway: Gateway, recent: Recent, now: float) -> types.Report:
         vehicles=[_vehicle(*ids, vehicle, now) for ids, vehicle in sorted(router.vehicles.known.items())],
         duplicates=router.duplicates,
         unroutable=router.unroutable,
-        tlog=gateway.recorder.report() if gateway.recorder else None,
+        tlog=_tlog(gateway),
+        rtk=gateway.companion.corrections.report(now),
+        autopilot_log=gateway.companion.log_report(now),
         events=recent.report(now),
     )
+
+
+def _tlog(gateway: Gateway) -> types.TlogReport | None:
+    if (setup := gateway.setup).sealing_fault:
+        folder = str(setup.config.tlog.folder)
+        return types.TlogReport(folder=folder, file=None, files=[], frames=0, dropped=0, problem=setup.tlog_problem)
+    return gateway.recorder.report() if gateway.recorder else None
 
 
 def _identity(certificate: Certificate, name: str | None) -> types.Identity:
@@ -88,7 +98,7 @@ def _port(part: Radio | Endpoint, peers: list[str], now: float) -> types.PortRep
 
 def _endpoint(endpoint: Endpoint, now: float) -> types.EndpointReport:
     port = _port(endpoint, [peer.channel.name for peer in endpoint.peers], now)
-    return {**port, "url": endpoint.config.url, "read_only": endpoint.config.read_only}
+    return {**port, "url": endpoint.config.url, "read_only": endpoint.config.read_only, "baud": endpoint.baud}
 
 
 def _radio(radio: Radio, clash: str | None, now: float) -> types.RadioReport:

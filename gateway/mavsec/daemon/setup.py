@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from mavsec import keys, radios
 from mavsec.config import Config, ConfigError, EndpointConfig, Problem, RadioConfig, load_config, parse_config
+from mavsec.config.secrets import Secrets
 from mavsec.errors import MavsecError
 from mavsec.link.limits import MAX_VEHICLES
 
@@ -28,6 +29,9 @@ class Setup:
     """What the last probe found, by device."""
     recipient: "Recipient | None"
     dialects: "dict[int, Definition]" = field(default_factory=dict)
+    secrets: Secrets = field(default_factory=Secrets)
+    sealing_fault: str | None = None
+    """Why logs cannot be sealed as the settings ask. Then none are kept, since logs must never stop a link."""
 
     @classmethod
     def load(cls, path: Path, text: str | None = None) -> "Setup":
@@ -35,18 +39,25 @@ class Setup:
         config = load_config(path) if text is None else parse_config(text, path)
         if not config.model_fields_set:
             raise ConfigError(str(path), [Problem((), "holds no settings; it needs a [[radio]] or an [[endpoint]]")])
-        node, probed, recipient = None, {}, None
+        node, probed = None, {}
         if config.radio and (state := config.node.state):
             node = keys.load_node(state)
             if node.private_key is None and config.node.coprocessor is None:
                 message = f"is required: the private key of {node.name} is on a coprocessor, so name its device"
                 raise ConfigError(str(path), [Problem(("node", "coprocessor"), message)])
             probed = {radio.device: radios.stored(state, radio.device, radio.model) for radio in config.radio}
-        if config.tlog.folder and config.tlog.seal_to:
-            from mavsec.sealing import load_recipient
+        recipient, fault = _recipient(config, node)
+        return cls(path, config, node, probed, recipient, _dialects(config, path), Secrets.load(path), fault)
 
-            recipient = load_recipient(config.tlog.seal_to)
-        return cls(path, config, node, probed, recipient, _dialects(config, path))
+    def require_sealing(self, running: "Setup") -> None:
+        """Refuses settings that newly ask for a key which cannot be used."""
+        before, after = running.config.tlog, self.config.tlog
+        if self.sealing_fault and (before.seal_to != after.seal_to or not before.folder):
+            raise ConfigError(str(self.path), [Problem(("tlog", "seal_to"), self.sealing_fault)])
+
+    @property
+    def rtk_password(self) -> str | None:
+        return self.secrets.passwords.get(self.config.rtk.account or "")
 
     def vehicles(self, radio: RadioConfig) -> dict[int, str]:
         """Those that share this radio, by node id. There are none unless this is the ground of a shared radio."""
@@ -76,9 +87,9 @@ class Setup:
         if self.node and (warning := self.node.certificate.expiry_warning(time.time())):
             found.append(warning)
         if self.node and self.recipient:
-            from mavsec.sealing import recipient_warning
+            from mavsec.sealing import recipient_fault
 
-            if warning := recipient_warning(self.recipient, self.node):
+            if warning := recipient_fault(self.recipient, self.node):
                 found.append(warning)
         if self.config.accelerator.device and all(radio.cipher != ACCELERATED for radio in self.config.radio):
             found.append(f'the accelerator is idle: set cipher = "{ACCELERATED}" on a radio, at both ends')
@@ -90,10 +101,16 @@ class Setup:
                 )
             if unknown := ", ".join(name for name in radio.systems if name not in names):
                 found.append(f"{radio.label}: `systems` names {unknown}, which is no vehicle of this ground's")
+        if self.sealing_fault:
+            found.append(self.tlog_problem)
         found += self._scarce_keys()
         if not self.config.radio and not self.config.endpoint:
             found.append("there is no [[radio]] and no [[endpoint]], so nothing is routed")
         return found
+
+    @property
+    def tlog_problem(self) -> str:
+        return f"no telemetry is logged, because it cannot be sealed: {self.sealing_fault}"
 
     def _scarce_keys(self) -> list[str]:
         links = {radio.label: max(len(self.vehicles(radio)), 1) for radio in self.config.radio}
@@ -117,6 +134,20 @@ class Setup:
     def identity(self) -> object:
         """Who this node is, and the devices that work with its keys."""
         return self.node and (self.node.certificate, self.config.node.coprocessor, self.config.accelerator)
+
+
+def _recipient(config: Config, node: "Node | None") -> "tuple[Recipient | None, str | None]":
+    if not (config.tlog.folder and config.tlog.seal_to):
+        return None, None
+    from mavsec import sealing
+
+    try:
+        recipient = sealing.load_recipient(config.tlog.seal_to)
+    except MavsecError as error:
+        return None, str(error)
+    if node and sealing.is_revoked(recipient, node):
+        return None, sealing.recipient_fault(recipient, node)
+    return recipient, None
 
 
 def _dialects(config: Config, path: Path) -> "dict[int, Definition]":

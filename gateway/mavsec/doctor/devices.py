@@ -16,10 +16,10 @@ def check(status: Report) -> Iterator[Finding]:
 
 
 def _coprocessor(status: Report) -> Iterator[Finding]:
-    if status.get("coprocessor_protection") == "open":
+    if status["coprocessor_protection"] == "open":
         cause = "its read protection is off, so whoever holds the chip can read its key with a debugger"
         yield Finding("open_chip", "coprocessor", cause, "stop the gateway, and run `mavsec mcu lock`", "warning")
-    if status.get("coprocessor_crowded"):
+    if status["coprocessor_crowded"]:
         cause = "it has room for one handshake, so vehicles that call together are linked one after another"
         yield Finding("few_slots", "coprocessor", cause, "wait until every vehicle is linked", "warning")
 
@@ -29,7 +29,7 @@ def _accelerator(report: AcceleratorReport) -> Iterator[Finding]:
     if report["problem"]:
         cure = f"the link goes on in software; mend the accelerator, or {remove}"
         yield Finding("accelerator", report["device"], report["problem"], cure, "warning")
-    elif report.get("busy_keys", 0) > report.get("slots", 0):
+    elif report["busy_keys"] > report["slots"]:
         cause = (
             f"it has {report['slots']} key slots and the links use {report['busy_keys']} keys, "
             "so keys are loaded again and again, which delays records"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mavsec.config import Config
 from mavsec.control import Report
-from mavsec.doctor import consoles, health, links, paths, settings, signs, traffic, vehicles
+from mavsec.doctor import consoles, gateway, health, links, paths, settings, signs, traffic, vehicles
 from mavsec.doctor.finding import Finding
 from mavsec.doctor.margins import history
 
@@ -31,6 +31,7 @@ def examine_period(
 
         findings += stopped.check(config, ask_radios)
     else:
+        findings += map(gateway.cannot_start, statuses[-1]["obstacles"])
         for radio in paths.in_use(statuses[-1]):
             down, past = links.why_down(radio), history(radio["name"], statuses)
             found = [paths.with_spare(down, radio, statuses[-1])] if down else list(health.check(radio, past))

@@ -32,8 +32,8 @@ def stopped(config: Config) -> Iterator[Finding]:
 
 
 def bad_settings(error: ConfigError) -> Iterator[Finding]:
-    for problem in error.problems:
-        cause = ": ".join(filter(None, (f"line {problem.line}" if problem.line else "", problem.key, problem.message)))
-        yield Finding(
-            "bad_settings", "settings file", cause, "mend the settings file, or the gateway cannot start again"
-        )
+    return (cannot_start(problem.text) for problem in error.problems)
+
+
+def cannot_start(cause: str) -> Finding:
+    return Finding("bad_settings", "settings file", cause, "mend the settings file, or the gateway cannot start again")

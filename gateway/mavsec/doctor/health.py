@@ -37,12 +37,15 @@ def _loss(radio: RadioReport, margins: LinkMargins) -> Iterator[Finding]:
 
 
 def _load(radio: RadioReport, margins: LinkMargins) -> Iterator[Finding]:
-    if not margins.load.ok and (load := margins.load.measured):
-        limit = f"a duty cycle of {radio['duty_cycle'] * 100:g}% allows" if radio["duty_cycle"] else "the link carries"
-        effect = "telemetry is thinned out" if load > 100 else "there is no room to spare"
-        yield Finding(
-            "overload", radio["name"], f"this end offers {load:.0f}% of what {limit}, so {effect}", _less(radio)
-        )
+    here = f"a duty cycle of {radio['duty_cycle'] * 100:g}% allows" if radio["duty_cycle"] else "the link carries"
+    there = "lower the stream rates at the other end or limit them with max_hz, or make the radio faster"
+    for margin, end, limit, cure in (
+        (margins.load, "this end", here, _less(radio)),
+        (margins.far_load, "the other end", "the link carries", there),
+    ):
+        if not margin.ok and (load := margin.measured):
+            effect = "telemetry is thinned out" if load > 100 else "there is no room to spare"
+            yield Finding("overload", radio["name"], f"{end} offers {load:.0f}% of what {limit}, so {effect}", cure)
 
 
 def _delay(radio: RadioReport, margins: LinkMargins) -> Iterator[Finding]:

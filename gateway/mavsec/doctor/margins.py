@@ -36,6 +36,7 @@ class LinkMargins(NamedTuple):
     round_trip: Margin
     queue_delay: Margin
     load: Margin
+    far_load: Margin
     loss_sent: Margin
     loss_received: Margin
 
@@ -48,17 +49,18 @@ class LinkMargins(NamedTuple):
             _margin("round trip", name, _worst([link["round_trip"] for link in up]), LONGEST_ROUND_TRIP, "s"),
             _margin("queue delay", name, _worst([link["queue_delay"] for link in up]), LONGEST_QUEUE, "s"),
             _margin("load", name, _percent([link["utilisation"] for link in up]), 100 * MOST_LOAD, "%"),
+            _margin("load, far end", name, _percent([link["far_utilisation"] for link in up]), 100 * MOST_LOAD, "%"),
             _margin("loss, sent", name, _percent([loss_sent(link) for link in up]), 100 * MOST_LOSS, "%"),
             _margin("loss, received", name, _percent([loss_received(link) for link in up]), 100 * MOST_LOSS, "%"),
         )
 
 
 def loss_sent(link: LinkReport) -> float:
-    return _loss(link["sent"], link.get("remote_quality"))
+    return _loss(link["sent"], link["remote_quality"])
 
 
 def loss_received(link: LinkReport) -> float:
-    return _loss(link["received"], link.get("quality"))
+    return _loss(link["received"], link["quality"])
 
 
 def _loss(flow: FlowReport, quality: float | None) -> float:

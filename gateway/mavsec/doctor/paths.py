@@ -18,14 +18,14 @@ def in_use(status: Report) -> list[RadioReport]:
 
 def _vacant(radio: RadioReport, status: Report) -> bool:
     link = radio["link"]
-    if not radio.get("vehicle") or link["state"] == "up" or link["problem"] or link["hears_peer"]:
+    if not radio["vehicle"] or link["state"] == "up" or link["problem"] or link["hears_peer"]:
         return False
     return not any(vehicle["armed"] and vehicle["via"] == radio["name"] for vehicle in status["vehicles"])
 
 
 def absent(status: Report) -> Iterator[Finding]:
     used = in_use(status)
-    linked = {radio["vehicle"] for radio in used if radio.get("vehicle") and radio["link"]["state"] == "up"}
+    linked = {radio["vehicle"] for radio in used if radio["vehicle"] and radio["link"]["state"] == "up"}
     names = sorted({name for radio in status["radios"] if radio not in used and (name := radio["vehicle"])} - linked)
     if names and linked:
         cure = "switch on those that are to fly, or name only those in the radio's `systems`"

@@ -1,10 +1,12 @@
 """What the configuration shows by itself."""
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from mavsec.config import Config, EndpointConfig, RadioConfig
 from mavsec.doctor.finding import Code, Finding
-from mavsec.radios import stored, sustained_rate
+from mavsec.radios import last_report, stored, sustained_rate
+from mavsec.radios.regions import region_at
 
 ORDINARY_TELEMETRY = 450
 """Bytes a second of duty-cycle budget that carry 1,500 of MAVLink, a usual rate for a ground station to ask for."""
@@ -19,6 +21,8 @@ def check(config: Config) -> Iterator[Finding]:
     for radio in config.radio:
         probed = stored(config.node.state, radio.device, radio.model) if config.node.state else {}
         yield from _differences(radio, probed)
+        if config.node.state and radio.region is None and radio.duty_cycle_percent is None:
+            yield from _no_region(radio, config.node.state)
         settings = radio.settings(probed)
         rate = sustained_rate(settings.radio, settings.duty_cycle)
         if settings.duty_cycle and rate < min(ORDINARY_TELEMETRY, settings.radio.rate):
@@ -39,6 +43,18 @@ def check(config: Config) -> Iterator[Finding]:
                 "use 127.0.0.1, set read_only = true, or keep strangers off that network",
                 "warning",
             )
+
+
+def _no_region(radio: RadioConfig, state: Path) -> Iterator[Finding]:
+    """The band does not tell the country, so only the pilot can say whether its limit applies."""
+    report = last_report.load(state, radio.device)
+    if report and report.band_khz and (region := region_at(*report.band_khz)) and region.duty_cycle:
+        cause = (
+            f"the radio sends on {report.band_khz[0] / 1000:g} MHz, where Europe allows a transmitter to be on for "
+            f"{region.duty_cycle * 100:g}% of the time, and no limit is set"
+        )
+        cure = f'set region = "{region.name}" to keep to it, or region = "unlimited" where no such rule applies'
+        yield Finding("no_region", radio.label, cause, cure, "warning")
 
 
 def _differences(radio: RadioConfig, real: Mapping[str, int]) -> Iterator[Finding]:

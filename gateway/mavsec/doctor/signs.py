@@ -1,7 +1,7 @@
 """What a link has learned of its radio and its peer, and of others who claim it.
 
-A gateway that still runs an earlier release reports none of this. Anyone in range can forge a radio's report of its
-signal, so that report may warn or explain, and never decides whether a link is fit.
+Anyone in range can forge a radio's report of its signal, so that report may warn or explain, and never decides whether
+a link is fit.
 """
 
 from collections.abc import Iterator, Sequence
@@ -28,17 +28,17 @@ def check(radio: RadioReport, history: Sequence[tuple[float, LinkReport]], other
 
 def radios_hear_each_other(link: LinkReport) -> bool | None:
     """By this radio's own word, whatever their gateways do. None if it gives none."""
-    signal = link.get("signal")
+    signal = link["signal"]
     return signal["remote_dbm"] is not None if signal and signal["age"] < _FRESH_SIGNAL else None
 
 
 def signal_margin(link: LinkReport) -> float | None:
-    return signal["margin"] if (signal := link.get("signal")) else None
+    return signal["margin"] if (signal := link["signal"]) else None
 
 
 def _rival(radio: RadioReport) -> Iterator[Finding]:
     """Only a twin could take the link, and only a vehicle without an id of its own goes unheard."""
-    if warning := radio["link"].get("warning"):
+    if warning := radio["link"]["warning"]:
         code = cast(Code, warning["cause"])
         level: Level = "fault" if code in ("twin", "system_taken") else "warning"
         yield Finding.from_line(code, radio["name"], warning["text"], level)
@@ -53,7 +53,7 @@ def _weak_signal(radio: RadioReport, history: Sequence[tuple[float, LinkReport]]
 
 
 def _slow_radio(radio: RadioReport) -> Iterator[Finding]:
-    if radio["link"].get("slower") and (capacity := radio["link"]["capacity"]) is not None:
+    if radio["link"]["slower"] and (capacity := radio["link"]["capacity"]) is not None:
         cause = (
             f"the radio carries about {capacity:,.0f} B/s, and its settings promise {radio['line_capacity']:,.0f}; "
             "the link keeps to the lower figure"
@@ -63,6 +63,6 @@ def _slow_radio(radio: RadioReport) -> Iterator[Finding]:
 
 
 def _older_peer(radio: RadioReport) -> Iterator[Finding]:
-    if radio["link"].get("older_peer"):
+    if radio["link"]["older_peer"]:
         cause = "the other gateway runs an older mavsec, so the link gives up sooner at the edge of range"
         yield Finding("older_peer", radio["name"], cause, "update the other gateway", "warning")

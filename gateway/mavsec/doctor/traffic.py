@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mavsec.control import Report
-from mavsec.doctor import devices
+from mavsec.doctor import companion, devices
 from mavsec.doctor.finding import Finding, of_port, settling
 from mavsec.doctor.margins import autopilot_age, is_silent, silences, station_age
 from mavsec.doctor.vehicles import is_lost
@@ -19,7 +19,7 @@ def check(statuses: Sequence[Report]) -> Iterator[Finding]:
             passing = problem["cause"] in ("unreachable", "closed")  # a server may come and go, and is retried
             yield of_port(endpoint["name"], problem["cause"], problem["text"], "warning" if passing else "fault")
         elif endpoint["url"].startswith("serial:") and endpoint["noise_bytes"] > _ENOUGH_NOISE and not endpoint["seen"]:
-            cure = "match the url's baud to the autopilot's port, and set that port's protocol to MAVLink 2"
+            cure = "set the autopilot's port to MAVLink 2, and allow half a minute in which the gateway tries each baud"
             yield Finding("wrong_baud", endpoint["name"], "bytes arrive, but none of them is MAVLink", cure)
     yield from _absentees(status)
     yield from _loops(status)
@@ -28,9 +28,10 @@ def check(statuses: Sequence[Report]) -> Iterator[Finding]:
             gap = f"was missing for {period.measured:.0f} s, and is back" if period.measured else "has only just begun"
             yield settling(period.subject, f"its heartbeat {gap}")
     yield from devices.check(status)
+    yield from companion.check(status)
     for radio in status["radios"]:
-        if radio["link"].get("old_epoch"):
-            cause = "the keys are in a newer epoch than the link, which is kept only because a vehicle is armed"
+        if radio["link"]["old_epoch"]:
+            cause = "the keys are in a newer epoch than the link, which is kept only because its vehicle is armed"
             cure = "land and disarm; the link then begins anew, and both ends need the update"
             yield Finding("old_epoch", radio["name"], cause, cure)
     if status["node"] and (warning := status["node"]["expiry_warning"]):
@@ -41,7 +42,7 @@ def check(statuses: Sequence[Report]) -> Iterator[Finding]:
 
 def _loops(status: Report) -> Iterator[Finding]:
     for port in (*status["radios"], *status["endpoints"]):
-        if (age := port.get("looped_age")) is not None and age < _LOOP_MEMORY:
+        if (age := port["looped_age"]) is not None and age < _LOOP_MEMORY:
             cause = f"{port['looped']:,} frames that this gateway had forwarded came in again there, and were dropped"
             cure = "remove the second route between the gateways, or switch off MAVLink forwarding in the station"
             yield Finding("loop", port["name"], cause, cure, "warning")

@@ -28,10 +28,19 @@ def check(status: Report) -> Iterator[Finding]:
         name = f"vehicle {vehicle['system']}"
         if is_lost(vehicle):
             cause = f"it was armed, in {vehicle['mode']}, and has been silent for {vehicle['age']:.0f} s"
-            cure = "look for it: it may still be flying. If it is down and switched off, restart this gateway"
+            dismiss = f"dismiss it (`mavsec dismiss {vehicle['system']} --force`)"
+            cure = f"look for it: it may still be flying. If it is down and switched off, {dismiss}"
             yield Finding("lost_vehicle", name, cause, cure)
         elif not is_silent(vehicle["age"]):
             yield from _battery(name, vehicle)
+    systems = {vehicle["system"] for vehicle in status["vehicles"]}
+    for system in sorted(systems) if len(systems) > 1 else ():  # of a single one, other findings say more
+        parts = [vehicle for vehicle in status["vehicles"] if vehicle["system"] == system]
+        if is_silent(age := min(part["age"] for part in parts)) and not any(map(is_lost, parts)):
+            cure = f"check its power, or dismiss it if it is not to fly (`mavsec dismiss {system}`)"
+            yield Finding(
+                "gone_vehicle", f"vehicle {system}", f"it was heard, and has been silent for {age:.0f} s", cure
+            )
 
 
 def _battery(name: str, vehicle: VehicleReport) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ MAX_PEERS = 32
 PEER_ACTIVE = 5.0
 """Seconds. A peer that was heard within this time never loses its place to a new one."""
 PEER_LIFETIME = 60.0
-"""A UDP sender that is silent for this long is forgotten, unless it was the last one heard."""
+"""A UDP sender that is silent for this long is forgotten, unless it was the last one heard or is a vehicle."""
 
 TURN_BYTES = 2048
 TURN_DATAGRAMS = 32

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import errno
 import os
+from functools import partial
 from typing import NoReturn
 
 from mavsec.config import Address
@@ -12,7 +13,7 @@ from mavsec.endpoints.base import Attach, Transport
 from mavsec.endpoints.stream import Stream
 from mavsec.endpoints.threads import in_thread
 from mavsec.mavlink.frame import MAX_SIZE
-from mavsec.system.ports import Wire
+from mavsec.system.ports import Wire, is_usb_cdc
 
 _KERNEL_QUEUE = 0.03  # seconds of output that the driver may hold
 
@@ -22,10 +23,13 @@ class _Line(Stream):
 
     def __init__(self, transport: Transport, wire: Wire) -> None:
         self._wire = wire
-        byte_time = 10 / transport.address.port
+        self.time_for(transport.address.port)
+        super().__init__(transport, wire, transport.address.host)
+
+    def time_for(self, baud: int) -> None:
+        byte_time = 10 / baud
         self.frame_time = 0.05 + MAX_SIZE * byte_time
         self._room = max(64, _KERNEL_QUEUE / byte_time)
-        super().__init__(transport, wire, transport.address.host)
 
     def _has_room(self) -> bool:
         return self._wire.queued() < self._room
@@ -41,6 +45,10 @@ class SerialPort(Transport):
     def __init__(self, address: Address, label: str, attach: Attach, flow_control: bool) -> None:
         super().__init__(address, label, attach)
         self._flow_control = flow_control
+        self.baud = address.port
+        """Set it to change the line's. That takes up to `limits.RETRY`, and outlasts a replug."""
+        self.has_uart = False
+        """Whether the baud means anything to the device that was last opened."""
 
     async def _serve(self) -> NoReturn:
         # USB drivers can sleep in open and close, so both happen off the loop.
@@ -52,9 +60,14 @@ class SerialPort(Transport):
                 await _close(await opening)
             raise
         self._opened()
-        line = _Line(self, wire)
+        line, baud = _Line(self, wire), self.address.port
+        self.has_uart = not is_usb_cdc(self.address.host)
         try:
             while not line.failed.done():
+                if baud != self.baud:
+                    line.time_for(baud := self.baud)
+                    with contextlib.suppress(OSError):  # not every adapter has every baud
+                        await in_thread(partial(wire.set_baud, baud))
                 await asyncio.wait([line.failed], timeout=limits.RETRY)
                 wire.check()
             raise line.failed.result()

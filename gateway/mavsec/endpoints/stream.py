@@ -34,7 +34,7 @@ class Stream:
         self._outbox = Outbox()
         self._begun = b""  # the rest of an item that was written in part
         self._retry: asyncio.TimerHandle | None = None
-        self._listener = transport.attach(self)
+        self.listener = transport.attach(self)
         self._loop.add_reader(self._descriptor, self._read)
 
     def send(self, data: bytes, source: object, now: float) -> None:
@@ -56,7 +56,7 @@ class Stream:
         self._loop.remove_reader(self._descriptor)
         if self._retry:
             self._retry.cancel()
-        self._listener.closed()
+        self.listener.closed()
 
     def _has_room(self) -> bool:
         """Whether the kernel's own queue, in which nothing can be overtaken or dropped, is short."""
@@ -80,8 +80,8 @@ class Stream:
         self.heard = self._loop.time()
         self.arrived = self._backlog.arrived(self.heard)
         self._backlog.look()
-        self._listener.received(data)
-        self._listener.drained()
+        self.listener.received(data)
+        self.listener.drained()
 
     def _write(self) -> None:
         now, outbox = self._loop.time(), self._outbox

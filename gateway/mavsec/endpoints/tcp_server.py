@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import socket
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from typing import NoReturn
 
 from mavsec.config.address import join_host
@@ -20,7 +20,7 @@ class TcpServer(Transport):
     async def _serve(self) -> NoReturn:
         loop = asyncio.get_running_loop()
         self._clients: dict[Stream, socket.socket] = {}
-        self._failed: asyncio.Future[OSError] = loop.create_future()
+        self._resting: dict[socket.socket, Backlog] = {}
         with ExitStack() as stack:
             for server in bind_all(stack, socket.SOCK_STREAM, await self._resolve(socket.SOCK_STREAM)):
                 server.listen(socket.SOMAXCONN)
@@ -28,7 +28,11 @@ class TcpServer(Transport):
                 stack.callback(loop.remove_reader, server)
             self._opened()
             try:
-                raise await self._failed
+                while True:
+                    await asyncio.sleep(limits.RETRY)
+                    for server, backlog in self._resting.items():
+                        loop.add_reader(server, self._accept, server, backlog)
+                    self._resting.clear()
             finally:
                 for stream in list(self._clients):
                     self._drop(stream)
@@ -39,8 +43,9 @@ class TcpServer(Transport):
         except (BlockingIOError, ConnectionError):
             return
         except OSError as error:  # out of descriptors: the socket stays readable, so ignoring it would spin
-            if not self._failed.done():
-                self._failed.set_result(error)
+            log.warning("%s: cannot take another connection: %s", self.label, str(error.strerror or error).lower())
+            asyncio.get_running_loop().remove_reader(server)
+            self._resting[server] = backlog
             return
         arrived = backlog.arrived(asyncio.get_running_loop().time())
         backlog.look()
@@ -49,7 +54,8 @@ class TcpServer(Transport):
             log.warning("%s: refusing connections past the limit of %d", self.label, limits.MAX_PEERS)
             sock.close()
             return
-        tune_tcp(sock)
+        with suppress(OSError):  # it has been reset already, as the first read will tell
+            tune_tcp(sock)
         stream = Stream(self, sock, join_host(*place[:2]), arrived)
         self._clients[stream] = sock
         stream.failed.add_done_callback(lambda _: self._drop(stream))
@@ -58,7 +64,7 @@ class TcpServer(Transport):
     def _make_room(self) -> bool:
         """Silent connections must not lock a station out. The newest goes, so one that has long listened stays."""
         now = asyncio.get_running_loop().time()
-        silent = [stream for stream in self._clients if now - stream.heard >= limits.PEER_ACTIVE]
+        silent = [x for x in self._clients if now - x.heard >= limits.PEER_ACTIVE and not x.listener.needed]
         if len(silent) < limits.MAX_PEERS // 2:
             return False
         self._drop(silent[-1])

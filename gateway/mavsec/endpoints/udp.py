@@ -8,11 +8,10 @@ from contextlib import ExitStack, closing
 from typing import Any
 
 from mavsec.config.address import Address, join_host
-from mavsec.endpoints import limits
+from mavsec.endpoints import limits, source_address
 from mavsec.endpoints.backlog import Backlog
 from mavsec.endpoints.base import Attach, Transport
 
-_LARGEST = 65_535
 _RECEIVE_BUFFER = 1 << 20
 _SLICE = limits.TURN_BYTES // 4
 
@@ -28,12 +27,13 @@ class UdpPeer:
         self.heard = self.arrived = -limits.PEER_LIFETIME
         self.error: OSError | None = None
         """Why the last datagram could not be sent."""
+        self.source: source_address.Source = None
         self._transport = transport
         self.listener = transport.attach(self)
 
     def send(self, data: bytes, source: object, now: float) -> None:
         try:
-            self.socket.sendto(data, self.place)
+            source_address.send(self.socket, data, self.place, self.source)
             self.error = None
         except OSError as error:
             self._transport.dropped += 1
@@ -61,7 +61,7 @@ class UdpTransport(Transport):
         fed: set[UdpPeer] = set()
         for _ in range(limits.TURN_DATAGRAMS):
             try:
-                data, place = sock.recvfrom(_LARGEST)
+                data, place, source = source_address.receive(sock)
             except ConnectionResetError:  # how Windows says that an earlier datagram found nobody listening
                 continue
             except OSError:
@@ -71,7 +71,7 @@ class UdpTransport(Transport):
             if peer is None:
                 self.refused += 1
                 continue
-            peer.arrived = backlog.arrived(now)
+            peer.arrived, peer.source = backlog.arrived(now), source
             if len(data) > limits.TURN_BYTES:
                 self._loop.remove_reader(sock)
                 self._read_slowly(sock, backlog, peer, data)

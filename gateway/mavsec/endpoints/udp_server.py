@@ -10,7 +10,7 @@ import socket
 from contextlib import ExitStack, suppress
 from typing import Any, NoReturn
 
-from mavsec.endpoints import limits
+from mavsec.endpoints import limits, source_address
 from mavsec.endpoints.sockets import bind_all
 from mavsec.endpoints.udp import UdpPeer, UdpTransport
 from mavsec.system.loop import has_input
@@ -31,6 +31,7 @@ class UdpServer(UdpTransport):
         self._peers: dict[Any, _Caller] = {}
         with ExitStack() as stack:
             for sock in bind_all(stack, socket.SOCK_DGRAM, await self._resolve(socket.SOCK_DGRAM)):
+                source_address.watch(sock)
                 self._watch(stack, sock)
             self._opened()
             try:
@@ -69,7 +70,7 @@ class UdpServer(UdpTransport):
             self._watch(peer.own, own, opened)
 
     def _make_room(self, now: float) -> bool:
-        quietest = min(self._peers.values(), key=lambda peer: peer.heard)
+        quietest = min(self._peers.values(), key=lambda peer: (peer.listener.needed, peer.heard))
         if now - quietest.heard < limits.PEER_ACTIVE:
             return False
         self._forget(quietest)
@@ -79,7 +80,7 @@ class UdpServer(UdpTransport):
         for peer in self._peers.values():
             peer.load = 0
         for peer in sorted(self._peers.values(), key=lambda peer: peer.heard)[:-1]:
-            if self._loop.time() - peer.heard > limits.PEER_LIFETIME:
+            if self._loop.time() - peer.heard > limits.PEER_LIFETIME and not peer.listener.needed:
                 self._forget(peer)
 
     def _forget(self, peer: _Caller) -> None:

@@ -12,8 +12,9 @@ from pymavlink.dialects.v20 import all as dialect
 from mavsec.errors import MavsecError
 from mavsec.mavlink.common import COMMON
 from mavsec.mavlink.dialects import Definition, Field, extra_of, read_dialects
+from mavsec.mavlink.table import Table
 
-__all__ = ["DEFINITIONS", "IDS", "Definition", "dialect", "message_name", "v1_sizes"]
+__all__ = ["DEFINITIONS", "IDS", "TABLE", "Definition", "dialect", "message_name", "v1_sizes"]
 
 
 def _from_pymavlink(message: Any) -> Definition:
@@ -37,6 +38,7 @@ _BUILT_IN = {number: _from_pymavlink(kind) for number, kind in dialect.mavlink_m
 _BUILT_IN |= {number: Definition(*row) for number, row in COMMON.items()}
 
 DEFINITIONS: dict[int, Definition] = dict(_BUILT_IN)
+TABLE = Table(DEFINITIONS)
 IDS: dict[str, int] = {definition.name: number for number, definition in _BUILT_IN.items()}
 """Of the built-in messages."""
 
@@ -66,6 +68,7 @@ def use_dialects(own: Mapping[int, Definition]) -> None:
     for number in DEFINITIONS.keys() - _BUILT_IN.keys() - own.keys():
         del DEFINITIONS[number]
     DEFINITIONS.update({**_BUILT_IN, **own})
+    TABLE.load(DEFINITIONS)
 
 
 def v1_sizes(message_id: int) -> range:

@@ -1,5 +1,6 @@
 """What routing needs to know of a message, and how to read that from a dialect's XML."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 LARGEST_FILE = 4 << 20
 MOST_FILES = 32
+_LONGEST_NAME = 1000
 _LONGEST_PAYLOAD, _HIGHEST_ID = 255, 0xFFFFFF
 _PUBLIC = frozenset({"minimal.xml", "standard.xml", "common.xml", "ardupilotmega.xml", "development.xml", "all.xml"})
 _SIZES = {"char": 1, "float": 4, "double": 8} | {f"{u}int{8 * n}_t": n for u in ("", "u") for n in (1, 2, 4, 8)}
@@ -70,16 +72,21 @@ def read_dialects(paths: Iterable[Path]) -> dict[int, Definition]:
     MAVLink's own files need not be at hand to be included, since their messages are built in.
     """
     found: dict[int, Definition] = {}
-    waiting, seen = list(paths), set[Path]()
+    waiting, seen = list(paths), set[str]()
     for path in waiting:
-        if path.resolve() in seen:
+        if (real := os.path.realpath(path)) in seen:
             continue
-        seen.add(path.resolve())
+        seen.add(real)
         if len(seen) > MOST_FILES:
             raise MavsecError(f"{path} is one file too many; dialects may take {MOST_FILES}, with their includes")
         root = _parse(path)
-        included = (path.parent / (element.text or "").strip() for element in root.iterfind("include"))
-        waiting += (other for other in included if other.name not in _PUBLIC or other.exists())
+        names = dict.fromkeys((element.text or "").strip() for element in root.iterfind("include"))
+        if len(names) > MOST_FILES or any(len(name) > _LONGEST_NAME for name in names):
+            raise MavsecError(
+                f"{path} may include {MOST_FILES} files, with names of {_LONGEST_NAME} characters at most"
+            )
+        included = (path.parent / name for name in names)
+        waiting += (other for other in included if other.name not in _PUBLIC or os.path.exists(other))
         for number, definition in _messages(root, path):
             if (other := found.setdefault(number, definition)) != definition:
                 raise MavsecError(f"{path} gives {definition.name} the id {number}, which another {other.name} has")
@@ -89,6 +96,8 @@ def read_dialects(paths: Iterable[Path]) -> dict[int, Definition]:
 def _parse(path: Path) -> "Element":
     from xml.etree import ElementTree  # only a gateway with a dialect of its own pays for this
 
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device would never end
+        raise MavsecError(f"{path} is not a file; name a dialect's XML file")
     data = read_limited(path, LARGEST_FILE)
     if b"<!ENTITY" in data.replace(b"\0", b""):
         raise MavsecError(f"{path} declares XML entities, which a dialect has no use for; remove them")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from mavsec.config import EndpointConfig, FilterConfig, RadioConfig
+from mavsec.mavlink import Frame
 from mavsec.routing.filters import Filter
 from mavsec.routing.renumber import Numbering
 from mavsec.routing.routes import Routes
@@ -103,6 +104,8 @@ class Port:
         """Why its vehicle's frames were last dropped, and when."""
         self.given: set[int] = set()
         """The systems whose frames have gone to it."""
+        self.divert: Callable[[Frame, float], Frame | None] | None = None
+        """Sees its frames first, and gives what is to be routed in the place of each."""
         self.routes = Routes()
         self.numbering = Numbering()
         self.apply(rules)

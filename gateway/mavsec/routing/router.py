@@ -7,6 +7,7 @@ from mavsec.config.model import RoutingConfig
 from mavsec.mavlink import Frame
 from mavsec.mavlink.definitions import HEARTBEAT, RADIO_STATUS
 from mavsec.mavlink.vehicles import Vehicles
+from mavsec.mavlink.voice import AIR_COMPONENT, LOG_STREAMS
 from mavsec.routing.duplicates import Duplicates
 from mavsec.routing.loops import Loops, Passage
 from mavsec.routing.owners import Owners
@@ -16,7 +17,7 @@ from mavsec.routing.renumber import Losses
 TOO_LATE = 2.0
 """What has waited this long, as it does while the gateway is suspended, goes to no autopilot. A link judges its own."""
 
-OWN_SYSTEMS, OWN_COMPONENTS = range(51, 250), range(69, 100)
+OWN_SYSTEMS, OWN_COMPONENTS = range(51, 250), range(69, AIR_COMPONENT)
 """SiK radios speak as 51/68, and the components up to 99 are for private use."""
 
 Tap = Callable[[Frame, float], None]
@@ -76,6 +77,10 @@ class Router:
         rules, counts = source.rules, source.counts
         counts.frames_in += 1
         counts.bytes_in += len(frame.raw)
+        routed = source.divert(frame, now) if source.divert else frame
+        if routed is None or (frame.message_id in LOG_STREAMS and frame.target() == (frame.system, AIR_COMPONENT)):
+            return  # the autopilot's own log, even if it was an earlier run of the gateway that asked for it
+        frame = routed
         loss = self._losses[source.party].count(frame, now) if rules.radio else None
         local = frame.message_id == RADIO_STATUS  # it describes one hop, and its sender is no party to the routing
         vehicle = source.vehicle

@@ -1,20 +1,21 @@
 """Records frames on a thread of its own, so that a slow or full disk costs log entries and never delays a frame."""
 
+import errno
 import logging
 import tempfile
 import threading
 import time
 from collections import deque
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mavsec import files
 from mavsec.config.model import TlogConfig
 from mavsec.control.report import TlogReport
 from mavsec.mavlink import Frame
-from mavsec.mavlink.definitions import HEARTBEAT
 from mavsec.mavlink.secrets import is_secret
-from mavsec.mavlink.vehicles import Vehicles
-from mavsec.tlog.folder import LogFile
+from mavsec.mavlink.vehicles import SIGNS_OF_LIFE, Vehicles
+from mavsec.tlog.folder import Folder, LogFile
 
 if TYPE_CHECKING:
     from mavsec.keys import Recipient
@@ -35,14 +36,16 @@ _SLACK = 1024  # room in a file for one more entry, and for what sealing adds
 
 
 class Recorder:
-    def __init__(self, config: TlogConfig, vehicles: Vehicles, recipient: "Recipient | None" = None) -> None:
+    def __init__(
+        self, config: TlogConfig, owner: Path, vehicles: Vehicles, recipient: "Recipient | None" = None
+    ) -> None:
+        """`owner` is the gateway's settings file."""
         assert config.folder is not None
-        self._folder = config.folder
-        self._budget = int(config.budget_mb * 1e6)
+        self.folder = Folder(config.folder, owner, int(config.budget_mb * 1e6), recipient)
         self._only_armed, self._per_vehicle = config.when == "armed", config.per_vehicle
-        self._file_size = min(int(config.file_mb * 1e6), self._budget // (2 * MAX_SERIES if config.per_vehicle else 2))
+        files = MAX_SERIES if config.per_vehicle else 1
+        self._file_size = min(int(config.file_mb * 1e6), self.folder.budget // 2 // files)
         self._vehicles = vehicles
-        self._recipient = recipient
         self._recording = self._wanted()
         self._waiting: deque[tuple[int, bytes]] = deque()
         self._files: dict[int, LogFile] = {}
@@ -56,7 +59,7 @@ class Recorder:
     def record(self, frame: Frame, now: float) -> None:
         """A tap for the router, which calls it after `vehicles` has seen the frame."""
         before = self._recording
-        if frame.message_id == HEARTBEAT:
+        if frame.message_id in SIGNS_OF_LIFE:
             self._recording = self._wanted()
         for series in () if is_secret(frame) else self._series_of(frame, before | self._recording):
             if len(self._waiting) >= MAX_WAITING:
@@ -92,7 +95,7 @@ class Recorder:
     def report(self) -> TlogReport:
         paths = [str(file.path) for file in list(self._files.values())]
         return TlogReport(
-            folder=str(self._folder),
+            folder=str(self.folder.path),
             file=paths[-1] if paths else None,
             files=paths,
             frames=self._written,
@@ -103,8 +106,8 @@ class Recorder:
     def _try_folder(self) -> None:
         """So that a folder which cannot be written is reported before the flight, and not at its first frame."""
         try:
-            files.make_folder(self._folder, 0o750)
-            tempfile.TemporaryFile(dir=self._folder).close()
+            files.make_folder(self.folder.path, 0o750)
+            tempfile.TemporaryFile(dir=self.folder.path).close()
         except OSError as error:
             self._give_up_file(_ALL, error)
 
@@ -141,6 +144,7 @@ class Recorder:
                 if series in self._files:
                     self._files[series].close()
                     del self._files[series]
+                self.folder.cut_short.clear()
                 batch, size = [], 0
             if entry:
                 batch.append(entry)
@@ -150,20 +154,34 @@ class Recorder:
     def _append(self, series: int, batch: list[bytes]) -> None:
         if not batch:
             return
-        if series not in self._files:
-            in_use = [file.path for file in self._files.values()]
-            others = self._budget - self._file_size * (len(in_use) + 1)
-            self._files[series] = LogFile(self._folder, others, in_use, self._recipient, series)
-        self._files[series].write(b"".join(batch))
+        while not self._try_to_write(series, b"".join(batch)):
+            pass
         self._written += len(batch)
         if self._problem:
             log.info("telemetry log: recording again")
             self._problem = None
 
+    def _try_to_write(self, series: int, data: bytes) -> bool:
+        """False if it failed, and the cause has been removed."""
+        was_open = series in self._files
+        try:
+            if not was_open:
+                self._files[series] = self.folder.open(self._file_size, series)
+            self._files[series].write(data)
+        except OSError as error:
+            if file := self._files.pop(series, None):
+                file.abandon()
+            if was_open and error.errno == errno.ENOENT:
+                log.warning("telemetry log: its file was deleted or moved, so a new one begins")
+            elif error.errno not in (errno.ENOSPC, errno.EDQUOT) or not self.folder.free_space():
+                raise
+            return False
+        return True
+
     def _give_up_file(self, series: int, error: OSError) -> None:
         if file := self._files.pop(series, None):
             file.abandon()
-        problem = f"cannot write to {self._folder}: {str(error.strerror or error).lower()}; check the folder and disk"
+        problem = self.folder.explain(error)
         if problem != self._problem:
             log.warning("telemetry log: %s", problem)
         self._problem = problem

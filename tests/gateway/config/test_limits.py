@@ -9,7 +9,7 @@ import pytest
 from mavsec import toml
 from mavsec.appliance.settings import Settings
 from mavsec.appliance.setup_file import SetupFile
-from mavsec.config import ConfigError, parse_config, validate_config, values
+from mavsec.config import Config, ConfigError, parse_config, validate_config, values
 from mavsec.errors import MavsecError
 from mavsec.operations import store
 from mavsec.operations.config_file import ConfigFile
@@ -84,3 +84,25 @@ def test_nested_json_is_damage(read, tmp_path):
     (tmp_path / "x").write_text("[" * 100_000)
     with pytest.raises(MavsecError, match="damaged"):
         read(tmp_path / "x")
+
+
+@pytest.mark.parametrize("tables", [{"endpoint": [{}] * 1_300_000}, {"web": {"hosts": [[1] * 200] * 200}}])
+def test_values_are_counted_before_any_is_validated(tables, tmp_path, monkeypatch):
+    file = ConfigFile(tmp_path / "x")
+    monkeypatch.setattr(Config, "model_validate", lambda *_, **__: pytest.fail("it was validated"))
+    for read in (lambda: validate_config(tables, Path("x")), lambda: file.text_for(tables)):
+        with pytest.raises(ConfigError, match="more than 20,000 values"):
+            read()
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [("Roof\xa0mast", "Roof mast"), ("\U0001f469\u200d\u2708\ufe0f",) * 2, ("a\x1b", None), ("a\u202e", None)],
+)
+def test_a_name_may_hold_what_people_type_and_no_control_code(typed, name):
+    tables = {"endpoint": [{"url": "udpin:127.0.0.1:1", "name": typed}], "tlog": {"folder": typed}}
+    if name:
+        assert validate_config(tables, Path("x")).endpoint[0].name == name
+    else:
+        with pytest.raises(ConfigError, match="control characters"):
+            validate_config(tables, Path("x"))

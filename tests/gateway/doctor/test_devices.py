@@ -8,7 +8,9 @@ from mavsec.offload.accelerator import Status
 
 def found(coprocessor=None, accelerator=None, **rest):
     report = accelerator and dataclasses.asdict(Status("/dev/ttyUSB0", "soc", "device", None, **accelerator))
-    return list(devices.check({"coprocessor": coprocessor, "accelerator": report, **rest}))
+    return list(
+        devices.check({"coprocessor": coprocessor, "coprocessor_protection": None, "accelerator": report, **rest})
+    )
 
 
 @pytest.mark.parametrize("crowded", [True, False])

@@ -40,6 +40,7 @@ SPOIL = {
     ("round trip", "radio"): lambda s: s["radios"][0]["link"].update(round_trip=1.1),
     ("queue delay", "radio"): lambda s: s["radios"][0]["link"].update(queue_delay=1.1),
     ("load", "radio"): lambda s: s["radios"][0]["link"].update(utilisation=1.9),
+    ("load, far end", "radio"): lambda s: s["radios"][0]["link"].update(far_utilisation=1.9),
     ("loss, sent", "radio"): lambda s: s["radios"][0]["link"]["sent"].update(loss=0.6),
     ("loss, received", "radio"): lambda s: s["radios"][0]["link"]["received"].update(loss=0.6),
     ("longest silence", "autopilot"): lambda s: s["vehicles"][0].update(age=3.1),
@@ -102,7 +103,7 @@ def test_the_vehicles_own_state_counts(flying, good):
     assert judged({"battery_percent": 2}) == (False, [("low_battery", "vehicle 1")])
     assert judged({"battery_percent": 80, "battery_age": 11}) == (True, [("old_battery", "vehicle 1")])
     assert judged({}, {"armed": True, "age": 4}) == (False, [("lost_vehicle", "vehicle 2")])
-    assert judged({}, {"armed": False, "age": 4}) == (True, [])
+    assert judged({}, {"armed": False, "age": 4}) == (False, [("gone_vehicle", "vehicle 2")])
 
 
 def test_a_frozen_gateway_is_not_taken_for_a_stopped_one(site, mavsec, monkeypatch):

@@ -6,8 +6,6 @@ import pytest
 
 from mavsec import doctor
 
-NEW_FIELDS = "wire_version older_peer hears_peer capacity slower quality remote_quality signal warning"
-
 
 def signal(margin, remote_dbm=-90.0, age=0.5):
     return {"signal": {"dbm": -90.0, "remote_dbm": remote_dbm, "margin": margin, "age": age}}
@@ -24,11 +22,10 @@ def judged(site):
     site.start()
     good = site.until(lambda: doctor.preflight(site.config, [status := site.status()]).fit and status)
 
-    def judged(*changes, without=""):
+    def judged(*changes):
         statuses = [copy.deepcopy(good) | {"uptime": second} for second in range(len(changes))]
         for status, change in zip(statuses, changes, strict=True):
-            link = status["radios"][0]["link"] | change
-            status["radios"][0]["link"] = {key: value for key, value in link.items() if key not in without.split()}
+            status["radios"][0]["link"] |= change
         verdict = doctor.preflight(site.config, statuses)
         judged.last = verdict.findings
         return verdict.fit, [finding.code for finding in verdict.findings]
@@ -37,7 +34,7 @@ def judged(site):
 
 
 def test_each_sign_has_its_finding_and_only_a_twin_or_a_dead_direction_grounds_a_vehicle(judged):
-    assert judged(signal(10)) == judged(signal(30), signal(2)) == judged({}, without=NEW_FIELDS) == (True, [])
+    assert judged(signal(10)) == judged(signal(30), signal(2)) == (True, [])
     assert judged(signal(9), signal(8)) == (True, ["weak_signal"])
     assert judged({"slower": True, "capacity": 900.0}) == (True, ["slow_radio"])
     assert "900 B/s" in judged.last[0].cause

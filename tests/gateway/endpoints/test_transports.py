@@ -1,13 +1,16 @@
 """Each kind of endpoint, on a real gateway without a radio."""
 
 import os
+import resource
 import socket
 import termios
+import time
 import tty
 
 import pytest
 
 from mavsec.config import Address
+from mavsec.endpoints import limits, source_address
 from mavsec.endpoints.faults import explain
 from mavsec.endpoints.serial_port import open_serial
 from tests.gateway.frames import Voice
@@ -48,12 +51,87 @@ def test_a_udp_client_speaks_first_and_hears_only_its_host(world):
     assert daemon.endpoint()["refused"] == 1
 
 
-def test_a_broadcast_finds_a_station_and_goes_on_when_that_falls_silent(world):
-    everyone, autopilot = world.udp(host="127.255.255.255"), world.serial()
-    world.start(f"udpbcast:127.255.255.255:{everyone.port}", autopilot.url)
-    autopilot.reach(everyone, Voice().autopilot)
-    both_ways(autopilot, world.udp(everyone.peer[1]))
-    autopilot.reach(everyone, Voice().attitude)
+def sharing(world, port, host="127.255.255.255"):
+    """A station that listens for broadcasts on a port, beside others."""
+    station = world.udp()
+    station.socket.close()
+    station.socket = socket.socket(type=socket.SOCK_DGRAM)
+    station.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    station.socket.bind((host, port))
+    station.socket.setblocking(False)
+    return station
+
+
+def test_a_broadcast_serves_every_station_once_whichever_answers_first(world):
+    port, autopilot = free_port(), world.serial()
+    tablet, pilot, watcher = (sharing(world, port) for _ in range(3))
+    world.start(f"udpbcast:127.255.255.255:{port}", autopilot.url)
+    autopilot.reach(tablet, Voice().autopilot)
+    both_ways(autopilot, tablet)
+    elsewhere = world.udp(tablet.peer[1])
+    both_ways(autopilot, elsewhere)
+    autopilot.reach(pilot, Voice().attitude)
+    voice = Voice(254, 190)
+    for command in (voice.command(number=number) for number in range(10)):
+        tablet.send(Voice(255, 190).station())
+        pilot.send(command)
+        autopilot.expect(command)
+    autopilot.send(news := Voice().attitude(77))
+    autopilot.send(last := Voice().attitude(78))
+    for station in (tablet, pilot, watcher, elsewhere):
+        station.expect(last)
+        assert station.frames.count(news) == 1
+
+
+def test_a_host_with_two_addresses_may_answer_from_the_other_while_the_first_is_silent(world):
+    autopilot, called = world.serial(), world.udp(host="127.0.0.2")
+    other = sharing(world, called.port, "127.0.0.3")
+    daemon = world.start(f"udpout:127.0.0.2:{called.port}", autopilot.url)
+    autopilot.reach(called, Voice().autopilot)
+    other.peer = called.peer
+    other.reach(autopilot, Voice(255, 190).command)
+    called.reach(autopilot, Voice(255, 190).station)
+    other.send(Voice(9, 9).command())
+    until(lambda: daemon.endpoint()["refused"] == 1)
+
+
+@pytest.mark.parametrize("family", [socket.AF_INET, *[socket.AF_INET6] * has_ipv6()])
+def test_a_socket_on_every_address_answers_from_the_one_that_was_called(family):
+    with socket.socket(family, socket.SOCK_DGRAM) as server, socket.socket(type=socket.SOCK_DGRAM) as caller:
+        server.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+        server.bind(("", 0))
+        source_address.watch(server)
+        caller.settimeout(PATIENCE)
+        caller.sendto(b"hello", called := ("127.0.0.2", server.getsockname()[1]))
+        source_address.send(server, *source_address.receive(server))
+        assert caller.recvfrom(100) == (b"hello", called)
+
+
+def test_a_silent_autopilot_keeps_its_place_at_a_udp_port(world):
+    port = free_port()
+    world.start(f"udpin:{HOST}:{port}")
+    autopilot, station = world.udp(port), world.udp(port)
+    both_ways(autopilot, station)
+    time.sleep(limits.PEER_ACTIVE)
+    for _ in range(limits.MAX_PEERS):
+        world.udp(port).introduce()
+        station.introduce()
+    station.send(command := Voice(255, 190).command(number=7))
+    autopilot.expect(command)
+
+
+def test_running_out_of_descriptors_drops_no_connected_station(world):
+    port, autopilot = free_port(), world.serial()
+    daemon = world.start(f"tcpin:{HOST}:{port}", autopilot.url)
+    both_ways(autopilot, station := world.tcp(port))
+    before = resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, (3, before[1]))
+    newcomer = world.tcp(port)
+    until(lambda: "cannot take another connection" in daemon.log)
+    both_ways(autopilot, station)
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, before)
+    both_ways(autopilot, newcomer)
+    both_ways(autopilot, station)
 
 
 def test_tcp_clients_come_and_go(world):

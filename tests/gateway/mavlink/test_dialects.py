@@ -97,6 +97,9 @@ def test_a_dialect_may_reuse_an_id_and_an_older_common_takes_no_target_away(writ
         ("</messages>", "", "not valid XML"),
         ("mavlink>", "html>", "no MAVLink dialect"),
         ("common.xml", "other.xml", "cannot read .*other.xml"),
+        ("common.xml", "x" * 300 + "/common.xml\u00e9", "cannot read .*too long"),
+        ("common.xml", "x" * 5000 + "/common.xml", "names of 1000 characters"),
+        ("common.xml", ".", "is not a file"),
         ("float[2]", "string", "WINCH_ORDER has a field 'lengths' of type 'string'"),
         ("float[2]", "float[300]", "longer than the 255"),
         ("54321", "16777216", "needs an id"),
@@ -109,6 +112,13 @@ def test_a_dialect_may_reuse_an_id_and_an_older_common_takes_no_target_away(writ
 def test_a_mistake_is_named(write, old, new, words):
     with pytest.raises(MavsecError, match=words):
         load_dialects([write(OWN.replace(old, new))])
+
+
+def test_an_include_that_is_a_loop_of_links_is_named(write):
+    path = write(OWN.replace("common.xml", "loop.xml"))
+    path.with_name("loop.xml").symlink_to("loop.xml")
+    with pytest.raises(MavsecError, match=r"cannot read .*loop\.xml"):
+        load_dialects([path])
 
 
 def test_the_setting_is_read_beside_its_file_and_a_missing_dialect_names_it(write):

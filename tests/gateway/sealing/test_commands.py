@@ -1,4 +1,5 @@
 import random
+import signal
 import stat
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from mavsec.sealing.stream import CHUNK_SIZE
+from tests.gateway.parties import until
 
 LOG = random.Random(1).randbytes(2 * CHUNK_SIZE + 1000)
 
@@ -103,3 +105,37 @@ def test_sealing_from_a_pipe_for_a_public_half_written_again(mavsec):
 )
 def test_a_mistake_gets_one_line(mavsec, sealed, line, message):
     assert message in mavsec.refuses(line)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX's signals and pipes")
+@pytest.mark.parametrize("stop", ["SIGTERM", "SIGHUP", "SIGKILL"])
+def test_no_plaintext_stays_when_opening_is_stopped(mavsec, sealed, stop):
+    command = [sys.executable, "-m", "mavsec", "open", "/dev/stdin", "--key", "owner.key", "--out", "flight.tlog"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        process.stdin.write(sealed.read_bytes()[:-100])
+        process.stdin.flush()
+        until(lambda: any(path.stat().st_size for path in Path().glob(".*.partial")))
+        mavsec(f"open {sealed} --key owner.key --out meanwhile.tlog")
+        assert list(Path().glob(".*.partial"))
+        process.send_signal(getattr(signal, stop))
+        assert process.wait() != 0
+    if stop == "SIGKILL":
+        mavsec(f"open {sealed} --key owner.key --out later.tlog")
+    assert list(Path().glob(".*.partial")) == [] and not Path("flight.tlog").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no such names")
+def test_a_files_name_does_not_steer_the_terminal(mavsec):
+    name = "\x1b]0;x\x07\x9b2J\u202e"
+    Path(f"{name}.tlog").write_bytes(LOG)
+    Path(f"{name}.toml").write_text("endpoint = []")
+    told = [
+        mavsec(f"sign {name}.tlog --key recorder.key"),
+        mavsec(f"verify {name}.tlog --fleet fleet"),
+        mavsec(f"seal {name}.tlog --to owner.pub"),
+        mavsec(f"open {name}.tlog.sealed --key owner.key --force"),
+        mavsec(f"check --config {name}.toml"),
+        mavsec.refuses(f"check --config {name}.tlog"),
+        mavsec.refuses(f"verify {name}.plan --fleet fleet"),
+    ]
+    assert all(ascii(name)[1:-1] in text and text.replace("\n", "").isprintable() for text in told)

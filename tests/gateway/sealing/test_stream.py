@@ -8,7 +8,7 @@ import pytest
 
 from mavsec.errors import MavsecError
 from mavsec.keys import Fleet, Key, read_key_file
-from mavsec.sealing import BrokenFileError, Writer, read_chunks, recipient_warning
+from mavsec.sealing import BrokenFileError, Writer, read_chunks, recipient_fault
 from mavsec.sealing.stream import CHUNK_SIZE
 from tests.gateway.keys.support import SAMPLES
 
@@ -167,7 +167,7 @@ def test_memory_does_not_grow_with_the_file(key, tmp_path):
 def test_a_node_warns_of_a_foreign_or_revoked_recipient(key):
     fleet = read_key_file(SAMPLES / "fleet.key", Fleet.from_bytes)
     node = fleet.issue("new", "air")
-    assert recipient_warning(key.recipient, node) is None
-    assert "another fleet" in recipient_warning(key.recipient, Fleet.create().issue("foreign", "air"))
+    assert recipient_fault(key.recipient, node) is None
+    assert "another fleet" in recipient_fault(key.recipient, Fleet.create().issue("foreign", "air"))
     fleet.revoke("owner")
-    assert "is revoked" in recipient_warning(key.recipient, node.updated(fleet.update()))
+    assert "is revoked" in recipient_fault(key.recipient, node.updated(fleet.update()))

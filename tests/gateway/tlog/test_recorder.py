@@ -1,6 +1,8 @@
 import errno
 import os
+import shutil
 import threading
+from types import SimpleNamespace
 
 import pytest
 from pymavlink import mavutil
@@ -25,9 +27,9 @@ def entries(path):
 
 
 class Taping:
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, owner="gateway.toml", **settings):
         self.folder, self.vehicles = folder, Vehicles()
-        self.recorder = Recorder(TlogConfig(folder=folder, **settings), self.vehicles)
+        self.recorder = Recorder(TlogConfig(folder=folder, **settings), folder / owner, self.vehicles)
 
     def hear(self, *frames):
         for frame in map(Frame, frames):
@@ -71,7 +73,9 @@ def test_while_armed_each_flight_is_one_file(tmp_path):
 
 def test_the_newest_frames_are_kept_within_the_budget_and_other_files_are_left(tmp_path):
     (tmp_path / "my flight.tlog").write_bytes(bytes(100_000))
-    (tmp_path / "000007-20990101-000000.tlog").write_bytes(b"from a clock that was ahead")
+    earlier = Taping(tmp_path)
+    earlier.hear(Voice().autopilot())
+    assert len(earlier.logs()) == 1
     voice, taping = Voice(), Taping(tmp_path, file_mb=0.01, budget_mb=0.05)
     frames = [voice.attitude(number) for number in range(4000)]
     taping.hear(*frames)
@@ -148,3 +152,53 @@ def test_a_busy_vehicle_stays_within_the_budget_and_deletes_no_file_in_use(tmp_p
     taping.hear(beat := quiet.autopilot(), busy.autopilot(), *(busy.attitude(number) for number in range(4000)))
     assert taping.logs()[0] == [beat]
     assert 80_000 < sum(path.stat().st_size for path in list_logs(tmp_path)) <= 100_000
+
+
+def fly(folder, frames, **settings):
+    taping = Taping(folder, **settings)
+    taping.hear(*frames)
+    return taping.logs()
+
+
+def test_a_folder_that_is_deleted_is_made_again(tmp_path):
+    taping, voice = Taping(tmp_path / "logs"), Voice()
+    taping.hear(voice.attitude())
+    until(lambda: taping.recorder.report()["frames"])
+    shutil.rmtree(tmp_path / "logs")
+    taping.hear(later := voice.attitude(2))
+    assert taping.logs() == [[later]]
+
+
+def test_a_gateway_deletes_only_what_it_wrote_and_says_so(tmp_path, caplog):
+    caplog.set_level("INFO")
+    (fetched := tmp_path / "000001-20260101-000000.tlog").write_bytes(b"")
+    other, voice = Taping(tmp_path, owner="other.toml"), Voice()
+    other.hear(first := voice.attitude())
+    until(lambda: other.recorder.report()["frames"])
+    logs = fly(tmp_path, [voice.attitude(number) for number in range(4000)], file_mb=0.01, budget_mb=0.05)
+    other.hear(last := voice.attitude())
+    assert other.logs()[:2] == [[], [first, last]] and fetched.exists()
+    made = int(list_logs(tmp_path)[-1].name[:6])
+    assert caplog.text.count("to keep within the budget") == made - len(logs) > 10
+
+
+@pytest.mark.parametrize("warned", [True, False])
+def test_on_a_full_disk_the_oldest_logs_make_way_for_the_flight(tmp_path, monkeypatch, warned):
+    """A quota gives no warning: the disk seems to have room, and the write fails."""
+    flights = [[Voice().attitude(1000 * flight + number) for number in range(1000)] for flight in range(4)]
+    for flight in flights[:3]:
+        fly(tmp_path, flight)
+
+    def free():
+        return 150_000 - sum(path.stat().st_size for path in list_logs(tmp_path))
+
+    def sync(_):
+        if free() < 0:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", sync)
+    monkeypatch.setattr("mavsec.tlog.folder.SPARE", 0)
+    if warned:
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=free()))
+    kept = [frame for log in fly(tmp_path, flights[3]) for frame in log]
+    assert kept == [frame for flight in flights[1:] for frame in flight]

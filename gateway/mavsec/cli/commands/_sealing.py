@@ -13,6 +13,7 @@ from mavsec.cli.commands._keys import choose
 from mavsec.errors import MavsecError
 from mavsec.keys.store import refuse_existing
 from mavsec.sealing.signatures import PURPOSES, Purpose
+from mavsec.system.interrupts import stopping_like_ctrl_c
 
 SEALED = ".sealed"
 SIGNATURE = ".sig"
@@ -47,10 +48,18 @@ def open_input(path: Path) -> BinaryIO:
 
 @contextmanager
 def output(path: Path, *inputs: Path, force: bool, mode: int) -> Iterator[BinaryIO]:
-    """A file that appears only when whole, and never in place of one of the command's inputs."""
+    """A file that appears only when whole, and never in place of one of the command's inputs.
+
+    A request to stop leaves no part of it. What a kill leaves goes at the next run.
+    """
     if os.path.realpath(path) in map(os.path.realpath, inputs):
         raise MavsecError(f"{path} is also an input; choose another file with --out")
+    files.remove_leftovers(os.path.dirname(os.path.realpath(path)))
     if not force:
         refuse_existing(path)
-    with files.explained("write", path), files.atomic_file(path, mode=mode, overwrite=force) as file:
+    with (
+        stopping_like_ctrl_c(),
+        files.explained("write", path),
+        files.atomic_file(path, mode=mode, overwrite=force) as file,
+    ):
         yield file

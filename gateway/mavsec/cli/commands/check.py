@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
+from mavsec.errors import MavsecError, printable
 
 if TYPE_CHECKING:
     from mavsec.daemon.setup import Setup
@@ -20,12 +21,14 @@ def check(config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) ->
     from mavsec.daemon.setup import Setup
 
     setup = Setup.load(config)
+    if setup.sealing_fault:
+        raise MavsecError(setup.sealing_fault)
     warnings = [*_devices(setup), *setup.warnings()]
     if as_json:
         typer.echo(json.dumps({"version": 1, "config": setup.config.model_dump(mode="json"), "warnings": warnings}))
         return
     for line in (*_summary(setup), *(f"warning: {warning}" for warning in warnings), f"{config}: ok"):
-        typer.echo(line)
+        typer.echo(printable(line))
 
 
 def _summary(setup: "Setup") -> Iterator[str]:

@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
-from mavsec.cli.commands._findings import print_findings, update_findings, watch
+from mavsec.cli.commands._findings import print_findings, settings_of, update_findings, watch
 from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
-from mavsec.config import load_config
 from mavsec.control import Report
 from mavsec.control.client import NotAnsweringError
 from mavsec.doctor.examine import examine_period, has_fault
@@ -28,12 +27,12 @@ def doctor(
     as_json: JsonOption = False,
 ) -> None:
     """Name what is wrong, from the ground at both ends, and the cure. Exits 1 if it finds a fault."""
-    loaded = load_config(config)
 
     def sound(statuses: list[Report]) -> bool:
         return len(latest := _latest(statuses)) < len(statuses) and not has_fault(examine_period(loaded, latest))
 
     try:
+        loaded = settings_of(config)
         statuses = _latest(watch(config, wait, sound))
         findings = update_findings() + examine_period(loaded, statuses, ask_radios=True)
         findings += far_findings(config, statuses[-1] if statuses else None, findings)

@@ -8,7 +8,7 @@ import typer
 
 from mavsec import files, sealing
 from mavsec.cli.commands import _keys, _sealing
-from mavsec.errors import MavsecError
+from mavsec.errors import MavsecError, printable
 from mavsec.keys import Key, read_key_file
 
 app = typer.Typer()
@@ -32,8 +32,8 @@ def open_sealed(
             fault = _copy(sealing.read_chunks(file, key, str(path)), target, recover)
             size = target.tell()
     if fault:
-        _keys.warn(f"{fault}; {out} is incomplete")
-    typer.echo(f"{'Recovered' if fault else 'Opened'} {size:,} bytes into {out}.")
+        _keys.warn(printable(f"{fault}; {out} is incomplete"))
+    typer.echo(printable(f"{'Recovered' if fault else 'Opened'} {size:,} bytes into {out}."))
 
 
 def _copy(chunks: Iterator[bytes], target: BinaryIO, recover: bool) -> sealing.BrokenFileError | None:

@@ -8,6 +8,7 @@ import typer
 
 from mavsec import files, sealing
 from mavsec.cli.commands import _keys, _sealing
+from mavsec.errors import printable
 
 app = typer.Typer()
 
@@ -28,5 +29,5 @@ def seal(
         sealing.Writer(target, recipient) as writer,
     ):
         shutil.copyfileobj(file, writer)
-    typer.echo(f"Sealed for {recipient.name} ({recipient.certificate.fingerprint}) in {out}.")
+    typer.echo(printable(f"Sealed for {recipient.name} ({recipient.certificate.fingerprint}) in {out}."))
     _keys.warn_of_expiry(recipient.name, recipient.certificate)

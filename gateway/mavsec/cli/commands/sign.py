@@ -7,6 +7,7 @@ import typer
 
 from mavsec import files, sealing
 from mavsec.cli.commands import _keys, _sealing
+from mavsec.errors import printable
 from mavsec.keys import Key, read_key_file
 
 app = typer.Typer()
@@ -27,5 +28,5 @@ def sign(
     out = out or _sealing.with_ending(path, _sealing.SIGNATURE)
     with _sealing.output(out, path, key_file, force=force, mode=files.PUBLIC) as target:
         target.write(signature)
-    typer.echo(f"Signed as {key.name} ({key.certificate.fingerprint}) in {out}.")
+    typer.echo(printable(f"Signed as {key.name} ({key.certificate.fingerprint}) in {out}."))
     _keys.warn_of_expiry(key.name, key.certificate)

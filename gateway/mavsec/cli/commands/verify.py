@@ -7,6 +7,7 @@ import typer
 
 from mavsec import files, keys, sealing
 from mavsec.cli.commands import _keys, _sealing
+from mavsec.errors import printable
 
 app = typer.Typer()
 
@@ -26,6 +27,6 @@ def verify(
         data = files.read_limited(signature, keys.MAX_FILE_SIZE)
         signer = sealing.verify(file, data, fleet, kind, source=str(path), signature_source=str(signature))
     name = signer.name or "a key"
-    typer.echo(f"Good: {path} is a {kind} signed by {name} ({signer.certificate.fingerprint}).")
-    typer.echo(f"Checked against fleet {fleet.fingerprint} as of its change {fleet.serial}.")
+    typer.echo(printable(f"Good: {path} is a {kind} signed by {name} ({signer.certificate.fingerprint})."))
+    typer.echo(printable(f"Checked against fleet {fleet.fingerprint} as of its change {fleet.serial}."))
     _keys.warn_of_expiry(name, signer.certificate)
