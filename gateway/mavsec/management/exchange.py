@@ -78,9 +78,10 @@ class Exchange:
     def __init__(self, send: Callable[[bytes], None], serve: Callable[[Message], Message]) -> None:
         """`serve` answers the peer's requests, and raises MavsecError to refuse one."""
         self._send, self._serve = send, serve
-        self._pending: dict[int, Future[Message]] = {}
+        self._pending: dict[int, tuple[Future[Message], int]] = {}
+        """Each with the size of its request, which takes its time to cross."""
         self._next = 0
-        self._deadline = 0.0
+        self._heard = 0.0
         self._pieces = bytearray()
 
     def ask(self, request: Message, now: float) -> Future[Message]:
@@ -88,8 +89,9 @@ class Exchange:
             raise FarError("busy", "too many requests wait for the other end; try again in a moment")
         packed = request.pack()
         self._next = (self._next + 1) % 0x10000
-        self._deadline = max(self._deadline if self._pending else 0.0, now + PATIENCE) + len(packed) / LEAST_RATE
-        future = self._pending[self._next] = Future()
+        self._heard = self._heard if self._pending else now
+        future: Future[Message] = Future()
+        self._pending[self._next] = future, len(packed)
         self._write(0, self._next, packed)
         return future
 
@@ -98,7 +100,7 @@ class Exchange:
             return
         version, flags, number = _HEADER.unpack_from(message)
         if flags & _REPLY:
-            self._deadline = max(self._deadline, now + PATIENCE)
+            self._heard = now
         if len(self._pieces) <= MAX_BODY:
             self._pieces += message[_HEADER.size :]
         if flags & _MORE:
@@ -106,19 +108,20 @@ class Exchange:
         packed, self._pieces = bytes(self._pieces), bytearray()
         if not flags & _REPLY:
             self._write(_REPLY, number, self._answer(version, packed))
-        elif future := self._pending.pop(number, None):
+        elif number in self._pending:
+            future, _ = self._pending.pop(number)
             try:
                 future.set_result(_accepted(Message.unpack(packed)))
             except FarError as error:
                 future.set_exception(error)
 
     def expire(self, now: float) -> None:
-        if self._pending and now >= self._deadline:
+        if now >= self._heard + PATIENCE + sum(size for _, size in self._pending.values()) / LEAST_RATE:
             self.fail(FarError("no_answer", "the other end does not answer; the link may be weak or full"))
 
     def fail(self, error: FarError) -> None:
         while self._pending:
-            self._pending.popitem()[1].set_exception(error)
+            self._pending.popitem()[1][0].set_exception(error)
 
     def _answer(self, version: int, packed: bytes) -> bytes:
         try:

@@ -214,6 +214,17 @@ def test_a_change_and_an_update_cross_a_lossy_link(tmp_path, monkeypatch):
         assert rig.until(lambda: rig.air.node.epoch == rig.fleet.epoch and rig.carries_frames(), 200)
 
 
+def test_requests_that_were_answered_do_not_lengthen_the_wait_for_the_next():
+    asking = Exchange(lambda message: answering.receive(message, 0), None)
+    answering = Exchange((replies := []).append, lambda request: Message())
+    for _ in range(100):
+        last = asking.ask(Message({"kind": "ping"}), 0)
+        while len(replies) > 1:
+            asking.receive(replies.pop(0), 0)
+    asking.expire(exchange.PATIENCE + 5)
+    assert last.exception(0).reason == "no_answer"
+
+
 def test_no_bytes_from_a_peer_break_an_exchange():
     rng, sent = random.Random(1), []
     served = Exchange(sent.append, lambda request: Message({"kind": request.get("kind", str)}))
