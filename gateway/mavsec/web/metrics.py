@@ -1,6 +1,10 @@
 """The status in Prometheus's text format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+from prometheus_client import generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
 
 from mavsec.control.report import EndpointReport, RadioReport, VehicleReport
 from mavsec.web.monitor import Snapshot
@@ -40,20 +44,24 @@ HELP = {
 }
 
 Sample = tuple[str, dict[str, str], float | None]
-_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
 
 
 def render(snapshot: Snapshot) -> str:
-    families: dict[str, list[str]] = {}
-    for name, labels, value in _samples(snapshot):
-        if value is not None:
-            pairs = ",".join(f'{key}="{text.translate(_ESCAPES)}"' for key, text in labels.items())
-            families.setdefault(name, []).append(f"mavsec_{name}{f'{{{pairs}}}' if pairs else ''} {value + 0}\n")
-    return "".join(
-        f"# HELP mavsec_{name} {HELP[name]}\n"
-        f"# TYPE mavsec_{name} {'counter' if name.endswith('_total') else 'gauge'}\n{''.join(lines)}"
-        for name, lines in families.items()
-    )
+    return generate_latest(_Reading(snapshot)).decode()
+
+
+class _Reading(Collector):
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    def collect(self) -> Iterable[Metric]:
+        families: dict[str, Metric] = {}
+        for name, labels, value in _samples(self._snapshot):
+            if value is not None:
+                kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+                family = families.setdefault(name, kind(f"mavsec_{name}", HELP[name]))
+                family.add_sample(f"mavsec_{name}", labels, value)
+        return families.values()
 
 
 def _samples(snapshot: Snapshot) -> Iterator[Sample]:
@@ -66,7 +74,7 @@ def _samples(snapshot: Snapshot) -> Iterator[Sample]:
         for endpoint in status["endpoints"]:
             yield from _endpoint(endpoint)
         for port in (*status["radios"], *status["endpoints"]):
-            yield "looped_frames_total", {"port": port["name"]}, port.get("looped")
+            yield "looped_frames_total", {"port": port["name"]}, port["looped"]
         for vehicle in status["vehicles"]:
             yield from _vehicle(vehicle)
 
@@ -74,19 +82,19 @@ def _samples(snapshot: Snapshot) -> Iterator[Sample]:
 def _radio(radio: RadioReport) -> Iterator[Sample]:
     link, labels = radio["link"], {"radio": radio["name"]}
     yield "link_up", labels, link["state"] == "up"
-    yield "link_paths", labels, link.get("paths")
-    yield "link_standby", labels, link.get("standby")
+    yield "link_paths", labels, link["paths"]
+    yield "link_standby", labels, link["standby"]
     yield "link_round_trip_seconds", labels, link["round_trip"]
     yield "link_queue_delay_seconds", labels, link["queue_delay"]
     yield "link_air_time_ratio", labels, link["air_time"]
     yield "link_load_ratio", labels, link["utilisation"]
     yield "link_retransmissions_total", labels, link["retransmissions"]
     yield "link_handshakes_total", labels, link["handshakes"]
-    yield "link_capacity_bytes_per_second", labels, link.get("capacity")
+    yield "link_capacity_bytes_per_second", labels, link["capacity"]
     sent, received = labels | {"direction": "sent"}, labels | {"direction": "received"}
-    yield "link_quality_ratio", sent, link.get("remote_quality")
-    yield "link_quality_ratio", received, link.get("quality")
-    if signal := link.get("signal"):
+    yield "link_quality_ratio", sent, link["remote_quality"]
+    yield "link_quality_ratio", received, link["quality"]
+    if signal := link["signal"]:
         yield "link_signal_dbm", sent, signal["remote_dbm"]
         yield "link_signal_dbm", received, signal["dbm"]
         yield "link_signal_margin_db", labels, signal["margin"]
