@@ -13,6 +13,8 @@ nav:
       - guide/when-it-fails.md
       - guide/fleet.md
       - guide/lte.md
+      - guide/rtk.md
+      - guide/logs.md
       - guide/first-hardware-day.md
       - guide/glossary.md
   - Reference:

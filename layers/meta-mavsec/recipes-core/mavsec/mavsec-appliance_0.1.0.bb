@@ -52,6 +52,7 @@ FILES:${PN} += "\
 "
 
 RDEPENDS:${PN} += "\
+    ca-certificates \
     dosfstools \
     e2fsprogs-e2fsck \
     e2fsprogs-mke2fs \

@@ -1,0 +1,5 @@
+TEST_NEEDS += rtk-needs
+
+.PHONY: rtk-needs
+rtk-needs:
+	@$(NEED) openssl rtklib
