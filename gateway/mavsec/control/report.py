@@ -27,6 +27,9 @@ class NodeReport(Identity):
     fleet: str
     epoch: int
     expiry_warning: str | None
+    revoked: bool
+    unmerged: bool
+    """The fleet was changed in two places, and only the master key can make one roster of that."""
 
 
 class Seen(TypedDict):

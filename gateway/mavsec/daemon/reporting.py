@@ -64,6 +64,8 @@ def _node(node: Node) -> types.NodeReport:
         "fleet": node.fleet_fingerprint,
         "epoch": node.epoch,
         "expiry_warning": node.certificate.expiry_warning(time.time()),
+        "revoked": node.is_revoked,
+        "unmerged": node.unmerged,
     }
 
 

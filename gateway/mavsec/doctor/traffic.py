@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mavsec.control import Report
+from mavsec.control.report import NodeReport
 from mavsec.doctor import companion, devices
 from mavsec.doctor.finding import Finding, of_port, settling
 from mavsec.doctor.margins import autopilot_age, is_silent, silences, station_age
@@ -34,10 +35,23 @@ def check(statuses: Sequence[Report]) -> Iterator[Finding]:
             cause = "the keys are in a newer epoch than the link, which is kept only because its vehicle is armed"
             cure = "land and disarm; the link then begins anew, and both ends need the update"
             yield Finding("old_epoch", radio["name"], cause, cure)
-    if status["node"] and (warning := status["node"]["expiry_warning"]):
-        yield Finding.from_line("expiring_key", "keys", warning, "warning")
+    if status["node"]:
+        yield from _keys(status["node"])
     if status["tlog"] and (failure := status["tlog"]["problem"]):
         yield Finding.from_line("log_failing", "telemetry log", failure, "warning")
+
+
+def _keys(node: NodeReport) -> Iterator[Finding]:
+    if node["revoked"]:
+        cause = "this gateway's own key is revoked, so it links with nobody"
+        yield Finding("bad_keys", "keys", cause, "install a new node's bundle")
+    if node["unmerged"]:
+        cause = "the fleet was changed in two places, so some nodes may not link"
+        yield Finding(
+            "bad_keys", "keys", cause, "open the master key under Keys, or run `mavsec fleet merge`", "warning"
+        )
+    if node["expiry_warning"]:
+        yield Finding.from_line("expiring_key", "keys", node["expiry_warning"], "warning")
 
 
 def _loops(status: Report) -> Iterator[Finding]:

@@ -14,8 +14,9 @@ from mavsec.routing.owners import Owners
 from mavsec.routing.port import Port
 from mavsec.routing.renumber import Losses
 
-TOO_LATE = 2.0
-"""What has waited this long, as it does while the gateway is suspended, goes to no autopilot. A link judges its own."""
+TOO_LATE = 1.0
+"""The lifetime of steering input. What has waited longer, as it does while the gateway is suspended, goes to no
+autopilot. A link judges its own."""
 
 OWN_SYSTEMS, OWN_COMPONENTS = range(51, 250), range(69, AIR_COMPONENT)
 """SiK radios speak as 51/68, and the components up to 99 are for private use."""
@@ -123,7 +124,7 @@ class Router:
                 continue
             if namesake and (port.party == namesake.origin or port.is_only(frame.system)):
                 continue
-            late = source.waited > TOO_LATE and not to.radio and port.routes.find("autopilot")
+            late = source.waited > TOO_LATE and not to.radio and self._may_steer(frame, port)
             if late or (port.outgoing and not port.outgoing.passes(frame, now)):
                 port.counts.filtered_out += 1
                 continue
@@ -147,12 +148,20 @@ class Router:
             if port.flush:
                 port.flush()
 
+    def _may_steer(self, frame: Frame, port: Port) -> bool:
+        """An autopilot that has not spoken may still hear."""
+        unknown = not (port.routes.systems or port.rules.read_only or self._is_vehicle(frame.system))
+        return unknown or port.routes.find("autopilot") is not None
+
+    def _is_vehicle(self, system: int) -> bool:
+        return any(system == ids[0] for ids in self.vehicles.known)
+
     def _from_namesake(self, frame: Frame, source: Port, now: float) -> Passage | None:
         """Two copies of a ground station can send the very same bytes. Unlike a loop, neither returns others' frames.
 
         Until it has been given any, only its heartbeat passes, which does no harm twice.
         """
-        alone = source.is_only(frame.system) and all(frame.system != ids[0] for ids in self.vehicles.known)
+        alone = source.is_only(frame.system) and not self._is_vehicle(frame.system)
         tried = len(source.given) > 1 or (frame.message_id == HEARTBEAT and source.routes.has_station)
         passage = self._loops.find(frame.raw, now) if alone and tried else None
         return passage if passage and not passage.from_radio else None

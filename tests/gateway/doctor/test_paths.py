@@ -58,7 +58,7 @@ def test_a_vehicle_that_is_switched_off_grounds_no_other_but_one_that_was_armed_
     some = seen(srf_hawk={}, srf_owl=NEVER_CAME, srf_kite=GONE)
     assert (codes(some), link_state(some)) == ((True, ["absent_vehicle"]), ("ok", "Link up"))
     assert some.verdict.findings[0].cause == "no link with kite, owl"
-    assert "srf_owl</span>: Absent" in render_parts(some).details
+    assert "owl</span>: Absent" in render_parts(some).details
 
     lost = seen("srf_kite", srf_hawk={}, srf_kite=GONE)
     assert (codes(lost), link_state(lost)) == ((False, ["stalled", "lost_vehicle"]), ("broken", "1 of 2 links up"))

@@ -46,6 +46,8 @@ def test_each_sign_has_its_finding_and_only_a_twin_or_a_dead_direction_grounds_a
     refused = {"state": "searching", "problem": rival("twin")["warning"]}
     assert judged(refused | rival("twin")) == (False, ["twin"])
 
+    assert judged(refused | {"problem": rival("no_seat")["warning"], "silence": 0.1}) == (False, ["no_seat"])
+
     stalled = {"state": "stalled", "hears_peer": False}
     assert judged(stalled | {"hears_peer": True}) == (False, ["one_way"])
     for report, told in ((signal(30), True), (signal(30, None), False), (signal(30, age=4), False), ({}, False)):

@@ -199,3 +199,10 @@ def test_a_gateway_that_could_not_start_again_is_not_fit(field, harm):
     path.write_bytes(content)
     path.chmod(0o600)
     assert field.ground.verdict(1).fit
+
+
+def test_a_gateway_whose_own_key_is_revoked_says_so(field):
+    field.vehicle()
+    field.start()
+    revoke(field, field.ground)
+    assert "own key is revoked" in faults(field.ground.verdict(1))["bad_keys"].cause

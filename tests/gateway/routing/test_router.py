@@ -194,3 +194,12 @@ def test_the_table_of_rates_is_bounded():
     for number in range(2 * filters.MAX_STREAMS):
         board.send("a", Voice(number % 250, number // 250).attitude())
     assert len(board.ports["a"].incoming._due) == filters.MAX_STREAMS
+
+
+def test_what_has_waited_over_a_second_reaches_no_autopilot_even_one_that_has_not_spoken():
+    board = Board().add("autopilot", "silent", "station", "other station").add("viewer", read_only=True)
+    board.send("autopilot", Voice().autopilot())
+    board.send("other station", Voice(254, 190).station())
+    board.ports["station"].waited = board.ports["autopilot"].waited = 1.1
+    assert board.send("station", command(0, 0)) == {"other station", "viewer"}
+    assert board.send("autopilot", Voice().attitude()) == {"silent", "station", "other station", "viewer"}
