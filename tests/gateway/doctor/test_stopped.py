@@ -130,7 +130,7 @@ def test_a_radio_that_carries_an_armed_vehicle_is_not_asked(site, radio_is):
 def test_a_setting_that_differs_from_the_last_probe(site, radio_is):
     radio_is("srf")
     probe_once(site.folder / "node", str(site.ptys.ground), "srf")
-    assert found(site.configure(baud=None)) == {}
+    assert found(site.configure(baud=None, region="unlimited")) == {}
     assert "set packet_size = 12" in only(site.configure(baud=None, packet_size=48), "wrong_setting").cure
 
 

@@ -5,6 +5,7 @@ import pytest
 from mavsec.cli.status_view import describe
 from mavsec.control import ControlError
 from mavsec.daemon import reporting
+from mavsec.keys import Node
 from mavsec.operations.running import require_disarmed
 from tests.gateway.flight.test_commands import faults
 from tests.gateway.frames import Voice
@@ -201,8 +202,8 @@ def test_a_gateway_that_could_not_start_again_is_not_fit(field, harm):
     assert field.ground.verdict(1).fit
 
 
-def test_a_gateway_whose_own_key_is_revoked_says_so(field):
+def test_a_gateway_whose_own_key_is_revoked_says_so(field, monkeypatch):
     field.vehicle()
     field.start()
-    revoke(field, field.ground)
+    monkeypatch.setattr(Node, "is_revoked", True)
     assert "own key is revoked" in faults(field.ground.verdict(1))["bad_keys"].cause
