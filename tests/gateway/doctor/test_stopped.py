@@ -131,7 +131,10 @@ def test_a_setting_that_differs_from_the_last_probe(site, radio_is):
     radio_is("srf")
     probe_once(site.folder / "node", str(site.ptys.ground), "srf")
     assert found(site.configure(baud=None, region="unlimited")) == {}
-    assert "set packet_size = 12" in only(site.configure(baud=None, packet_size=48), "wrong_setting").cure
+    assert (
+        "set packet_size = 12"
+        in only(site.configure(baud=None, region="unlimited", packet_size=48), "wrong_setting").cure
+    )
 
 
 def test_a_duty_cycle_that_telemetry_cannot_fit(site):
