@@ -133,23 +133,22 @@ class Air(End):
         return (entry.id, entry.peer) == (request.get("id", str), peer.node_id)
 
     def _take_update(self, peer: Peer, request: Message) -> Message:
-        """Answers with where to go on, which outlasts the session, or with the change that this node has."""
-        if request.get("serial", int) > self._host.serial:
-            self._require_disarmed()
-            digest, size = request.get("digest", str), request.get("size", int)
-            if size > MAX_FILE_SIZE:
-                raise FarError("invalid", "that is too large to be a fleet's update")
-            if digest != self._update[0]:
-                self._update = digest, bytearray()
-            received = self._update[1]
-            if request.get("offset", int) == len(received):
-                received += request.data
-            if len(received) < size:
-                return Message({"offset": len(received)})
-            self._update = "", bytearray()
-            self._host.take_update(bytes(received))
+        """Answers with where to go on, which outlasts the session, or with whether it held anything new."""
+        self._require_disarmed()
+        digest, size = request.get("digest", str), request.get("size", int)
+        if size > MAX_FILE_SIZE:
+            raise FarError("invalid", "that is too large to be a fleet's update")
+        if digest != self._update[0]:
+            self._update = digest, bytearray()
+        received = self._update[1]
+        if request.get("offset", int) == len(received):
+            received += request.data
+        if len(received) < size:
+            return Message({"offset": len(received)})
+        self._update = "", bytearray()
+        if news := self._host.take_update(bytes(received)):
             log.info("took the fleet's update from %s", peer.name)
-        return Message({"serial": self._host.serial})
+        return Message({"news": news})
 
     def _restart(self, peer: Peer, request: Message) -> Message:
         def later() -> Job[None]:

@@ -30,8 +30,8 @@ class Ground(End):
     def __init__(self, pipes: Pipes, host: Host) -> None:
         super().__init__(pipes, host, TRIAL_SECONDS)
         self._changing = False
-        self._offers: dict[tuple[int, int], Future[None]] = {}
-        """By session and serial."""
+        self._offers: dict[tuple[int, bytes], Future[None]] = {}
+        """By session and update."""
 
     def find(self, name: str | None) -> Peer:
         """A linked vehicle, by its name or its radio's device. The only one needs neither."""
@@ -147,30 +147,28 @@ class Ground(End):
         )
 
     def _act(self) -> None:
-        if not (carried := self._host.carried_update()):
-            return
-        offers = {(peer.session, carried[1]): peer for peer in self._pipes.peers}
+        offers = {(peer.session, self._host.update_for(peer.node_id)): peer for peer in self._pipes.peers}
         self._offers = {
-            key: self._offers.get(key) or self.start(self._deliver(offers[key], *carried)) for key in offers
+            key: self._offers.get(key) or self.start(self._deliver(offers[key], key[1])) for key in offers if key[1]
         }
 
-    def _deliver(self, peer: Peer, update: bytes, serial: int) -> Job[None]:
-        about = {"serial": serial, "size": len(update), "digest": hashlib.sha256(update).hexdigest()[:16]}
-        offset, part = 0, b""
-        while (present := self._in_session(peer.session)) and self._host.carried_update() == (update, serial):
+    def _deliver(self, peer: Peer, update: bytes) -> Job[None]:
+        """A vehicle's part is no longer than the question whether it has it, so each session gets it once."""
+        about = {"size": len(update), "digest": hashlib.sha256(update).hexdigest()[:16]}
+        offset = 0
+        while (present := self._in_session(peer.session)) and self._host.update_for(peer.node_id) == update:
             try:
                 self._refuse_if(present.armed and not peer.update_only)  # or only the vehicle knows whether it is
-                reply = yield from self._ask(peer, "update", part, offset=offset, **about)
-                if "serial" in reply.fields:
+                reply = yield from self._ask(peer, "update", update[offset : offset + PART], offset=offset, **about)
+                if "news" in reply.fields:
+                    if reply.get("news", bool):
+                        log.info("handed the fleet's update to %s", peer.name)
                     return
-                if not part:
-                    log.info("handing the fleet's update to %s", peer.name)
-                offset = reply.get("offset", int)
-                if not (part := update[max(offset, 0) : offset + PART]):
+                if not 0 <= (offset := reply.get("offset", int)) < len(update):
                     raise FarError("invalid", "it asks for a part that does not exist")
             except FarError as error:
                 if error.reason not in _PASSING:
                     log.warning("cannot hand the fleet's update to %s: %s", peer.name, error)
                     return
-                offset, part = 0, b""
+                offset = 0
                 yield from self._sleep(_OFFER_AGAIN)

@@ -31,7 +31,7 @@ class Desk:
     @property
     def carrying(self) -> bool:
         """It has an update to hand out."""
-        return bool(isinstance(self._end, Ground) and self._host and self._host.carried_update())
+        return bool(isinstance(self._end, Ground) and self._host and self._host.delivers)
 
     def receive(self, session: int, messages: list[bytes]) -> None:
         if end := self._current():
@@ -64,7 +64,6 @@ class Desk:
             self._identity, self._host, self._end = identity, None, None
             if setup.node:
                 self._host = host = self._make_host(self._setup)
-                host.recover()
                 self._end = (Air if setup.node.certificate.role == "air" else Ground)(self._pipes, host)
         return self._end
 

@@ -12,7 +12,6 @@ from mavsec.config import RadioConfig
 from mavsec.control import Client, NotRunningError
 from mavsec.daemon.setup import Setup
 from mavsec.errors import MavsecError
-from mavsec.keys.store import carried_update
 from mavsec.management.end import Shared
 from mavsec.management.journal import Change, Journal, Side
 from mavsec.management.status import FarEvent, FarFinding, FarLog, FarPort, FarSettings, FarStatus
@@ -41,7 +40,6 @@ class Host:
         """`setup` gives what the gateway runs with. It has a node."""
         self._setup, self.restart = setup, restart
         self._file = ConfigFile(setup().path)
-        self._carried: tuple[Setup, tuple[bytes, int] | None] | None = None
         self.sensors = sensors
 
     @property
@@ -49,32 +47,25 @@ class Host:
         return self._setup().config.node.managed
 
     @property
-    def serial(self) -> int:
+    def delivers(self) -> bool:
         node = self._setup().node
-        return node.serial if node else 0
+        return bool(node and node.delivers)
 
     @property
     def _state(self) -> Path:
         return self._setup().config.node.state or self._file.keys_folder()
 
-    def recover(self) -> None:
-        """At the start. A power cut may have left the ground's update stored but not applied."""
-        try:
-            if (carried := carried_update(self._state)) and carried[1].serial > self.serial:
-                self.take_update(carried[0])
-        except MavsecError as error:
-            log.warning("cannot finish the fleet's update: %s", error)
+    def update_for(self, vehicle: int) -> bytes:
+        node = self._setup().node
+        return node.parts_for(vehicle) if node and node.delivers else b""
 
-    def carried_update(self) -> tuple[bytes, int] | None:
-        setup = self._setup()
-        if self._carried is None or self._carried[0] is not setup:
-            found = carried_update(self._state)
-            self._carried = setup, (found[0], self.serial) if found and found[1] == setup.node else None
-        return self._carried[1]
-
-    def take_update(self, update: bytes) -> None:
+    def take_update(self, update: bytes) -> bool:
+        """Whether it held anything new."""
+        if (node := self._setup().node) and node.updated(update) == node:
+            return False
         if failure := NodeKeys(self._state, self._file).update(update).reload_failure:
             raise MavsecError(failure)
+        return True
 
     def status(self, on_trial: bool, events: bool) -> FarStatus:
         from importlib.metadata import version

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from mavsec.daemon.gateway import Gateway
 from mavsec.daemon.radio import Radio
 from mavsec.daemon.setup import Setup
-from mavsec.keys.store import JOURNAL_FILE, UPDATE_FILE
+from mavsec.keys.store import JOURNAL_FILE
 from mavsec.management.pipes import Peer, Sessions
 from mavsec.operations.sensors import Sensors
 from mavsec.system import clock
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_UNFINISHED = (JOURNAL_FILE, UPDATE_FILE)
 _MOST_WAITING = 8192
 
 
@@ -52,7 +51,8 @@ class Manager:
         self._follow()
         setup, seen = self._gateway.setup, self._seen
         self._seen, state = setup, setup.node and setup.config.node.state
-        if self._thread or (setup is not seen and state and any((state / name).exists() for name in _UNFINISHED)):
+        delivers = setup.node is not None and setup.node.delivers
+        if self._thread or delivers or (setup is not seen and state and (state / JOURNAL_FILE).exists()):
             self._submit(lambda desk: None)
 
     def heard(self, radio: Radio, messages: list[bytes]) -> None:

@@ -10,7 +10,6 @@ from itertools import count
 
 import pytest
 
-from mavsec import keys
 from mavsec.management.exchange import FarError
 from mavsec.operations.config_file import ConfigFile
 from tests.gateway.management.rig import rigged
@@ -67,7 +66,7 @@ class Update:
         rig.ground.update(rig.fleet.update())
 
     def over(self, rig):
-        stored = (rig.ground.state / keys.store.UPDATE_FILE).exists()
+        stored = rig.ground.node.delivers
         return rig.air.run and (rig.air.run.setup.node.serial == rig.fleet.serial or not stored)
 
     def state(self, rig):

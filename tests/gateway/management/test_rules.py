@@ -165,7 +165,7 @@ def test_a_vehicle_can_ask_nothing_of_a_ground(rig):
 
 def test_an_updates_session_opens_nothing_else(rig):
     rig.fleet.new_epoch()
-    rig.air.run.desk._host.take_update = lambda update: None
+    rig.air.run.desk._host.take_update = lambda update: False
     rig.ground.update(rig.fleet.update())
     assert rig.until(lambda: all(each.run.peers and each.run.peers[0].update_only for each in rig.machines), 60)
     for kind in ("status", "settings", "try", "restart", "read"):
@@ -180,7 +180,7 @@ def test_only_the_fleets_own_update_is_taken_and_only_its_own_logs_are_read(rig)
     other.issue_pair()
     run, update = rig.ground.run, other.update()
     answers = []
-    about = {"serial": 99, "size": len(update), "digest": "0", "offset": 0}
+    about = {"size": len(update), "digest": "0", "offset": 0}
     run.work.append(lambda: answers.append(run.desk._end._tell(run.peers[0], "update", update, **about)))
     assert rig.until(lambda: answers and answers[0].done(), 60) and "is from fleet" in str(answers[0].exception())
     rig.ask("change", **edit(rig, "[node]", '[tlog]\nfolder = "keys"\n[node]'))
@@ -191,14 +191,24 @@ def test_only_the_fleets_own_update_is_taken_and_only_its_own_logs_are_read(rig)
         FarLog(name="../000001-20260101-000000.tlog", size=1)
 
 
+def test_a_revocation_is_handed_over_though_the_vehicle_has_counted_more_changes_elsewhere(rig):
+    rig.fleet.issue("stolen", "ground", ["air"])
+    elsewhere = keys.Fleet.from_bytes(rig.fleet.to_bytes())
+    for name in ("one", "two"):
+        elsewhere.issue(name, "air")
+    rig.air.update(elsewhere.update())
+    assert rig.until(lambda: len(rig.air.node.peers) == 2, 10)
+    rig.fleet.revoke("stolen")
+    rig.ground.update(rig.fleet.update())
+    assert rig.until(lambda: list(rig.air.node.peer_names.values()) == ["ground"], 60)
+
+
 def test_a_new_ground_brings_the_update_that_names_it(rig):
     """The old ground was lost, so the vehicle is behind, and has never heard of this one."""
     rig.fleet.revoke("ground")
     rig.fleet.new_epoch()
     keys.save_node(rig.ground.state, rig.fleet.issue("van", "ground", ["air"]), overwrite=True)
     rig.ground.cut(0)
-    assert rig.until(lambda: rig.ground.link.problem and "apply it at this end" in rig.ground.link.problem.text, 30)
-    rig.ground.update(rig.fleet.update())
     rig.connect()
     assert rig.air.node.revoked and rig.air.node.peer_names == {rig.ground.node.certificate.node_id: "van"}
 

@@ -31,9 +31,10 @@ function loadDraft() {
 
 function keysProblem() {
   const [has, wants] = [one("#identity").dataset.role, one(":checked", role)?.value];
+  if (unsaved("pair").length) return `first save ${listed(unsaved("pair"))}, and choose the saved files above`;
   if (!has) return "make keys or upload a bundle first";
   if (has !== wants) return `these keys are for the ${has} end; make or upload keys for the ${wants} end`;
-  return unsaved("pair").length ? `first save ${listed(unsaved("pair"))}, and choose the saved files above` : null;
+  return null;
 }
 
 const isUnsaved = () => [...radio.elements, ...endpoints.elements].some((input) => input.name && !input.matches(":disabled") && isChanged(input));

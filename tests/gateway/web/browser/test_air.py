@@ -249,10 +249,9 @@ def test_the_notice_of_a_revocation_goes_once_the_link_has_carried_the_update(li
     pilot.pick("Key", "lost")
     pilot.press("Revoke")
     pilot.answer("Revoke lost", "Revoke lost")
-    pilot.sees("Still without the update: air, ground.")
-    pilot.press("Apply it on this gateway")
+    pilot.sees("Revoked lost")
+    until(lambda: keys.load_node(rig.air.state).epoch == fleet.epoch + 1 and not live.ok("GET", "/api/rollouts"))
     expect(pilot.tab.get_by_text("Still without the update")).to_be_hidden()
-    assert keys.load_node(rig.air.state).epoch == fleet.epoch + 1
 
 
 def test_an_air_ends_page_cannot_run_its_ground(rig, visit):
