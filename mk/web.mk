@@ -1,10 +1,10 @@
 WEB_TOOLS := .venv/.web-tools
 TEST_NEEDS += web-tools
 BENCHES += bench-web
-TYPED += bench/web.py tools/dashboard_picture.py
+TYPED += bench/fetch.py bench/web.py tools/dashboard_picture.py
 LINTS += $(WEB_TOOLS)
 
-.PHONY: web-tools test-browsers bench-web dashboard-picture
+.PHONY: web-tools test-browsers bench-web bench-fetch dashboard-picture
 $(WEB_TOOLS): tests/gateway/web/requirements.txt $(SETUP)
 	$(BIN)/pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@
@@ -19,6 +19,9 @@ test-browsers: web-tools ## Run all the page's browser tests, in Chromium and in
 
 bench-web: web-tools ## Measure the web page's size and memory, and what its load does to the link
 	$(BIN)/python bench/web.py
+
+bench-fetch: $(SETUP) ## Time `mavsec far fetch` on simulated SiKs with each of LOGS="a.tlog b.tlog"
+	$(BIN)/python bench/fetch.py $(LOGS)
 
 dashboard-picture: web-tools ## Take docs/pictures/dashboard.png again
 	$(BIN)/python tools/dashboard_picture.py docs/pictures/dashboard.png

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
 from mavsec.control import protocol
-from mavsec.errors import MavsecError
+from mavsec.errors import MavsecError, printable
 from mavsec.management.allowance import LEAST_RATE
 
 log = logging.getLogger(__name__)
@@ -41,9 +41,9 @@ class FarError(protocol.ControlError):
         self.reason = code
 
 
-def printable(text: str) -> str:
-    """A peer's words must not steer a terminal."""
-    return "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in text[:2000])
+def peers_words(text: str) -> str:
+    """They must neither flood nor steer a terminal."""
+    return printable(text[:2000], lines=True)
 
 
 @dataclass(frozen=True)
@@ -145,5 +145,5 @@ def _accepted(reply: Message) -> Message:
     if "error" in reply.fields:
         code = reply.get("error", str)
         known = code in ("armed", "busy", "invalid", "off", "conflict", "on_trial", "permission")
-        raise FarError(code if known else "failed", printable(reply.get("message", str)))
+        raise FarError(code if known else "failed", peers_words(reply.get("message", str)))
     return reply

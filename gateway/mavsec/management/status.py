@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from mavsec.management.exchange import printable
+from mavsec.management.exchange import peers_words
 
-Line = Annotated[str, AfterValidator(lambda text: printable(text).replace("\n", " "))]
+Line = Annotated[str, AfterValidator(lambda text: peers_words(text).replace("\n", " "))]
 
 
 class Checked(BaseModel):

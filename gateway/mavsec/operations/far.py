@@ -18,7 +18,7 @@ from mavsec.control.protocol import MAX_REQUEST
 from mavsec.doctor import Finding, Verdict
 from mavsec.doctor import far as findings
 from mavsec.errors import MavsecError
-from mavsec.management.exchange import FarError, Message, printable
+from mavsec.management.exchange import FarError, Message, peers_words
 from mavsec.management.status import FarLog, FarLogs, FarSettings, FarStatus
 
 M = TypeVar("M", bound=BaseModel)
@@ -123,7 +123,7 @@ class FarEnd:
 
 
 def _lines(said: object) -> list[str]:
-    return [printable(str(line)) for line in said] if isinstance(said, list) else []
+    return [peers_words(str(line)) for line in said] if isinstance(said, list) else []
 
 
 def far_findings(config: Path, status: Report | None, known: Sequence[Finding] = ()) -> list[Finding]:

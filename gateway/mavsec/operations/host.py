@@ -23,6 +23,7 @@ from mavsec.operations.refusal import Refusal
 from mavsec.operations.running import connected
 from mavsec.operations.sensors import Sensors
 from mavsec.operations.settings import refuse_slow_radios
+from mavsec.operations.tlog_rules import check_far_change
 from mavsec.operations.troubles import troubles
 from mavsec.radios import last_report, probe, stored
 from mavsec.radios import setup as radio_setup
@@ -121,6 +122,7 @@ class Host:
         for table in _FIXED_TABLES:
             if getattr(new.config, table) != getattr(running.config, table):
                 raise MavsecError(f"[{table}] cannot be changed over the link; change it on the air end itself")
+        check_far_change(running, new)
         if any(radio.device == device and radio.cipher != self._radio(device).cipher for radio in new.config.radio):
             raise MavsecError("both ends must have the same cipher; change it with `mavsec far both`")
         return Change(device=device, before=self._present(saved), after=Side(text=text), notes=self._preview(text))

@@ -8,6 +8,7 @@ import pytest
 
 from mavsec import keys
 from mavsec.operations.far import FarEnd
+from mavsec.operations.fetching import Fetch
 from tests.gateway.conftest import FAST
 from tests.gateway.frames import Voice
 from tests.gateway.keys.shell import mavsec
@@ -57,13 +58,13 @@ def test_a_day_in_the_field(mavsec, world):
     assert {"name": LOG, "size": 9000} in json.loads(far("logs --json"))
     end, seen = FarEnd(ground.config), []
 
-    def interrupt(done):
-        if done > 4000:
+    def interrupt(now):
+        if now.done > 4000:
             raise Interrupt
 
     with pytest.raises(Interrupt):
-        end.fetch(end.logs()[0], Path("got"), interrupt)
-    assert end.fetch(end.logs()[0], Path("got"), seen.append).read_bytes() == content and seen[0] == 4096
+        Fetch(end, end.logs()[0], interrupt).into(Path("got"))
+    assert Fetch(end, end.logs()[0], seen.append).into(Path("got")).read_bytes() == content and seen[0].done >= 4096
     Path("logs", LOG).write_bytes(content + b"grown")
     far(f"fetch {LOG} --to got")
     assert Path("got", LOG).read_bytes() == content + b"grown"
@@ -77,7 +78,7 @@ def test_a_day_in_the_field(mavsec, world):
     assert "is armed" in fails("far restart") and json.loads(far("status --json"))["armed"]
     mavsec("fleet epoch fleet")
     mavsec("node update ground fleet/fleet.update --force")
-    assert "kept only because a vehicle is armed [old_epoch]" in fails("preflight --seconds 1")
+    assert "kept only because its vehicle is armed [old_epoch]" in fails("preflight --seconds 1")
     arm(False)
     until(lambda: keys.load_node("air").epoch == keys.load_node("ground").epoch, 0.1)
     ground.wait_for_link()

@@ -57,9 +57,10 @@ def test_settings_that_break_the_link_undo_themselves(rig):
         ('"keys"', '"keys"\nmanaged = false', "[node] cannot be changed"),
         ("57600", '57600\ncipher = "aes-256-gcm"', "mavsec far both"),
         ("57600", "57600\nbuad = 1", "buad"),
+        ("[node]", '[tlog]\nfolder = "../elsewhere"\n[node]', "beside the settings"),
         ("57600", "57600\n" + "a." * 3000 + "a = 1", "deep"),
     ],
-    ids=["node", "cipher", "misspelt", "nested"],
+    ids=["node", "cipher", "misspelt", "logs", "nested"],
 )
 def test_bad_settings_are_refused_by_name(rig, old, new, cause):
     assert cause in refusal(rig, "change", **edit(rig, old, new))[1]
@@ -183,7 +184,9 @@ def test_only_the_fleets_own_update_is_taken_and_only_its_own_logs_are_read(rig)
     about = {"size": len(update), "digest": "0", "offset": 0}
     run.work.append(lambda: answers.append(run.desk._end._tell(run.peers[0], "update", update, **about)))
     assert rig.until(lambda: answers and answers[0].done(), 60) and "is from fleet" in str(answers[0].exception())
-    rig.ask("change", **edit(rig, "[node]", '[tlog]\nfolder = "keys"\n[node]'))
+    rig.air.path.write_text(edit(rig, "[node]", '[tlog]\nfolder = "keys"\n[node]')["text"])
+    rig.air.cut(0)
+    rig.connect()
     assert rig.ask("logs") == {"logs": []}
     for name in ("node.key", "../keys/node.key"):
         assert "has no log" in refusal(rig, "read", name=name, offset=0, size=100)[1]
@@ -245,7 +248,7 @@ def test_no_bytes_from_a_peer_break_an_exchange():
         sent.clear()
     served.receive(b"\2\0\0\0later", 0)
     assert Message.unpack(b"".join(piece[4:] for piece in sent)).fields["error"] == "invalid"
-    assert exchange.printable("a\x1b[2J\u202eb") == "a?[2J?b"
+    assert exchange.peers_words("a\x1b[2J\u202eb") == r"a\x1b[2J\u202eb"
 
 
 @pytest.mark.parametrize("words", [["Air-Rate=64000"], ["air_rate", "=", "64000"], ["air_rate=", "64_000"]])

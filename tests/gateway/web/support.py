@@ -49,6 +49,12 @@ def files_of(outcome):
     return {file["name"]: base64.b64decode(file["content"]) for file in outcome["files"]}
 
 
+def routes_of(routers):
+    """With those of the routers that they include."""
+    for route in (route for router in routers for route in router.routes):
+        yield from routes_of([route.original_router]) if hasattr(route, "original_router") else [route]
+
+
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 

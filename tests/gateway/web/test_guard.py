@@ -11,7 +11,7 @@ import mavsec.web
 from mavsec.web import access
 from mavsec.web.app import ROUTERS, create_app
 from mavsec.web.connections import MAX_CONNECTIONS
-from tests.gateway.web.support import PASSWORD, Visitor, contents, served, until
+from tests.gateway.web.support import PASSWORD, Visitor, contents, routes_of, served, until
 
 OPEN = {"/login", "/healthz", "/static/style.css", "/static/icon.svg"}
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
@@ -19,7 +19,7 @@ STRAYS = ["/docs", "/redoc", "/openapi.json", "/nothing", "/api", "/api/nothing"
 
 
 def every_path(site):
-    routes = [*create_app(site).routes, *(route for router in ROUTERS for route in router.routes)]
+    routes = [*create_app(site).routes, *routes_of(ROUTERS)]
     paths = {re.sub(r"\{\w+\}", "x", route.path) for route in routes if hasattr(route, "path")}
     assets = {f"/static/{file.name}" for file in Path(mavsec.web.__file__).with_name("static").iterdir()}
     return sorted(paths | assets | set(STRAYS))

@@ -12,7 +12,7 @@ from mavsec.config import load_config
 from mavsec.web.app import ROUTERS
 from rfbench.demo import Host
 from rfbench.vehicle import Vehicle
-from tests.gateway.web.support import HOSTILE, PASSWORD, contents, until, upload
+from tests.gateway.web.support import HOSTILE, PASSWORD, contents, routes_of, until, upload
 
 MANIFEST = json.dumps({"format": "mavsec backup", "version": 1, "fleet": None})
 LOG = "000001-20260101-120000.tlog"
@@ -34,7 +34,7 @@ def unzipped(data):
 def test_nothing_that_can_be_fetched_holds_a_secret(live, rig):
     rig.ground.config.write_text(rig.ground.config.read_text() + "# Wi-Fi: hunter2\n")
     token, node = live.ok("POST", "/api/tokens", name="t")["token"], live.site.node()
-    paths = {r.path for router in ROUTERS for r in router.routes if "GET" in r.methods and "{" not in r.path}
+    paths = {r.path for r in routes_of(ROUTERS) if "GET" in r.methods and "{" not in r.path}
     fetched = {path: live.get(path).content for path in paths}
     support = unzipped(fetched["/api/support"])
     everything = b"".join([*fetched.values(), *support.values(), *unzipped(fetched["/api/backup"]).values()])
@@ -110,6 +110,8 @@ def test_logs_are_sealed_only_for_the_nodes_own_fleet(page, config, fleet):
     page.ok("POST", "/api/node/bundle", bundle=upload(fleet.issue_pair()[0].to_bytes()))
     foreign, own = (each.issue_key("owner", "seal").recipient.to_bytes() for each in (keys.Fleet.create(), fleet))
     assert "another fleet" in page.refused("POST", "/api/tlog-key", key=upload(foreign))["message"]
+    sealed = page.post("/api/files/seal", content=b"plan", headers={"Mavsec-Key": upload(foreign)["content"]})
+    assert sealed.status_code == 422 and "another fleet" in sealed.text
     page.ok("POST", "/api/tlog-key", key=upload(own))
     assert load_config(config).tlog.seal_to.read_bytes() == own
 

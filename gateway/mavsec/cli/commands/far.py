@@ -9,7 +9,7 @@ import typer
 
 from mavsec import files, toml
 from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption, JsonOption
-from mavsec.errors import MavsecError
+from mavsec.errors import MavsecError, printable
 
 if TYPE_CHECKING:
     from mavsec.management.status import FarLog, FarStatus
@@ -44,7 +44,7 @@ def status(config: ConfigOption = DEFAULT_CONFIG, peer: PeerOption = None, as_js
 @app.command()
 def settings(config: ConfigOption = DEFAULT_CONFIG, peer: PeerOption = None) -> None:
     """Print the air end's settings file. Edit a copy, and send it back with `mavsec far apply`."""
-    typer.echo(_far(config, peer).settings().text, nl=False)
+    typer.echo(printable(_far(config, peer).settings().text, lines=True), nl=False)
 
 
 @app.command("set")

@@ -65,8 +65,10 @@ async def verify_file(
 
 
 @router.post("/seal", response_class=Response, openapi_extra=_RAW)
-async def seal_file(request: Request, key: KeyHeader, name: Name = "file") -> Response:
+async def seal_file(request: Request, site: SiteOf, key: KeyHeader, name: Name = "file") -> Response:
     recipient = Upload(name="the key", content=key).read("key", Recipient.from_bytes)
+    if (node := site.node()) and (fault := sealing.recipient_fault(recipient, node)):
+        raise invalid("key", fault)
 
     def seal(source: BinaryIO, target: BinaryIO) -> str:
         with sealing.Writer(target, recipient) as writer:

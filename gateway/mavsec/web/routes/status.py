@@ -1,5 +1,6 @@
 """What monitoring reads."""
 
+from dataclasses import replace
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -44,7 +45,8 @@ def run_doctor(site: SiteOf) -> list[Finding]:
 def run_preflight(site: SiteOf) -> Verdict:
     """The margins over the last 10 s. Unless a vehicle is armed, a ground end also asks its air ends."""
     snapshot = _with_air_end(site)
-    return Verdict(snapshot.fit, snapshot.verdict.margins, snapshot.verdict.findings)
+    margins = [replace(each, measured=each.measured and round(each.measured, 2)) for each in snapshot.verdict.margins]
+    return Verdict(snapshot.fit, margins, snapshot.verdict.findings)
 
 
 @router.post("/api/vehicles/{system}/dismiss")

@@ -67,8 +67,8 @@ def download_tlog(name: str, site: SiteOf) -> Response:
 def seal_tlogs(body: Sealing, site: SiteOf) -> Outcome:
     """Stores a public sealing key beside the settings, and sets `tlog.seal_to`."""
     recipient, node, saved = body.key.read("key", Recipient.from_bytes), site.node(), site.file.read()
-    if node and (warning := sealing.recipient_warning(recipient, node)):
-        raise invalid("key", warning.partition("; ")[0].replace("logs are", "logs would be"))
+    if node and (fault := sealing.recipient_fault(recipient, node)):
+        raise invalid("key", fault)
     site.settings.require_settled()
     path = site.file.path.with_name(f"seal-{recipient.certificate.node_id:08x}.pub")
     tables = saved.tables or {}
