@@ -23,8 +23,7 @@ class Child:
     def __init__(self, arguments: Sequence[str], log: Path) -> None:
         """`arguments` follow `python -m`."""
         self.log = log
-        self.last_words = ""
-        """Why it ended, if it did before it had settled."""
+        self._last_words, self._started = "", clock.now()
         self._command = [sys.executable, "-P", "-m", *arguments]
         self._stopping = threading.Event()
         self._starting = threading.Lock()
@@ -32,6 +31,11 @@ class Child:
             self._process = self._start()
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._watcher.start()
+
+    @property
+    def last_words(self) -> str:
+        """Why it ended before it had settled, until it has."""
+        return self._last_words if clock.now() - self._started < _SETTLED + _PAUSE else ""
 
     def restart(self) -> None:
         """For one that hangs."""
@@ -53,12 +57,12 @@ class Child:
 
     def _watch(self) -> None:
         while True:
-            started = clock.now()
+            self._started = clock.now()
             self._process.wait()
-            self.last_words = ""
-            if clock.now() - started < _SETTLED:
+            self._last_words = ""
+            if clock.now() - self._started < _SETTLED:
                 with suppress(OSError, IndexError):
-                    self.last_words = self.log.read_text("utf-8", "replace").splitlines()[-1]
+                    self._last_words = self.log.read_text("utf-8", "replace").splitlines()[-1]
                 self._stopping.wait(_PAUSE)
             with self._starting, suppress(OSError):
                 if self._stopping.is_set():

@@ -30,13 +30,18 @@ def support_bundle(site: Site) -> bytes:
     about = {"format": "mavsec support bundle", "version": VERSION, "python": platform.python_version()}
     about |= {"mavsec": version("mavsec"), "system": platform.platform()}
     mistakes = [{"line": each.line} for each in saved.error.problems] if saved.error else []
-    findings = [*_mistakes(saved), *doctor.examine(saved.config, snapshot.status)]
-    seen = [each for each in snapshot.verdict.findings if each.code != "bad_settings" or not saved.error]
+    status = snapshot.status | {"obstacles": []} if snapshot.status and saved.error else snapshot.status
+
+    def shareable(findings: list[doctor.Finding]) -> list[doctor.Finding]:
+        others = (each for each in findings if each.code != "bad_settings" or not saved.error)
+        return list(dict.fromkeys([*_mistakes(saved), *others]))
+
+    verdict, examined = snapshot.verdict, doctor.examine(saved.config, snapshot.status)
     reports: dict[str, Any] = {
         "about": about | {"mistakes_in_settings": mistakes},
-        "status": snapshot.status,
-        "doctor": [dataclasses.asdict(each) for each in dict.fromkeys([*findings, *seen])],
-        "preflight": dataclasses.asdict(dataclasses.replace(snapshot.verdict, findings=[*_mistakes(saved), *seen])),
+        "status": status,
+        "doctor": [dataclasses.asdict(each) for each in shareable([*examined, *verdict.findings])],
+        "preflight": dataclasses.asdict(dataclasses.replace(verdict, findings=shareable(verdict.findings))),
         "history": {name: list(map(dataclasses.asdict, points)) for name, points in snapshot.history.items()},
     }
     texts = {f"{name}.json": json.dumps(report, indent=2) for name, report in reports.items()}
