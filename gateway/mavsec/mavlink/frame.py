@@ -6,8 +6,9 @@ MAVLink 2:  FD length incompat compat sequence system component id(3)  payload c
 
 from typing import Any
 
+from mavsec._engine import lib
 from mavsec.mavlink.checksum import checksum, find_extra
-from mavsec.mavlink.definitions import DEFINITIONS, dialect
+from mavsec.mavlink.definitions import DEFINITIONS, TABLE, dialect
 
 V1, V2 = 0xFE, 0xFD
 SIGNED = 0x01
@@ -24,14 +25,13 @@ class Frame:
         self.raw = raw
         if raw[0] == V2:
             self.sequence, self.system, self.component = raw[4], raw[5], raw[6]
-            self.message_id = raw[7] | raw[8] << 8 | raw[9] << 16
-            self.start = 10
+            self.message_id = number = raw[7] + 256 * (raw[8] + 256 * raw[9])
+            self.start, self.end = 10, 10 + raw[1]
         else:
             self.sequence, self.system, self.component = raw[2], raw[3], raw[4]
-            self.message_id = raw[5]
-            self.start = 6
-        self.end = self.start + raw[1]
-        self.definition = DEFINITIONS.get(self.message_id)
+            self.message_id = number = raw[5]
+            self.start, self.end = 6, 6 + raw[1]
+        self.definition = DEFINITIONS.get(number)
 
     @property
     def version(self) -> int:
@@ -76,18 +76,7 @@ class Frame:
         return dialect.MAVLink(None).decode(bytearray(self.raw))
 
 
-def frame_size(data: bytes, at: int = 0) -> int:
-    """The size of the frame whose first three bytes are at `at`, or 0 if none can start so."""
-    if data[at] == V1:
-        return data[at + 1] + 8
-    if data[at] == V2 and data[at + 2] <= SIGNED:  # any other incompatibility flag is unknown
-        return data[at + 1] + 12 + SIGNATURE_SIZE * data[at + 2]
-    return 0
-
-
 def whole_frame(raw: bytes) -> Frame | None:
     """The frame, if `raw` is exactly one and its checksum is not known to be wrong."""
-    if len(raw) < 8 or frame_size(raw) != len(raw):
-        return None
-    frame = Frame(raw)
-    return frame if frame.definition is None or frame.extra() == frame.definition.extra else None
+    rows = TABLE.rows
+    return Frame(raw) if lib.mavlink_whole(raw, len(raw), rows, len(rows)) else None

@@ -5,7 +5,7 @@ from pymavlink.generator.mavcrc import x25crc
 
 from mavsec.mavlink import Frame, Parser
 from mavsec.mavlink.checksum import checksum, find_extra
-from mavsec.mavlink.definitions import v1_sizes
+from mavsec.mavlink.definitions import DEFINITIONS
 from mavsec.mavlink.frame import MAX_SIZE
 from mavsec.mavlink.parser import MAX_LEARNED
 from tests.gateway.frames import Voice, decode, mavlink, traffic
@@ -168,7 +168,8 @@ def test_thousands_of_unknown_messages_take_bounded_memory():
     parser, voice = Parser(), Voice()
     frames = [voice.raw(100_000 + number) for number in range(3000)]
     assert through(b"".join(frames), random.Random(1), parser=parser) == frames
-    assert len(parser._learned) == MAX_LEARNED
+    assert raws(parser.feed(frames[-MAX_LEARNED])) == [frames[-MAX_LEARNED]]
+    assert parser.feed(frames[-MAX_LEARNED - 1]) == []
 
 
 def test_targets_agree_with_pymavlink_for_every_message():
@@ -188,7 +189,7 @@ def test_every_mavlink_1_message_is_found_after_noise():
         body = bytes([message.unpacker.size, 0, 1, 1, number]) + bytes(message.unpacker.size)
         frame = b"\xfe" + body + checksum(body, message.crc_extra)
         assert raws(Parser().feed(b"noise" + frame)) == [frame], message.msgname
-        assert v1_sizes(number).start > 0
+        assert DEFINITIONS[number].shortest > 0
 
 
 def test_a_target_past_the_end_of_the_payload_is_zero():
