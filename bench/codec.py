@@ -1,4 +1,4 @@
-"""The codec's ratio and speed on the telemetry logs named, or else on simulated traffic."""
+"""The codec's ratio, memory and speed on the telemetry logs named, or else on simulated traffic."""
 
 import json
 import random
@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from mavsec._engine import lib
 from mavsec.codec import MAX_FRAMES, Decoder, Encoder
 from mavsec.errors import MavsecError
 from rfbench import logs
@@ -17,6 +18,7 @@ from rfbench.vehicle import traffic
 
 STARTS = (0.1, 0.25, 0.4, 0.55, 0.7, 0.85)
 WARM_UP, STRETCH = 15_000, 90_000  # bytes of frames, both ways together
+FIRST_BYTES, FIRST_STARTS = (1_500, 5_000), 24
 BLOCK, SMALL_BLOCK = 120, 40
 PARAM_VALUE = 22
 
@@ -75,18 +77,27 @@ def from_cold(sends: Sequence[Send], block_size: int) -> list[float]:
     return [run(stretch, block_size, count_within(stretch, WARM_UP)).ratio for stretch in stretches]
 
 
+def first_bytes(sends: Sequence[Send], size: int) -> float:
+    """The ratio of the downlink's first bytes from a cold start, as a mean over starts throughout the log."""
+    down = [send for send in sends if send.side == "air"]
+    rests = (down[len(down) * start // (FIRST_STARTS + 1) :] for start in range(1, FIRST_STARTS + 1))
+    return sum(run(rest[: count_within(rest, size)]).ratio for rest in rests) / FIRST_STARTS
+
+
 def measure(name: str, sends: Sequence[Send]) -> dict[str, object]:
     if sum(len(send.frame) for send in sends[int(STARTS[-1] * len(sends)) :]) < 2 * WARM_UP:
         raise MavsecError(f"{name} is too short for cold starts; give a log of 300 kB or more")
     whole, cold, small = run(sends), from_cold(sends, BLOCK), from_cold(sends, SMALL_BLOCK)
+    first = [first_bytes(sends, size) for size in FIRST_BYTES]
     parameters = [send for send in sends if message_id(send.frame) == PARAM_VALUE]
     download = run(parameters).ratio if len(parameters) >= 500 else None
     print(
-        f"| {name} | {whole.ratio:.3f} | {sum(cold) / len(cold):.3f} ({min(cold):.3f} to {max(cold):.3f}) "
+        f"| {name} | {whole.ratio:.4f} | {first[0]:.3f} | {first[1]:.3f} | {sum(cold) / len(cold):.3f} "
         f"| {sum(small) / len(small):.3f} | {f'{download:.3f}' if download else ''} "
-        f"| {whole.encode_us:.0f} / {whole.decode_us:.0f} |"
+        f"| {whole.encode_us:.1f} / {whole.decode_us:.1f} |"
     )
-    return {"name": name, **asdict(whole), "cold": cold, "cold_small_blocks": small, "parameters": download}
+    ratios = {"first": first, "cold": cold, "cold_small_blocks": small, "parameters": download}
+    return {"name": name, **asdict(whole), **ratios}
 
 
 def awkward() -> dict[str, Run]:
@@ -101,16 +112,19 @@ def awkward() -> dict[str, Run]:
 
 
 def main() -> None:
-    print("| Log | Whole | From cold | Small blocks | Parameters | µs a frame |\n|---|---|---|---|---|---|")
+    print("| Log | Whole | First 1.5 kB | First 5 kB | Warm | Small blocks | Parameters | µs a frame |")
+    print("|---" * 8 + "|")
     try:
         results = [measure(Path(log).stem, list(logs.crossing(logs.read(Path(log))))) for log in sys.argv[1:]]
     except MavsecError as error:
         raise SystemExit(str(error)) from error
     results = results or [measure("simulated", traffic(400))]
     noise = {name: asdict(result) for name, result in awkward().items()}
+    memory = {"downlink": lib.mvc_memory(lib.MVC_DOWNLINK), "uplink": lib.mvc_memory(lib.MVC_UPLINK)}
+    print(f"Memory: {memory['downlink']:,} bytes for the downlink, and {memory['uplink']:,} for the uplink")
     output = Path("build/bench/codec.json")
     output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(json.dumps({"logs": results, "noise": noise}, indent=1))
+    output.write_text(json.dumps({"logs": results, "noise": noise, "memory": memory}, indent=1))
 
 
 if __name__ == "__main__":

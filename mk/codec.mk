@@ -1,5 +1,6 @@
 CODEC_FUZZERS := codec parser
-CODEC_SOURCE_codec := tests/gateway/codec/fuzz_codec.c $(wildcard core/codec/*.c)
+# That fuzzer includes block.c.
+CODEC_SOURCE_codec := tests/gateway/codec/fuzz_codec.c $(filter-out %/block.c,$(wildcard core/codec/*.c))
 CODEC_SOURCE_parser := tests/gateway/codec/fuzz_parser.c $(wildcard core/mavlink/*.c)
 CODEC_INPUTS := $(wildcard core/codec/* core/mavlink/* core/include/mavsec_codec.h core/include/mavsec_mavlink.h \
 	tests/gateway/codec/*.[ch])
@@ -14,7 +15,7 @@ CODEC_SEED ?= 1
 CODEC_ROUNDS ?= 500
 
 LINTS += lint-codec
-TEST_NEEDS += $(CODEC_FUZZERS:%=build/codec/sanitized/%)
+TEST_NEEDS += $(CODEC_FUZZERS:%=build/codec/sanitized/%) build/codec/chip/.built
 TYPED += gateway/native/build_engine.py $(wildcard tools/codec_*.py) bench/codec.py
 
 .PHONY: lint-codec fuzz-codec cross-codec bench-codec
@@ -23,6 +24,13 @@ TYPED += gateway/native/build_engine.py $(wildcard tools/codec_*.py) bench/codec
 build/codec/%: $(CODEC_INPUTS)
 	@mkdir -p $(@D)
 	$(CODEC_CC_$(*D)) $(CODEC_CFLAGS) $(CODEC_SOURCE_$(*F)) -o $@
+
+build/codec/chip/.built: $(CODEC_INPUTS)
+	@$(NEED) gcc-arm-none-eabi libnewlib-arm-none-eabi
+	rm -rf $(@D) && mkdir -p $(@D)
+	cd $(@D) && arm-none-eabi-gcc $(CODEC_CFLAGS) -I$(CURDIR)/core/include -mcpu=cortex-m33 -O2 -ffreestanding \
+		-fcallgraph-info=su -c $(abspath $(wildcard core/codec/*.c core/mavlink/*.c))
+	@touch $@
 
 lint-codec: $(CODEC_FUZZERS:%=build/codec/native/%)
 

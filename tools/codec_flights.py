@@ -1,6 +1,7 @@
 """Stretches of simulated traffic for codec_prior.py, in the many forms in which a link meets it."""
 
 import random
+import struct
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, takewhile
@@ -80,7 +81,7 @@ def _shared(sends: Sends, rng: random.Random) -> Iterator[Send]:
         yield send._replace(frame=_rebuilt(frame, frame.message_id, frame.payload))
 
 
-def _as_file(sends: Sends, rng: random.Random) -> Iterator[Send]:
+def _as_log(sends: Sends, rng: random.Random) -> Iterator[Send]:
     """The payloads as a log that is downloaded, which is much like an autopilot's own."""
     data, frame = b"".join(Frame(send.frame).payload for send in sends), Frame(sends[0].frame)
     for at in range(0, len(data) - 90, 90):
@@ -89,22 +90,44 @@ def _as_file(sends: Sends, rng: random.Random) -> Iterator[Send]:
         yield sends[0]._replace(frame=_rebuilt(frame, IDS["LOG_DATA"], payload))
 
 
+def _as_packed_parameters(sends: Sends, rng: random.Random) -> Iterator[Send]:
+    """As in the file that ArduPilot offers: a type, two lengths, what is new of the name, and the value."""
+    data, last, frame = b"", b"", Frame(sends[0].frame)
+    for each in (Frame(send.frame) for send in sends):
+        if each.message_id == IDS["PARAM_VALUE"]:
+            value, name, kind = struct.unpack("<f4x16sB", each.payload.ljust(25, b"\0"))
+            name, form = name.rstrip(b"\0"), {2: "b", 4: "h", 6: "i"}.get(kind, "f")
+            common = max(size for size in range(len(name)) if last.startswith(name[:size]))
+            data += bytes([1 + "bhif".index(form), (len(name) - common - 1) << 4 | common]) + name[common:]
+            data, last = data + struct.pack(f"<{form}", value if form == "f" else int(value)), name
+    for number, at in enumerate(range(0, len(data), 239)):
+        frame.sequence = number % 256
+        payload = struct.pack("<3BH6BI", 0, 255, 190, number, 0, 128, 239, 15, 0, 0, at) + data[at : at + 239]
+        yield sends[0]._replace(frame=_rebuilt(frame, IDS["FILE_TRANSFER_PROTOCOL"], payload))
+
+
 _Form = Callable[[Sends, random.Random], Iterator[Send]]
 _FORMS: list[_Form | None] = [*[None] * 8, _as_v1, _as_v1, _partly_undefined, _doubled, _shared, _shared]
 
 
 def _through_link(sends: Sends, rng: random.Random) -> Stretch:
-    """With the labels of a link, which when it is busy drops some frames and sends the urgent ones first."""
-    busy, period = rng.random() < 0.3, rng.choice([0.05, 0.1, 0.2])
-    entries = list(enumerate(sends))
-    if busy:
-        loss = rng.uniform(0.02, 0.4)
-        entries = [entry for entry in entries if rng.random() > loss]
-        entries.sort(key=lambda entry: (entry[1].time // period, Frame(entry[1].frame).message_id not in URGENT))
-    stretch, last, tick = Stretch(), -1, int(sends[0].time / TICK)
+    """With the labels of a link. A busy one drops some frames, sends the urgent ones first, and lets some lag."""
+    entries, period = list(enumerate(sends)), rng.choice([0.05, 0.125, 0.125, 0.3])
+    if rng.random() < 0.4:
+        loss, lag, lagging = rng.choice([0, 0.03, 0.1, 0.3]), rng.choice([0, 0.5, 3]), rng.randrange(4)
+
+        def turn(send: Send) -> tuple[float, int]:
+            message = Frame(send.frame).message_id
+            lane = 0 if message in URGENT else 2 if message % 4 == lagging and lag else 1
+            return (send.time + lag * (lane == 2)) // period, lane
+
+        entries = [entry for entry in entries if Frame(entry[1].frame).message_id in URGENT or rng.random() >= loss]
+        entries.sort(key=lambda entry: turn(entry[1]))
+    stretch, last = Stretch(), -int(2 ** rng.uniform(0, 20))
+    tick = int(sends[0].time / TICK - 2 ** rng.uniform(0, 18))
     for place, send in entries:
         step = int(send.time / TICK) - tick
-        step = step if abs(step) * TICK >= period else 0
+        step = 0 if 0 <= step * TICK < period else step
         stretch.frames.append(send.frame)
         stretch.labels.append((place - last - 1, step))
         last, tick = place, tick + step
@@ -115,13 +138,14 @@ def draw(flights: Sequence[Sends], size: int, rng: random.Random) -> Stretch:
     """About so many bytes of one direction, from a moment drawn by chance."""
     flight, luck = rng.choice(flights), rng.random()
     sends = [send for send in flight if send.side == "air"]
+    form = _as_log if luck > 0.96 else rng.choice(_FORMS)
     if luck < 0.1:
         sends = [send for send in flight if send.side == "ground"] or sends
-    elif luck < 0.2:
-        sends = [send for send in sends if Frame(send.frame).message_id in TEXTS] or sends
+    elif luck < 0.25 and (texts := [send for send in sends if Frame(send.frame).message_id in TEXTS]):
+        sends = list(_as_packed_parameters(texts, rng)) or texts if luck < 0.15 else texts
     sends = sends[rng.randrange(len(sends)) :]
     sends = sends[: 1 + sum(1 for _ in takewhile(lambda x: x < size, accumulate(len(x.frame) for x in sends)))]
-    if form := _as_file if luck > 0.96 else rng.choice(_FORMS):
+    if form:
         sends = list(form(sends, rng)) or sends
     if rng.random() < 0.7:
         return _through_link(sends, rng)

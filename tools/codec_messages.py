@@ -39,6 +39,26 @@ LETTERS = {
 }  # fmt: skip
 TIMES = {("uint32_t", "[ms]"): "m", ("uint32_t", "[us]"): "u", ("uint64_t", "[us]"): "U"}
 SHORTEST_RUN_OF_BYTES = 9
+# The names under which messages report each quantity. The codec knows them by number, and their units too.
+QUANTITIES = [
+    "lat latitude lat_int", "lon lng longitude lon_int", "alt altitude altitude_amsl", "relative_alt altitude_relative",
+    "x", "y", "z", "vx", "vy", "vz climb", "groundspeed vel",
+    "roll nav_roll", "pitch nav_pitch", "yaw hdg heading nav_bearing",
+    "rollspeed xgyro body_roll_rate", "pitchspeed ygyro body_pitch_rate", "yawspeed zgyro body_yaw_rate",
+    "xacc", "yacc", "zacc", "xmag", "ymag", "zmag", "press_abs abs_pressure", "temperature", "current_battery",
+]  # fmt: skip
+UNITS = [
+    "m m/s rad rad/s hPa gauss degC mG", "cm/s cdegC cA", "mm mrad/s mgauss", "deg", "compass-deg", "compass-cdeg",
+    "degE7", "up-m/s",
+]  # fmt: skip
+SENSES = {"hdg": "compass-", "heading": "compass-", "climb": "up-"}
+
+
+def meaning(field: Any) -> str:
+    """The mark of a quantity and its unit, if the field has both."""
+    wanted = (field.name, QUANTITIES), (SENSES.get(field.name, "") + field.units.strip("[]"), UNITS)
+    found = [chr(ord("A") + at) for word, table in wanted for at, words in enumerate(table) if word in words.split()]
+    return "=" + "".join(found) if len(found) == 2 and field.type != "double" and not field.array_length else ""
 
 
 def letters(message: Any, field: Any) -> list[str]:
@@ -57,7 +77,7 @@ def letters(message: Any, field: Any) -> list[str]:
         return [f"y{field.array_length}"]
     if field.name.startswith(("time_boot", "time_usec", "time_unix", "timestamp")) or field.name in ("time", "usec"):
         return [TIMES.get((field.type, field.units), LETTERS[field.type])]
-    return [LETTERS[field.type]] * max(field.array_length, 1)
+    return [LETTERS[field.type] + meaning(field)] * max(field.array_length, 1)
 
 
 def fields_of(message: Any) -> str:

@@ -163,7 +163,7 @@ def source(prior: Any) -> str:
         return "".join(f"    {','.join(cells[at : at + width])},\n" for at in range(0, len(cells), width))
 
     buckets = [f"{{{','.join(f'{entry:#x}' for entry in bucket)}}}" for bucket in prior["counters"]]
-    fields = ["{{{:#x},{:#x},{},{}}}".format(*field) for field in prior["fields"][: prior["field_count"]]]
+    fields = ["{{{:#x},{:#x},{{{},{}}}}}".format(*field) for field in prior["fields"][: prior["field_count"]]]
     return (
         "/* Made by tools/codec_prior.py from simulated flights. This is wire format: do not edit. */\n"
         '#include "prior.h"\n\n// clang-format off\nconst prior mvc_prior = {{\n'

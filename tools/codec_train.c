@@ -52,10 +52,10 @@ void first_weights(void) {
 
 /* Codes frames that lie end to end from a cold start, and leaves the weights that it ends with in the prior. */
 void fly(const uint8_t *frames, size_t size, const mvc_label *labels, bool record) {
-    static const capacity SIZE = {112, 16, 232, 6144, 2048, 4096, 1536, 8192, 5120, 5120};
+    const capacity *tables = &mvc_capacities[MVC_DOWNLINK][0];
     range_coder coder;
-    model *m = calloc(1, mvc_model_start(NULL, &SIZE, NULL));
-    mvc_model_start(m, &SIZE, &coder);
+    model *m = calloc(1, mvc_model_start(NULL, tables, NULL));
+    mvc_model_start(m, tables, &coder);
     mvc_range_encode(&coder, NULL, 0);
     if ((recording = record)) memset(seen, 0, sizeof seen);
     use_count = change_count = 0;

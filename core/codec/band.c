@@ -3,9 +3,9 @@
 #define SIXTEENTHS 4 /* the fraction bits of an edge */
 #define LEAN_RATE 4
 
-/* The search starts at the edge MIDDLE, and goes outwards. Past the last edge, each band is twice the one before. */
+/* The search starts at the edge MIDDLE, and goes outwards. Past the ends, each edge is a multiple of the last. */
 static const uint8_t EDGES[] = {1, 4, 10, 20, 32, 48, 72, 128};
-enum { MIDDLE = 3, LAST = sizeof EDGES - 1, ASK_SIDE = LAST + 1, NODES, AGES = 4 };
+enum { MIDDLE = 3, LAST = sizeof EDGES - 1, ASK_INNER, ASK_SIDE, NODES, AGES = 4 };
 
 _Static_assert(NODES *AGES *SET_SIZE(4, 0) == ASK_BAND_LAST - ASK_BAND_FIRST + 1 && NODES == LEANS, "sizes disagree");
 
@@ -27,7 +27,7 @@ static bool ask(bands *b, int node, bool answer) {
 }
 
 int64_t mvc_code_band(mixer *mix, channel *c, const forecast *made, int64_t step, int stir, int64_t error) {
-    int cost = c->cost[made->best], size = (3 * cost + c->error_size + stir) / 4;
+    int cost = c->cost[made->best], size = (2 * cost + 2 * made->recent + stir) / 4;
     int64_t dissent = made->value[made->second] - made->value[made->best];
     int apart = within(lg(magnitude(dissent)) - size + 2 * OCTAVE, 0, 5 * OCTAVE);
     bands b = {.mix = mix, .channel = c, .age = c->changes < 3 ? (int)c->changes : 3};
@@ -39,17 +39,19 @@ int64_t mvc_code_band(mixer *mix, channel *c, const forecast *made, int64_t step
 
     b.q.hints = 1;
     hint(&b.q, down == (dissent < 0) ? apart : apart / 4);
-    hint(&b.q, c->error_size - cost);
+    hint(&b.q, made->recent - cost);
     hint(&b.q, stir);
     int64_t distance = down ? ~error : error, most = power(61 - top_bit(step)) - 1, low = 0, high = most + 1;
     int64_t unit = antilg(within(size - lg(step), 0, lesser(53 * OCTAVE, lg(most) - 4 * OCTAVE)) + 2 * OCTAVE);
-    for (int node = MIDDLE, way = 0; node >= 0; node += way) {
-        int64_t edge = node <= LAST ? (unit * EDGES[node] + power(SIXTEENTHS + 1)) >> (SIXTEENTHS + 2) : 2 * low;
+    for (int node = MIDDLE, way = 0;; node += way) {
+        int64_t edge = node > LAST ? 2 * low
+                       : node < 0  ? high / 8
+                                   : (unit * EDGES[node] + power(SIXTEENTHS + 1)) >> (SIXTEENTHS + 2);
         if (edge >= high || edge <= low) {
             if (node > LAST || way <= 0) break;
             continue;
         }
-        bool further = ask(&b, lesser(node, LAST), distance >= edge);
+        bool further = ask(&b, node < 0 ? ASK_INNER : lesser(node, LAST), distance >= edge);
         *(further ? &low : &high) = edge;
         if (way == (further ? -1 : 1)) break;
         way = further ? 1 : -1;

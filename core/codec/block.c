@@ -28,62 +28,18 @@ struct mvc_codec {
     model *own, *outsiders;
 };
 
-/* By direction, of the vehicle's or station's own frames and of outsiders'. */
-static const capacity CAPACITIES[][2] = {
-    [MVC_DOWNLINK] = {{.streams = 112,
-                       .senders = 16,
-                       .channels = 232,
-                       .pool = 6144,
-                       .journal = 2048,
-                       .successors = 4096,
-                       .recent = 1536,
-                       .text = 8192,
-                       .number_pairs = 5120,
-                       .text_pairs = 4608},
-                      {.streams = 32,
-                       .senders = 2,
-                       .channels = 24,
-                       .pool = 1280,
-                       .journal = 64,
-                       .successors = 256,
-                       .recent = 280,
-                       .text = 256,
-                       .number_pairs = 384,
-                       .text_pairs = 128}},
-    [MVC_UPLINK] = {{.streams = 32,
-                     .senders = 6,
-                     .channels = 36,
-                     .pool = 1536,
-                     .journal = 256,
-                     .successors = 512,
-                     .recent = 512,
-                     .text = 1024,
-                     .number_pairs = 768,
-                     .text_pairs = 640},
-                    {.streams = 8,
-                     .senders = 1,
-                     .channels = 6,
-                     .pool = 528,
-                     .journal = 16,
-                     .successors = 64,
-                     .recent = 280,
-                     .text = 64,
-                     .number_pairs = 96,
-                     .text_pairs = 32}},
-};
-
 #define HEAD ((sizeof(mvc_codec) + 7) & ~(size_t)7)
 
 size_t mvc_memory(mvc_direction direction) {
-    const capacity *sizes = CAPACITIES[direction];
+    const capacity *sizes = mvc_capacities[direction];
     return HEAD + mvc_model_start(NULL, &sizes[0], NULL) + mvc_model_start(NULL, &sizes[1], NULL);
 }
 
 mvc_codec *mvc_start(void *memory, mvc_direction direction) {
     mvc_codec *codec = memset(memory, 0, mvc_memory(direction));
     uint8_t *own = (uint8_t *)memory + HEAD;
-    uint8_t *outsiders = own + mvc_model_start(own, &CAPACITIES[direction][0], &codec->coder);
-    mvc_model_start(outsiders, &CAPACITIES[direction][1], &codec->coder);
+    uint8_t *outsiders = own + mvc_model_start(own, &mvc_capacities[direction][0], &codec->coder);
+    mvc_model_start(outsiders, &mvc_capacities[direction][1], &codec->coder);
     codec->own = (void *)own;
     codec->outsiders = (void *)outsiders;
     return codec;
@@ -191,7 +147,10 @@ int32_t mvc_put(mvc_codec *codec, const uint8_t *bytes, size_t size, mvc_label l
     if (!size || mavlink_size(bytes, size) != size) return MVC_NOT_A_FRAME;
     if (codec->count == MVC_MAX_FRAMES) return MVC_BLOCK_FULL;
     uint32_t before = mvc_range_spent(&codec->coder);
-    (codec->compressed ? put_coded : put_stored)(codec, bytes, size, label);
+    if (codec->compressed)
+        put_coded(codec, bytes, size, label);
+    else
+        put_stored(codec, bytes, size, label);
     count_frame(codec, bytes, size, label);
     return (int32_t)(mvc_range_spent(&codec->coder) - before);
 }
@@ -272,7 +231,7 @@ static size_t get_coded(mvc_codec *codec, uint8_t bytes[MAX_FRAME], mvc_label *l
 size_t mvc_get(uint8_t bytes[MAX_FRAME], mvc_label *label, mvc_codec *codec) {
     *label = (mvc_label){0};
     if (codec->ended || codec->count == MVC_MAX_FRAMES) return 0;
-    size_t size = (codec->compressed ? get_coded : get_stored)(codec, bytes, label);
+    size_t size = codec->compressed ? get_coded(codec, bytes, label) : get_stored(codec, bytes, label);
     count_frame(codec, bytes, size, *label);
     return size;
 }

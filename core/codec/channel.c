@@ -3,27 +3,34 @@
 #include <string.h>
 
 #include "linear.h"
-#include "prior.h"
 
-#define PROBES 8
+#define PROBES 32
+#define PATIENCE 16 /* ticks */
 #define REGRESSION_BONUS 16
-#define COST_SPAN 8
+#define COST_SPAN 16
+#define YOUTH 24     /* changes */
 #define FIRST_WAIT 4 /* changes before the first search for a source */
 
 #define OWN_PREDICTORS (1u << BY_LAST | 1u << BY_MEAN | 1u << BY_STEP | 1u << BY_DRIFT | 1u << BY_REGRESSION)
 #define SOURCE_PREDICTORS (1u << BY_SOURCE_STEP | 1u << BY_SOURCE_OFFSET | 1u << BY_SOURCE)
 #define GUIDE_PREDICTORS (1u << BY_GUIDE_STEP | 1u << BY_GUIDE)
 
-/* The first free one of the next few channels, or else the one unused for longest. */
+/* The first free one of the next few channels, or else the one unused for longest against what it has learned. So when
+ * too many fields change, some keep their channels and the rest take turns. */
 static uint8_t claim(channels *all, uint32_t tick) {
-    uint8_t oldest = 0;
+    uint8_t victim = 0;
+    uint32_t idlest = 0;
     for (int i = 0; i < PROBES; i++) {
-        all->hand = (uint8_t)(all->hand % (all->count - 1) + 1);
+        all->hand = (uint8_t)(all->hand + 1 < all->count ? all->hand + 1 : 1);
         const channel *c = &all->channel[all->hand];
         if (!c->owner) return all->hand;
-        if (!oldest || (uint16_t)(tick - c->used) > (uint16_t)(tick - all->channel[oldest].used)) oldest = all->hand;
+        uint32_t age = (uint16_t)(tick - c->used), idleness = (age + PATIENCE) << (c->changes < 2 ? 4 : c->changes < 8);
+        if (idleness > idlest) {
+            idlest = idleness;
+            victim = all->hand;
+        }
     }
-    return oldest;
+    return victim;
 }
 
 static int64_t first_error(field f, int64_t value) {
@@ -31,7 +38,7 @@ static int64_t first_error(field f, int64_t value) {
     return WHOLE * (f.kind == MILLISECONDS ? 250 : f.kind == MICROSECONDS ? 250000 : 4);
 }
 
-uint8_t mvc_channel_open(channels *all, uint32_t owner, uint32_t place, field f, uint64_t before, uint32_t tick) {
+uint8_t mvc_channel_open(channels *all, uint32_t owner, outlook first, field f, uint64_t before, uint32_t tick) {
     uint8_t slot = claim(all, tick);
     channel *c = &all->channel[slot];
     int64_t last;
@@ -39,11 +46,9 @@ uint8_t mvc_channel_open(channels *all, uint32_t owner, uint32_t place, field f,
     *c = (channel){.owner = owner, .history = 1, .past = {last, last}, .mean = last, .guided = last};
     c->point = f.kind == FLOAT ? FLOAT_POINT : INTEGER_POINT;
     c->source.wait = FIRST_WAIT;
-    const field_prior *known = prior_from(place);
-    bool seen = prior_holds(known) && known->place == place && known->error;
-    c->error_size = (int16_t)(seen ? known->error * OCTAVE / 4 : lg(first_error(f, last)));
+    c->error_size = (int16_t)(first.error ? lesser(first.error * OCTAVE / 4, 59 * OCTAVE) : lg(first_error(f, last)));
     for (int p = 0; p < PREDICTORS; p++) c->cost[p] = (int16_t)(c->error_size + 2 * REGRESSION_BONUS);
-    c->cost[seen ? known->predictor : BY_LAST] = c->error_size;
+    c->cost[first.predictor] = c->error_size;
     return slot;
 }
 
@@ -95,11 +100,13 @@ void mvc_forecast(forecast *out, const channels *all, const channel *c, guide ad
     value[BY_SOURCE_OFFSET] = bounded(value[BY_SOURCE_STEP] + c->source.offset);
     value[BY_SOURCE] = c->source.channel ? scaled(reading, c->source.gain) : 0;
     value[BY_GUIDE_STEP] = bounded(last + advice.value - c->guided);
-    value[BY_GUIDE] = advice.value;
+    value[BY_GUIDE] = value[BY_SAME_MOMENT] = advice.value;
     value[BY_REGRESSION] = bounded(last + mvc_regress_predict(&c->regression, feature));
     out->clock = clock;
     out->offered = OWN_PREDICTORS | (c->source.channel ? SOURCE_PREDICTORS : 0) | (advice.given ? GUIDE_PREDICTORS : 0);
+    out->offered |= (uint32_t)advice.same_moment << BY_SAME_MOMENT;
     rank(out, c);
+    out->recent = out->best == BY_SAME_MOMENT ? c->cost[BY_SAME_MOMENT] : c->error_size;
 }
 
 /* Moves a running mean towards a sample: a true mean at first, later one over about COST_SPAN samples. */
@@ -113,15 +120,31 @@ static int lg_sum(int a, int b) {
     return greater(a, b) + (closeness * closeness >> 12);
 }
 
+/* What is of little use so far gets only one sample in four, until that changes. */
+static bool worth_learning(const channel *c, predictor p, int rival) {
+    return c->cost[p] < rival || c->changes < YOUTH || c->changes % 4 == 0;
+}
+
+static int error_of(int64_t value, int64_t predicted, int64_t grain) {
+    return lesser(lg(magnitude(value - predicted) + grain / 8 + 1), 60 * OCTAVE);
+}
+
+/* A share of the usual error keeps one lucky hit from dragging a mean of logarithms down. */
 static void learn_errors(channel *c, const forecast *made, int64_t value, int64_t grain) {
+    if (made->offered >> BY_SAME_MOMENT & 1) {
+        int16_t *cost = &c->cost[BY_SAME_MOMENT];
+        int error = error_of(value, made->value[BY_SAME_MOMENT], grain);
+        *cost = averaged(*cost, lg_sum(error, *cost - 8 * OCTAVE), c->same_moments);
+        if (c->same_moments < COST_SPAN) c->same_moments++;
+        if (made->best == BY_SAME_MOMENT) return;
+    }
     /* The first error says nothing about a predictor that needs a step, so the second replaces it. */
     uint32_t errors = c->changes ? c->changes - 1 : 0;
-    int64_t least = grain / 8 + 1;
+    int rival = c->cost[made->best] + 3 * OCTAVE / 2;
     for (predictor p = 0; p < PREDICTORS; p++) {
-        if (!(made->offered >> p & 1)) continue;
-        int error = lesser(lg(magnitude(value - made->value[p]) + least), 60 * OCTAVE);
+        if (!(made->offered >> p & 1) || p == BY_SAME_MOMENT || !worth_learning(c, p, rival)) continue;
+        int error = error_of(value, made->value[p], grain);
         if (p == made->best) c->error_size = (int16_t)(errors ? lg_sum(c->error_size, error) - OCTAVE : error);
-        /* A share of the usual error keeps one lucky hit from dragging a mean of logarithms down. */
         c->cost[p] = averaged(c->cost[p], errors ? lg_sum(error, c->cost[p] - 4 * OCTAVE) : error, errors);
     }
 }
@@ -146,8 +169,7 @@ void mvc_channel_learn(channels *all, channel *c, const forecast *made, int64_t 
     write_journal(all, c, step);
     learn_errors(c, made, value, grain);
     c->step_size = averaged(c->step_size, lg(magnitude(step)), c->changes);
-    /* A regression that is of no use gets few samples, until it is. */
-    if (c->changes < 32 || c->changes % 4 == 0 || c->cost[BY_REGRESSION] < c->cost[made->best] + REGRESSION_BONUS)
+    if (made->best != BY_SAME_MOMENT && worth_learning(c, BY_REGRESSION, c->cost[made->best] + REGRESSION_BONUS))
         mvc_regress_learn(&c->regression, made->feature, step, c->step_size);
 
     c->recurrence = (uint8_t)(c->recurrence << 1 | recurs(c, value));

@@ -9,7 +9,7 @@
 
 #define MAX_CHANNELS 256 /* number 0 stands for none, and always reads zero */
 #define PAST 8
-#define LEANS 9
+#define LEANS 10
 #define EXACT_GUESSES 6
 
 typedef enum {
@@ -22,6 +22,7 @@ typedef enum {
     BY_SOURCE,
     BY_GUIDE_STEP,
     BY_GUIDE,
+    BY_SAME_MOMENT,
     BY_REGRESSION,
     PREDICTORS
 } predictor;
@@ -61,6 +62,7 @@ typedef struct {
     uint8_t point; /* the fraction bits of its values */
     uint8_t grid_history;
     uint8_t recurrence; /* a history of whether a value, or a step, was one of the last few */
+    uint8_t same_moments;
     bool missed_below;
     int8_t lean[LEANS];
 } channel;
@@ -70,7 +72,8 @@ typedef uint32_t change;
 
 typedef struct {
     int64_t xy, xx;
-    int32_t moved;
+    uint32_t moved; /* signed, but it may wrap */
+    int8_t scale;
     uint8_t interval; /* the last one in which it moved, from 1; 0 if in none */
 } correlation;
 
@@ -86,6 +89,7 @@ typedef struct {
 /* What the meaning of a field says of its next value. */
 typedef struct {
     bool given;
+    bool same_moment; /* it comes of a report with the same time, so its errors are of another kind */
     int64_t value;
     int64_t trend; /* a correction, of which some share applies */
 } guide;
@@ -95,16 +99,22 @@ typedef struct {
     uint32_t clock;
     uint32_t offered; /* a bit for each predictor that has a value */
     predictor best, second;
+    int recent; /* the logarithm of the best one's recent error */
 } forecast;
 
-/* The channel in `slot` if it is still the owner's, or NULL. */
+/* What to expect of a field's first change. */
+typedef struct {
+    uint8_t error; /* its logarithm, in quarter octaves; 0 if nothing is known */
+    uint8_t predictor;
+} outlook;
+
+/* The channel in `slot` if it is still the owner's, or NULL. A slot may hold anything once a field is read anew. */
 static inline channel *find_channel(channels *all, uint8_t slot, uint32_t owner) {
-    return slot && all->channel[slot].owner == owner ? &all->channel[slot] : NULL;
+    return slot && slot < all->count && all->channel[slot].owner == owner ? &all->channel[slot] : NULL;
 }
 
-/* Starts a channel for a field whose bits were `before`, perhaps at the cost of an idle one, and returns its slot.
- * `place` names the field as the prior does. */
-uint8_t mvc_channel_open(channels *all, uint32_t owner, uint32_t place, field f, uint64_t before, uint32_t tick);
+/* Starts a channel for a field whose bits were `before`, perhaps at the cost of an idle one, and returns its slot. */
+uint8_t mvc_channel_open(channels *all, uint32_t owner, outlook first, field f, uint64_t before, uint32_t tick);
 
 void mvc_forecast(forecast *out, const channels *all, const channel *c, guide advice, uint32_t clock);
 

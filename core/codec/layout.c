@@ -8,14 +8,17 @@ static const layout LAYOUTS[] = {
 #include "../mavlink/messages.inc"
 };
 
-/* `fields` is a run of letters, each with an optional count. A size of 0 makes the count the size of one field. */
+/* `fields` is a run of letters, each with an optional count, or = and letters for its quantity and unit. A size of 0
+ * makes the count the size of one field. */
 static const field LETTERS['y' + 1] = {
-    ['B'] = {0, 1, UNSIGNED, false},     ['b'] = {0, 1, SIGNED, false},       ['H'] = {0, 2, UNSIGNED, false},
-    ['h'] = {0, 2, SIGNED, false},       ['I'] = {0, 4, UNSIGNED, false},     ['i'] = {0, 4, SIGNED, false},
-    ['Q'] = {0, 8, UNSIGNED, false},     ['q'] = {0, 8, SIGNED, false},       ['f'] = {0, 4, FLOAT, false},
-    ['n'] = {0, 4, FLOAT, true},         ['m'] = {0, 4, MILLISECONDS, false}, ['u'] = {0, 4, MICROSECONDS, false},
-    ['U'] = {0, 8, MICROSECONDS, false}, ['s'] = {0, 0, TEXT, false},         ['y'] = {0, 0, BYTES, false},
-    ['p'] = {0, 4, SETTING, false},
+    ['B'] = {.size = 1, .kind = UNSIGNED},     ['b'] = {.size = 1, .kind = SIGNED},
+    ['H'] = {.size = 2, .kind = UNSIGNED},     ['h'] = {.size = 2, .kind = SIGNED},
+    ['I'] = {.size = 4, .kind = UNSIGNED},     ['i'] = {.size = 4, .kind = SIGNED},
+    ['Q'] = {.size = 8, .kind = UNSIGNED},     ['q'] = {.size = 8, .kind = SIGNED},
+    ['f'] = {.size = 4, .kind = FLOAT},        ['n'] = {.size = 4, .kind = FLOAT, .ends_quaternion = true},
+    ['m'] = {.size = 4, .kind = MILLISECONDS}, ['u'] = {.size = 4, .kind = MICROSECONDS},
+    ['U'] = {.size = 8, .kind = MICROSECONDS}, ['s'] = {.size = 0, .kind = TEXT},
+    ['y'] = {.size = 0, .kind = BYTES},        ['p'] = {.size = 4, .kind = SETTING},
 };
 
 const layout *mvc_layout(uint32_t id) {
@@ -33,6 +36,11 @@ int mvc_layout_fields(field fields[MAX_PAYLOAD], const layout *message) {
         int repeats = 0;
         for (at++; *at >= '0' && *at <= '9'; at++) repeats = 10 * repeats + *at - '0';
         repeats = greater(repeats, 1);
+        if (*at == '=') {
+            next.quantity = (uint8_t)(at[1] - 'A' + 1);
+            next.unit = (uint8_t)(at[2] - 'A');
+            at += 3;
+        }
         if (!next.size) {
             next.size = (uint8_t)repeats;
             repeats = 1;

@@ -4,6 +4,8 @@
 
 #include "frame.h"
 
+#define QUANTITIES 26
+
 typedef enum {
     UNSIGNED,
     SIGNED,
@@ -18,6 +20,7 @@ typedef enum {
 typedef struct {
     uint8_t offset, size, kind;
     bool ends_quaternion;
+    uint8_t quantity, unit; /* from 1, or 0 if other messages do not report it; see quantity.c */
 } field;
 
 typedef enum {

@@ -4,6 +4,16 @@
 #include "model.h"
 #include "prior.h"
 
+// clang-format off
+const capacity mvc_capacities[2][2] = {
+    /*                 streams senders channels  pool journal successors recent   text number_pairs text_pairs */
+    [MVC_DOWNLINK] = {{    104,     12,     216, 5632,   2048,      2048,  1536, 16384,        4288,      4608},
+                      {     32,      2,      32, 1408,     64,       256,   280,   256,         384,        64}},
+    [MVC_UPLINK] =   {{     28,      5,      36, 1408,    256,       256,   512,  1024,         768,       640},
+                      {     16,      1,       6,  640,     16,        64,   280,    64,          96,        32}},
+};
+// clang-format on
+
 typedef struct {
     uint8_t *memory;
     size_t used;
@@ -29,7 +39,7 @@ size_t mvc_model_start(void *memory, const capacity *size, range_coder *coder) {
     all.scratch = take(&rest, size->channels, sizeof *all.scratch);
     all.journal = take(&rest, size->journal, sizeof *all.journal);
     text_memory text = {.bytes = take(&rest, size->text, 1)};
-    text.index = take(&rest, size->text / 2u, sizeof *text.index);
+    text.index = take(&rest, size->text / TEXT_PER_INDEX, sizeof *text.index);
     if (!m) return rest.used;
 
     m->size = size;

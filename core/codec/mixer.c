@@ -6,9 +6,7 @@
 #define MAX_ODDS (14 * OCTAVE)
 #define MAX_COUNT 127
 #define BIAS (2 * OCTAVE)
-#ifndef RATE
-#define RATE 10
-#endif
+#define RATE 14
 #define NEGLIGIBLE 96 /* an error, out of CERTAIN, from which the weights would learn nothing */
 
 #define TOPIC_SETS(name, variants, hints, contexts) {name##_FIRST, SET_SIZE(hints, contexts), 1 + (hints)},
@@ -39,12 +37,14 @@ static counter first_counter(uint32_t key, uint8_t tag) {
 /* A counter that is new, and so has at most the prior's word, has the confidence 0. */
 static counter *find_counter(int *confidence, const counter_table *table, uint32_t key) {
     counter *c = &table->counters[2 * share_of(key, table->pairs)];
-    uint8_t tag = (uint8_t)key | 1;
+    uint8_t tag = (uint8_t)key ? (uint8_t)key : 1;
     if (c->tag == tag || (++c)->tag == tag) {
         *confidence = 1 + (c->count > 1) + (c->count > 3) + (c->count > 15);
         return c;
     }
-    c -= c[-1].count <= c->count;
+    counter *survivor = c - (c[-1].count > c->count);
+    if (survivor == c) c--;
+    if (survivor->count > 7) survivor->count--; /* so that one which is no longer used gives way in the end */
     *c = first_counter(key, tag);
     *confidence = 0;
     return c;

@@ -6,13 +6,13 @@
 #include "range.h"
 
 #define MAX_CONTEXTS 7
-#define MAX_HINTS 5
+#define MAX_HINTS 4
 #define CONFIDENCES 5
 #define WEIGHT_BITS 13 /* of the fraction */
 
 /* Each topic has a set of weights for each of its variants: the name, variants, hints and contexts. */
 #define EACH_TOPIC(TOPIC)                                                                 \
-    TOPIC(ASK_LABEL, 2, 0, 3)                                                             \
+    TOPIC(ASK_LABEL, 2, 0, 4)                                                             \
     TOPIC(ASK_LABEL_STEP, 2, 0, 4)                                                        \
     TOPIC(ASK_REPEAT, 2, 0, 3)                                                            \
     TOPIC(ASK_REPEAT_OF, 2, 0, 2)                                                         \
@@ -21,17 +21,17 @@
     TOPIC(ASK_IDENTITY, 4, 0, 2)                                                          \
     TOPIC(ASK_SEQUENCE, 5, 0, 4)                                                          \
     TOPIC(ASK_SEQUENCE_STEP, 1, 0, 5)                                                     \
-    TOPIC(ASK_USUAL, 3, 0, 2)                                                             \
+    TOPIC(ASK_USUAL, 4, 0, 2)                                                             \
     TOPIC(ASK_SHAPE, 2, 0, 2)                                                             \
     TOPIC(ASK_WAKE, 1, 0, 2)                                                              \
     TOPIC(ASK_DIFFERS, 3, 0, 2)                                                           \
-    TOPIC(ASK_CHANGED, 9, 1, 4)                                                           \
+    TOPIC(ASK_CHANGED, 9, 1, 3)                                                           \
     TOPIC(ASK_NUMERIC, 1, 0, 2)                                                           \
     TOPIC(ASK_ON_GRID, 1, 0, 2)                                                           \
     TOPIC(ASK_EXACT, 6, 0, 2)                                                             \
     TOPIC(ASK_DETAIL, 2, 0, 3)                                                            \
-    TOPIC(ASK_CELL, 14, 5, 2)                                                             \
-    TOPIC(ASK_BAND, 36, 4, 0)                                                             \
+    TOPIC(ASK_CELL, 14, 4, 1)                                                             \
+    TOPIC(ASK_BAND, 40, 4, 0)                                                             \
     TOPIC(ASK_NOVEL, 7, 0, 3)                                                             \
     TOPIC(ASK_SETTING, 5, 0, 5) /* this topic and the later ones use the text counters */ \
     TOPIC(ASK_GUESS, 8, 0, 5)                                                             \
@@ -104,7 +104,7 @@ static inline bool note_answer(streak *run, bool usual) {
 
 /* Codes whether a settled question has its usual answer again. */
 static inline bool ask_settled(mixer *mix, streak *run, bool usual) {
-    return note_answer(run, mvc_range_bit(mix->coder, CERTAIN - (CERTAIN / 4 >> top_bit32(*run)), usual));
+    return note_answer(run, mvc_range_bit(mix->coder, CERTAIN - (CERTAIN / 8 >> top_bit32(*run)), usual));
 }
 
 /* A flag whose usual answer is yes. */

@@ -3,8 +3,6 @@
 
 #include "steps.h"
 
-enum { USUAL_SHAPE, USUAL_CHECKSUM, USUAL_SEED };
-
 static uint8_t length_of(shape form, const uint8_t *payload) {
     uint8_t length = form.size;
     while (form.trimmed && length > 1 && !payload[length - 1]) length--;
@@ -73,7 +71,7 @@ static void code_signature(coding *now, frame *f) {
     field timestamp = {.offset = MAX_PAYLOAD, .size = 6, .kind = UNSIGNED};
     if (from->signed_at)
         f->timestamp =
-            mvc_code_number(now, &from->signed_channel, owner, timestamp, (guide){0}, from->signed_at, f->timestamp);
+            mvc_code_number(now, from->signed_slot, owner, timestamp, (guide){0}, from->signed_at, f->timestamp);
     else
         f->timestamp = mvc_range_bits(now->model->mix.coder, 48, f->timestamp);
     from->signed_at = f->timestamp;

@@ -7,25 +7,30 @@
 #include "channel.h"
 #include "mavsec_codec.h"
 #include "mixer.h"
+#include "numbering.h"
 #include "rotation.h"
 
 #define MAX_STREAMS 128
 #define RECENT 16
 #define NOVELTIES 32
+#define TEXT_PER_INDEX 4u
 #define WORD_READINGS 4
 /* A stream's part of the pool: two bytes for each of its payload's, and the costs of each word that is undefined. */
 #define LARGEST_HOLDING (PAYLOAD_ROOM * (1 + WORD_READINGS / 4))
 
 /* How many of each thing a model holds. */
 typedef struct {
-    uint16_t streams, senders, channels;
-    uint16_t pool;    /* units of two bytes, LARGEST_HOLDING at least */
-    uint16_t journal; /* a power of two */
+    uint16_t streams, senders, channels; /* MAX_STREAMS, 255 and MAX_CHANNELS at most */
+    uint16_t pool;                       /* units of two bytes, LARGEST_HOLDING at least */
+    uint16_t journal;                    /* a power of two */
     uint16_t successors;
     uint16_t recent; /* bytes, MAX_FRAME at least */
     uint16_t text;   /* bytes, a power of two */
     uint16_t number_pairs, text_pairs;
 } capacity;
+
+/* By direction: for the vehicle's or the station's own frames, and for outsiders'. */
+extern const capacity mvc_capacities[2][2];
 
 /* What seldom changes about a stream's frames, beside the payload. */
 typedef struct {
@@ -43,10 +48,12 @@ typedef struct {
     uint32_t tick, usual_gap; /* of its last frame, and the mean between two in 1/16 */
     uint32_t clock;           /* the same by its sender's clock */
     int32_t period;
+    uint32_t place, place_step; /* the same by the link's count */
     uint16_t frames, gap;
     uint16_t at, room, units; /* its part of the pool: where, for how long a payload, and how large */
     streak shaped, summed, asleep;
-    uint8_t leader; /* the stream that came before its last frame */
+    streak followed; /* by the first stream offered */
+    uint8_t leader;  /* the stream that came before its last frame */
     uint8_t sender, system, component, seed, defined_size;
     uint8_t sequence, sequence_step, sequence_lead, sequence_history;
     uint8_t repeat_history, wake_history;
@@ -64,15 +71,15 @@ typedef struct {
     int64_t clock; /* microseconds */
     uint64_t signed_at;
     attitude attitude;
+    int64_t quantities[QUANTITIES]; /* in base units, or 0 */
     uint32_t tick;
-    uint32_t taken[8]; /* a bit for each sequence number, which holds for the 128 up to `highest` */
-    uint32_t stamped;  /* its clock at the last label with a stamp */
+    numbering sequence; /* counted on past 255 */
+    uint32_t stamped;   /* its clock at the last label with a stamp */
     streak in_sequence;
     bool heard;
-    uint8_t system, component, signed_channel;
+    uint8_t system, component, signed_slot[2];
     uint8_t last_stream, sequence_history;
-    uint8_t sequence, left_off, highest; /* the last number, the one before the last jump, and the furthest */
-    uint8_t skipped;                     /* the model's, at its last frame */
+    uint8_t skipped; /* the model's, at its last frame */
 } sender;
 
 typedef struct {
@@ -91,15 +98,17 @@ typedef struct {
 
 typedef struct {
     uint8_t *bytes;
-    uint16_t *index; /* half as many: by a hash of some bytes, where they were last followed */
+    uint16_t *index; /* by a hash of some bytes, where they were last followed */
     uint16_t at;
     uint16_t match;                /* where the text that has been most like the latest goes on, or 0 */
     uint8_t match_history, strays; /* its hits, and its misses less its hits since */
 } text_memory;
 
 typedef struct {
-    uint32_t last; /* that was not zero */
+    uint32_t distance; /* the last that was coded */
     streak zeros;
+    uint8_t bases; /* a history of which was nearest */
+    uint8_t count; /* of its unusual steps, up to 2, since a link's first says nothing of the rest */
 } label_history;
 
 typedef struct {
@@ -116,6 +125,8 @@ typedef struct {
     uint8_t order_history, new_history;
 
     label_history numbers, stamps;
+    numbering places; /* of the frames, by the link's count */
+    bool jumped;
     uint8_t skipped; /* the sum of the labels' numbers */
 
     uint8_t novelty_count;

@@ -32,9 +32,9 @@ static guide position_guide(const uint8_t *old, int index, const uint8_t *payloa
     int at = FIRST_FLOAT + 4 * (index % 3);
     int64_t interval = interval_since(load(old, 4), payload), speed = float_at(old, at + 12);
     int64_t expected = clamp(float_at(old, at) + speed / 1000 * interval, LIMIT);
-    if (index < 3) return (guide){true, expected, 0};
+    if (index < 3) return (guide){.given = true, .value = expected};
     int64_t miss = clamp(float_at(payload, at) - expected, LIMIT / 1000);
-    return (guide){true, speed, interval ? miss * 1000 / interval : 0};
+    return (guide){.given = true, .value = speed, .trend = interval ? miss * 1000 / interval : 0};
 }
 
 static quaternion read_rotation(const uint8_t *payload, bool angles) {
@@ -62,34 +62,36 @@ static void expect_attitude(coding *now, const uint8_t *payload, bool angles) {
 static guide attitude_guide(coding *now, int index, const uint8_t *payload, bool angles) {
     attitude *known = &now->sender->attitude;
     int parts = angles ? 3 : 4;
+    int64_t interval = interval_since(known->time, payload);
+    bool same = known->time == load(payload, 4);
     if (index < parts) {
         if (!now->expecting) expect_attitude(now, payload, angles);
         now->expecting = true;
-        return (guide){true, from_turn(now->expected[index]), 0};
+        return (guide){.given = true, .same_moment = same, .value = from_turn(now->expected[index])};
     }
-    int64_t interval = interval_since(known->time, payload);
     if (now->expecting) mvc_turn_between(now->expected, now->expected_rotation, read_rotation(payload, angles));
     now->expecting = false;
     int64_t miss = interval ? now->expected[index - parts] * 1000 / interval : 0;
-    return (guide){true, from_turn(known->rate[index - parts]), from_turn(miss)};
+    return (guide){
+        .given = true, .same_moment = same, .value = from_turn(known->rate[index - parts]), .trend = from_turn(miss)};
 }
 
 guide mvc_guide(coding *now, field f, const uint8_t *payload) {
     uint32_t id = now->stream->id;
     int index = (f.offset - FIRST_FLOAT) / 4;
     if (f.kind == MILLISECONDS || f.kind == MICROSECONDS)
-        return (guide){true, now->sender->clock * WHOLE / (f.kind == MILLISECONDS ? 1000 : 1), 0};
-    if (f.kind != FLOAT) return (guide){0};
+        return (guide){.given = true, .value = now->sender->clock * WHOLE / (f.kind == MILLISECONDS ? 1000 : 1)};
     if (f.ends_quaternion) {
         int64_t parts[3];
         read_turns(parts, 3, payload + f.offset - 12, 1);
         int64_t size = from_turn(mvc_fourth_part(parts));
-        return (guide){true, float_at(now->old, f.offset) < 0 ? -size : size, 0};
+        return (guide){.given = true, .value = float_at(now->old, f.offset) < 0 ? -size : size};
     }
+    if (f.kind != FLOAT) id = 0;
     if (id == LOCAL_POSITION_NED && index < 6 && now->stream->frames) return position_guide(now->old, index, payload);
     if (now->sender->attitude.time && ((id == ATTITUDE && index < 6) || (id == ATTITUDE_QUATERNION && index < 7)))
         return attitude_guide(now, index, payload, id == ATTITUDE);
-    return (guide){0};
+    return f.quantity ? mvc_quantity_guide(now->sender, f) : (guide){0};
 }
 
 void mvc_motion_learn(coding *now, const uint8_t *payload) {

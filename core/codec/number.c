@@ -20,7 +20,6 @@ static bool ask_changed(coding *now, const number *n, uint32_t owner, bool chang
     int odds = mvc_odds_of_change(c, &n->made, step ? step : grain);
     question q;
     pose(&q, ASK_CHANGED, 1 + (lately > 3) + (lately > 12) + (lately > 15) + 4 * (c->point == FLOAT_POINT));
-    given(&q, owner + (c->history & 15));
     given(&q, owner + (now->changes & 3) * 4 + moved);
     given(&q, owner + (uint32_t)within(odds >> 8, -4, 6));
     given(&q, owner + (uint32_t)__builtin_ctz(c->history | 1u << 31));
@@ -54,6 +53,12 @@ static void learn(coding *now, number *n) {
     mvc_find_source(all, c);
 }
 
+static outlook first_outlook(const coding *now, const uint8_t *slot, field f) {
+    if (f.size > 1 && slot[1]) return (outlook){slot[1], BY_LAST};
+    const field_prior *known = prior_from(place_of(now, f));
+    return prior_holds(known) && known->place == place_of(now, f) ? known->first : (outlook){0};
+}
+
 uint64_t mvc_code_number(coding *now, uint8_t *slot, uint32_t owner, field f, guide advice, uint64_t before,
                          uint64_t bits) {
     model *m = now->model;
@@ -69,9 +74,10 @@ uint64_t mvc_code_number(coding *now, uint8_t *slot, uint32_t owner, field f, gu
     if (!changed) return before;
 
     if (!n.channel) {
-        *slot = mvc_channel_open(&m->channels, owner, place_of(now, f), f, before, m->tick);
+        *slot = mvc_channel_open(&m->channels, owner, first_outlook(now, slot, f), f, before, m->tick);
         n.channel = &m->channels.channel[*slot];
         n.channel->time = clock;
+        if (f.quantity && advice.given) n.channel->guided = advice.value;
         mvc_forecast(&n.made, &m->channels, n.channel, advice, clock);
     }
     n.channel->used = (uint16_t)m->tick;
@@ -85,5 +91,7 @@ uint64_t mvc_code_number(coding *now, uint8_t *slot, uint32_t owner, field f, gu
     to_linear(&n.value, n.bits, f);
     mvc_observe_change(place_of(now, f), n.channel->changes, &n.made, n.value);
     learn(now, &n);
+    int size = n.channel->step_size / (OCTAVE / 4);
+    if (f.size > 1) slot[1] = (uint8_t)(n.channel->changes > 1 || !slot[1] ? size : (2 * slot[1] + size + 1) / 3);
     return n.bits;
 }

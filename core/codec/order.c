@@ -60,6 +60,7 @@ static stream *choose(model *m, const frame *f, uint8_t *const follower[ORDERS])
     stream *wanted = *follower[0] ? &m->streams[*follower[0] - 1] : NULL;
     if (!wanted || !mvc_belongs(f, wanted)) wanted = encoding(m) ? mvc_find_stream(m, f) : NULL;
     bool offered[MAX_STREAMS] = {false};
+    streak *followed = &previous_stream(m, 0)->followed;
     int turn = 0;
     for (int step = 0; turn < lesser(m->stream_count, MAX_OFFERS); step++) {
         int number = step < ORDERS ? *follower[step] - 1 : most_due(m, offered);
@@ -68,7 +69,13 @@ static stream *choose(model *m, const frame *f, uint8_t *const follower[ORDERS])
             return mvc_code_new_stream(m, f);
         if (number < 0 || offered[number]) continue;
         offered[number] = true;
-        if (offer(m, number, turn++, follower, wanted == &m->streams[number])) {
+        bool taken = wanted == &m->streams[number];
+        if (!turn && settled(*followed))
+            taken = ask_settled(&m->mix, followed, taken);
+        else
+            taken = offer(m, number, turn, follower, taken);
+        if (!turn++ && !settled(*followed)) note_answer(followed, taken);
+        if (taken) {
             m->order_history = (uint8_t)(m->order_history << 1 | (turn == 1));
             return &m->streams[number];
         }

@@ -45,11 +45,14 @@ static bool code_differs(coding *now, field f, const uint8_t *payload) {
 }
 
 /* Returns whether the stream's noise is to go raw this time, and if so codes it. */
-static bool code_noise(coding *now, uint8_t *bytes, int size) {
+static bool code_noise(coding *now, uint8_t *payload, int offset, int size) {
     range_coder *coder = now->model->mix.coder;
     if (!now->stream->raw_frames || size < LEAST_NOISE) return false;
     now->stream->raw_frames--;
-    int used = lesser((int)mvc_range_bits(coder, 8, (uint64_t)used_size(bytes, size)), size);
+    uint8_t *bytes = payload + offset;
+    int used = used_size(bytes, size), before = used_size(now->old + offset, size);
+    bool same = mvc_ask_flag(&now->model->mix, ASK_USUAL, USUAL_NOISE, now->stream->key, 0, used == before);
+    used = same ? before : lesser((int)mvc_range_bits(coder, 8, (uint64_t)used), size);
     for (int i = 0; i < size; i++) bytes[i] = i < used ? (uint8_t)mvc_range_bits(coder, 8, bytes[i]) : 0;
     return true;
 }
@@ -66,7 +69,7 @@ static void judge_noise(coding *now, const uint8_t *bytes, int size, uint32_t sp
 
 static void code_bytes(coding *now, field f, uint8_t *payload) {
     uint8_t *bytes = payload + f.offset;
-    if (!code_differs(now, f, payload) || (f.kind == BYTES && code_noise(now, bytes, f.size))) return;
+    if (!code_differs(now, f, payload) || (f.kind == BYTES && code_noise(now, payload, f.offset, f.size))) return;
     uint32_t spent = mvc_range_spent(now->model->mix.coder);
     mvc_code_text(now, f, bytes);
     if (f.kind == BYTES) judge_noise(now, bytes, f.size, spent);
@@ -86,6 +89,7 @@ static void code_field(coding *now, field f, uint8_t *payload) {
     else if (code_differs(now, f, payload))
         bits = mvc_code_novel(now, f, mvc_guide(now, f, payload), before, bits);
     store(payload + f.offset, f.size, bits);
+    if (f.quantity && (bits != before || !s->frames)) mvc_quantity_learn(now->sender, f, bits);
     now->setting_type = (uint32_t)bits;
     if (f.kind == MILLISECONDS || f.kind == MICROSECONDS) set_clock(now->sender, f, bits);
 }
@@ -112,7 +116,7 @@ static void code_undefined(coding *now, field *fields, uint8_t *payload) {
     const stream *s = now->stream;
     uint8_t *bytes = payload + s->defined_size;
     int size = s->shape.size - s->defined_size;
-    if (size <= 0 || code_noise(now, bytes, size)) return;
+    if (size <= 0 || code_noise(now, payload, s->defined_size, size)) return;
     uint32_t spent = mvc_range_spent(now->model->mix.coder);
     code_fields(now, fields, mvc_guess_fields(fields, now), payload);
     judge_noise(now, bytes, size, spent);

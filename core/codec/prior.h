@@ -11,10 +11,9 @@
 
 /* A field of a message. */
 typedef struct {
-    uint32_t place;    /* the message's id, then the field's offset in the low byte */
-    uint32_t likely;   /* its value in a first frame, or the low half of that */
-    uint8_t error;     /* the logarithm of a first change's error, in quarter octaves; 0 if it was not seen to change */
-    uint8_t predictor; /* that had this error */
+    uint32_t place;  /* the message's id, then the field's offset in the low byte */
+    uint32_t likely; /* its value in a first frame, or the low half of that */
+    outlook first;
 } field_prior;
 
 typedef struct {

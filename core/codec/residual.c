@@ -2,7 +2,7 @@
 
 #include "band.h"
 
-#define CURVES 3
+#define CURVES 2
 #define CROWDS 2
 #define HALF (1 << 23) /* the mass on each side of a curve's centre */
 #define NARROW 2       /* the top bit of a usual error, in cells, up to which each cell is worth knowing */
@@ -96,7 +96,6 @@ static bool beyond(search *s, split_kind kind, bool down, int64_t cells) {
         hint(&q, sign * up);
     }
     given(&q, hash3(s->own, (uint32_t)cells, (uint32_t)kind * 2 + down));
-    if (kind != SPLIT_FINE) given(&q, hash3(s->channel->owner, kind, (uint32_t)(q.hint[CROWDS] >> 8)));
 
     bool further = mvc_ask(s->mix, &q, (s->wanted >= first_above) != down), above = further != down;
     for (int i = 0; i < CURVES; i++) *(above ? &s->curve[i].low : &s->curve[i].high) = mass[i];
@@ -143,9 +142,8 @@ static int64_t code_finely(search *s, const forecast *made, int stir) {
     s->hole_open = s->row.discrete;
     s->hole = nearest(c->past[0] - s->row.origin, s->row.step) - s->centre;
     s->own = hash3(c->owner, made->best, s->hole == 0 ? 0 : s->hole < 0 ? 1 : 2);
-    s->curve[0] = bell_at(best, size - OCTAVE / 2 + stir / 4);
-    s->curve[1] = bell_at(best, c->error_size - OCTAVE / 2 + stir / 4);
-    s->curve[2] = bell_at(made->value[made->second], c->cost[made->second] - OCTAVE / 2);
+    s->curve[0] = bell_at(best, (size + made->recent - OCTAVE) / 2 + stir / 4);
+    s->curve[1] = bell_at(made->value[made->second], c->cost[made->second] - OCTAVE / 2);
     s->crowd[0].count = s->crowd[1].count = 0;
     if (s->row.discrete) gather(s);
     bool down = !beyond(s, SPLIT_SIGN, false, 0);

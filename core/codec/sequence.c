@@ -3,35 +3,22 @@
 
 #define GUESSES 5
 
-static bool taken(const sender *from, uint8_t number) {
-    return (uint8_t)(from->highest - number) < 128 && from->taken[number / 32] >> number % 32 & 1;
-}
-
-static void take(sender *from, uint8_t number) {
-    while ((uint8_t)(number - from->highest - 1) < 128) {
-        from->highest++;
-        from->taken[from->highest / 32] &= ~(1u << from->highest % 32);
-    }
-    from->taken[number / 32] |= 1u << number % 32;
-}
-
-static uint8_t next_free(const sender *from, uint8_t after) {
-    uint8_t next = (uint8_t)(after + 1);
-    while (taken(from, next) && (uint8_t)(next - after) < 64) next++;
-    return next;
+/* The count that ends in this byte and is nearest to the last. */
+static uint32_t counted(const sender *from, uint8_t sequence) {
+    return from->sequence.last + (uint32_t)(int8_t)(sequence - from->sequence.last);
 }
 
 static uint8_t code_step(coding *now, uint8_t skipped, uint8_t sequence) {
     const stream *s = now->stream;
     const sender *from = now->sender;
-    uint8_t last = from->sequence;
+    uint8_t last = (uint8_t)from->sequence.last;
     question q;
     pose(&q, ASK_SEQUENCE_STEP, 0);
     given(&q, skipped);
     given(&q, s->key);
     given(&q, hash(s->key, from->last_stream));
     given(&q, (uint8_t)(s->sequence + s->sequence_step - last) >> 2);
-    given(&q, (uint8_t)(from->left_off - last) >> 1);
+    given(&q, (uint8_t)(from->sequence.left_off - last) >> 1);
     return (uint8_t)(last + mvc_ask_symbol(&now->model->mix, &q, 8, (uint8_t)(sequence - last)));
 }
 
@@ -41,11 +28,11 @@ static uint32_t offer(coding *now, uint32_t first, uint8_t skipped, uint8_t *seq
     const stream *s = now->stream;
     const sender *from = now->sender;
     const uint8_t guess[GUESSES] = {
-        (uint8_t)(from->sequence + 1 + skipped),
-        next_free(from, from->sequence),
-        next_free(from, from->left_off),
+        (uint8_t)(from->sequence.last + 1 + skipped),
+        (uint8_t)next_unused(&from->sequence, from->sequence.last),
+        (uint8_t)next_unused(&from->sequence, from->sequence.left_off),
         (uint8_t)(s->sequence + s->sequence_step),
-        (uint8_t)(from->sequence + s->sequence_lead),
+        (uint8_t)(from->sequence.last + s->sequence_lead),
     };
     for (uint32_t outcome = first; outcome < GUESSES; outcome++) {
         uint32_t agreeing = 0;
@@ -57,7 +44,7 @@ static uint32_t offer(coding *now, uint32_t first, uint8_t skipped, uint8_t *seq
         given(&q, hash(asked, from->sequence_history & 63));
         given(&q, hash3(situation, s->key, s->sequence_history & 7));
         given(&q, hash3(situation, s->key, from->last_stream));
-        given(&q, hash3(asked, m->order_history & 1, taken(from, guess[outcome])));
+        given(&q, hash3(asked, m->order_history & 1, is_used(&from->sequence, counted(from, guess[outcome]))));
         if (mvc_ask(&m->mix, &q, *sequence == guess[outcome])) {
             *sequence = guess[outcome];
             return outcome;
@@ -71,10 +58,10 @@ uint8_t mvc_code_sequence(coding *now, uint8_t sequence) {
     model *m = now->model;
     stream *s = now->stream;
     sender *from = now->sender;
-    uint8_t skipped = (uint8_t)(m->skipped - from->skipped), next = (uint8_t)(from->sequence + 1 + skipped);
+    uint8_t skipped = (uint8_t)(m->skipped - from->skipped), next = (uint8_t)(from->sequence.last + 1 + skipped);
     uint32_t outcome = 0;
     if (!from->heard)
-        from->highest = from->sequence = sequence = (uint8_t)mvc_range_bits(m->mix.coder, 8, sequence);
+        from->sequence.highest = from->sequence.last = sequence = (uint8_t)mvc_range_bits(m->mix.coder, 8, sequence);
     else if (!settled(from->in_sequence))
         note_answer(&from->in_sequence, !(outcome = offer(now, 0, skipped, &sequence)));
     else if (ask_settled(&m->mix, &from->in_sequence, sequence == next))
@@ -83,13 +70,11 @@ uint8_t mvc_code_sequence(coding *now, uint8_t sequence) {
         outcome = offer(now, 1, skipped, &sequence);
 
     s->sequence_step = (uint8_t)(sequence - s->sequence);
-    s->sequence_lead = (uint8_t)(sequence - from->sequence);
+    s->sequence_lead = (uint8_t)(sequence - from->sequence.last);
     s->sequence = sequence;
     s->sequence_history = (uint8_t)(s->sequence_history << 3 | outcome);
     from->sequence_history = (uint8_t)(from->sequence_history << 3 | outcome);
-    if (s->sequence_lead != 1) from->left_off = from->sequence;
-    from->sequence = sequence;
-    take(from, sequence);
+    use_number(&from->sequence, counted(from, sequence), s->sequence_lead != 1);
     from->last_stream = (uint8_t)m->trail;
     from->skipped = m->skipped;
     from->heard = true;

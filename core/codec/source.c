@@ -1,10 +1,11 @@
 /* Finds a channel's source: the other channel whose changes, by the journal, best explain its own. */
 #include "channel.h"
 
-#define LONGEST_WAIT 256 /* changes between searches; until then, each wait doubles */
+#define LONGEST_WAIT 256 /* changes between searches; until then, each wait is three times the changes so far */
 #define MAX_INTERVALS 24
 #define USUAL_BITS 18 /* a channel's usual step is scaled to this size */
-#define MAX_SAMPLE (1 << 23)
+#define SAMPLE_BITS 23
+#define MAX_SAMPLE (1 << SAMPLE_BITS)
 #define LOYALTY (OCTAVE / 4)        /* by which a new source must beat the present one */
 #define LEAST_EVIDENCE (6 * OCTAVE) /* the bits that it must have saved over the intervals */
 #define UNIT_TOLERANCE 40
@@ -25,41 +26,50 @@ typedef struct {
 static int scale_of(const channel *c) { return USUAL_BITS - c->step_size / OCTAVE; }
 static int lg_of(ratio k) { return lg(magnitude(k.mantissa)) - k.shift * OCTAVE; }
 
-static int32_t sample_of(const channel *c, change entry) {
+static int32_t sample_of(change entry, int scale) {
     int32_t mantissa = (int32_t)entry >> 14;
-    int exponent = (int)(entry >> 8 & 63) + scale_of(c);
-    if (exponent < 0) return mantissa >> lesser(-exponent, 31);
-    return (int32_t)clamp(mantissa * power(lesser(exponent, 24)), MAX_SAMPLE);
+    int exponent = (int)(entry >> 8 & 63) + scale;
+    if (exponent <= 0) return mantissa >> lesser(-exponent, 31);
+    exponent = lesser(exponent, SAMPLE_BITS);
+    return within(mantissa, -(MAX_SAMPLE >> exponent), MAX_SAMPLE >> exponent) * (1 << exponent);
 }
 
 /* Walks the journal backwards. Its newest entry is the target's, and each earlier one of those ends an interval. */
 static void correlate(survey *out, channels *all, const channel *target) {
     uint8_t moving[MAX_CHANNELS], self = (uint8_t)(target - all->channel), interval = 0;
     int moving_count = 0;
-    uint32_t entries = all->written < all->journal_size ? all->written : all->journal_size;
+    const change *journal = all->journal;
+    correlation *scratch = all->scratch;
+    uint32_t mask = all->journal_size - 1u, first = all->written > mask ? all->written - mask - 1 : 0;
     int32_t y = 0;
     out->count = 0;
     out->yy = 0;
-    for (uint32_t back = 1; back <= entries && interval <= MAX_INTERVALS; back++) {
-        change entry = all->journal[(all->written - back) & (all->journal_size - 1u)];
+    for (uint32_t at = all->written; at != first;) {
+        change entry = journal[--at & mask];
         uint8_t other = (uint8_t)entry;
-        correlation *sums = &all->scratch[other];
+        correlation *sums = &scratch[other];
         if (other != self) {
-            if (!sums->interval) out->seen[out->count++] = other;
-            if (sums->interval != interval) moving[moving_count++] = other;
-            sums->interval = interval;
-            sums->moved = within(sums->moved + sample_of(&all->channel[other], entry), -MAX_SAMPLE, MAX_SAMPLE);
+            if (sums->interval != interval) {
+                if (!sums->interval) {
+                    out->seen[out->count++] = other;
+                    sums->scale = (int8_t)scale_of(&all->channel[other]);
+                }
+                moving[moving_count++] = other;
+                sums->interval = interval;
+            }
+            sums->moved += (uint32_t)sample_of(entry, sums->scale);
             continue;
         }
         while (moving_count) {
-            sums = &all->scratch[moving[--moving_count]];
-            sums->xy += (int64_t)sums->moved * y;
-            sums->xx += (int64_t)sums->moved * sums->moved;
+            sums = &scratch[moving[--moving_count]];
+            int32_t x = within((int32_t)sums->moved, -MAX_SAMPLE, MAX_SAMPLE);
+            sums->xy += (int64_t)x * y;
+            sums->xx += (int64_t)x * x;
             sums->moved = 0;
         }
         out->yy += (int64_t)y * y;
-        y = sample_of(target, entry);
-        interval++;
+        y = sample_of(entry, scale_of(target));
+        if (++interval > MAX_INTERVALS) break;
     }
     out->intervals = interval - 1;
 }
@@ -126,5 +136,5 @@ static void search(channels *all, channel *c) {
 
 void mvc_find_source(channels *all, channel *c) {
     search(all, c);
-    c->source.wait = (uint16_t)(c->changes < LONGEST_WAIT ? c->changes : LONGEST_WAIT);
+    c->source.wait = (uint16_t)(c->changes < LONGEST_WAIT / 3 ? 3 * c->changes : LONGEST_WAIT);
 }

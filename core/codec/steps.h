@@ -5,7 +5,8 @@
 
 #include "model.h"
 
-enum { NEW_STREAM, NEW_SENDER, NEW_LONG_ID }; /* the variants of ASK_NEW */
+enum { NEW_STREAM, NEW_SENDER, NEW_LONG_ID };                  /* the variants of ASK_NEW */
+enum { USUAL_SHAPE, USUAL_CHECKSUM, USUAL_SEED, USUAL_NOISE }; /* and of ASK_USUAL */
 
 /* The frame in hand. */
 typedef struct {
@@ -52,7 +53,8 @@ stream *mvc_code_stream(model *m, const frame *f);
 uint8_t mvc_code_sequence(coding *now, uint8_t sequence);
 void mvc_code_payload(coding *now, uint8_t payload[PAYLOAD_ROOM]);
 
-/* Codes a number, given the one before. `*slot` holds its channel, from its first change on. */
+/* Codes a number, given the one before. From its first change on, `slot[0]` holds its channel. If it has more than one
+ * byte, `slot[1]` holds the size of its changes, which outlasts the channel. */
 uint64_t mvc_code_number(coding *now, uint8_t *slot, uint32_t owner, field f, guide advice, uint64_t before,
                          uint64_t bits);
 
@@ -62,6 +64,9 @@ uint64_t mvc_code_novel(coding *now, field f, guide advice, uint64_t likely, uin
 /* `payload` need only hold the fields before this one. */
 guide mvc_guide(coding *now, field f, const uint8_t *payload);
 void mvc_motion_learn(coding *now, const uint8_t *payload);
+
+guide mvc_quantity_guide(const sender *from, field f);
+void mvc_quantity_learn(sender *from, field f, uint64_t bits);
 
 uint32_t mvc_code_setting(coding *now, uint32_t before, uint32_t bits);
 void mvc_code_text(coding *now, field f, uint8_t *bytes);

@@ -5,6 +5,7 @@
 #include "steps.h"
 
 #define MATCH_LENGTH 3
+#define MOST_STRAYS 2
 #define GUESSES 2
 #define NO_GUESS 256
 
@@ -37,13 +38,14 @@ static void remember(model *m, uint32_t latest) {
     t->bytes[t->at] = (uint8_t)latest;
     t->at = (t->at + 1) & mask;
     t->strays = (uint8_t)(astray ? t->strays + (t->strays < 8) : t->strays - (t->strays && hit));
-    uint16_t *seen = &t->index[share_of(hash(latest & ((1u << 8 * MATCH_LENGTH) - 1), 0), m->size->text / 2u)];
+    uint16_t *seen =
+        &t->index[share_of(hash(latest & ((1u << 8 * MATCH_LENGTH) - 1), 0), m->size->text / TEXT_PER_INDEX)];
     bool found = *seen && t->bytes[(*seen - 1) & mask] == (uint8_t)latest &&
                  t->bytes[(*seen - 2) & mask] == (uint8_t)(latest >> 8);
     if (found && *seen != t->match && (t->strays || !t->match)) {
         t->match = *seen;
         t->match_history = t->strays = 0;
-    } else if (t->strays > 2) {
+    } else if (t->strays > MOST_STRAYS) {
         t->match = 0;
     }
     *seen = t->at;
@@ -58,7 +60,7 @@ static bool offer(model *m, const passage *p, int turn, bool matched, uint32_t g
     given(&q, hash3(state, t->match_history & 7, is_digit(guess) + 2u * ends_word((uint8_t)p->latest)));
     given(&q, hash3(guess, p->latest & 0xFF, (uint32_t)turn));
     given(&q, hash(guess, p->latest & 0xFFFFFF));
-    given(&q, hash(guess, p->words ? p->word : p->place));
+    given(&q, hash(guess, p->words ? p->word : p->latest & 0xFFFF));
     given(&q, p->words ? hash3(p->word, p->old_end, guess * 8 + p->departure) : hash(state, t->match_history));
     return mvc_ask(&m->mix, &q, taken);
 }
@@ -72,7 +74,7 @@ static uint8_t spell(model *m, const passage *p, uint32_t refused, uint8_t old, 
     given(&q, p->latest & 0xFFFF);
     given(&q, refused);
     given(&q, hash(old, p->departure));
-    given(&q, p->words ? p->word : p->place);
+    given(&q, p->words ? p->word : p->latest & 0xFF00);
     if (p->words) given(&q, hash3(p->word, p->old_end, !p->word && p->departure));
     uint32_t block = 'A' >> 5;
     if (!p->words || !mvc_ask(&m->mix, &q, byte >> 5 == block)) block = mvc_ask_symbol(&m->mix, &q, 3, byte >> 5);

@@ -1,14 +1,15 @@
 /* Fuzzes the codec. Each round checks that awkward frames come back exactly, then feeds the trained decoder damaged
  * and random blocks. It goes on after nonsense, as it would for a peer that forges checks. */
+#include "block.c"
 #include "fuzzing.h"
 #include "linear.h"
-#include "mavsec_codec.h"
 
 #define ROOM (MVC_MAX_FRAMES * (MAX_FRAME + MVC_MAX_LABEL) + MVC_MAX_OVERHEAD)
 #define KINDS 12
 #define BLOCKS 60
 #define NONSENSE_BLOCKS 40
 
+static uint64_t moment;
 static unsigned long frames_coded, frames_from_nonsense;
 
 static uint64_t changed(uint64_t bits, field f, uint32_t wildness) {
@@ -30,16 +31,17 @@ static uint64_t changed(uint64_t bits, field f, uint32_t wildness) {
         break;
     }
     if (f.kind == FLOAT && f.offset % 3 == 0) return to_float(((int64_t)below(400) - 200) * power(FLOAT_POINT) / 100);
-    if (f.kind == MILLISECONDS || f.kind == MICROSECONDS) return bits + 100 + below(3);
+    if (f.kind == MILLISECONDS || f.kind == MICROSECONDS) return moment += below(2) * (100 + below(3));
     return bits + ((uint64_t)below(33) - 16) * (f.offset % 5 ? 1 : 1000);
 }
 
 static void start_kind(frame *f) {
-    static const uint32_t IDS[] = {0, 2, 22, 30, 31, 32, 33, 83, 110, 246, 251, 253, 256, 331, 12901, 70000};
+    static const uint32_t IDS[] = {0,  2,   22,  23,  74,  233, 30,  31,    32,   33,
+                                   83, 110, 246, 251, 253, 256, 331, 12901, 70000};
     *f = (frame){.v2 = below(4) != 0};
     f->id = below(3) ? IDS[below(sizeof IDS / sizeof *IDS)] : below(400);
     f->id &= f->v2 ? 0xFFFFFF : 0xFF;
-    f->system = (uint8_t)below(below(4) ? 2 : 256);
+    f->system = (uint8_t)below(below(4) ? 4 : 256);
     f->incompatible = f->v2 && !below(6) ? (uint8_t)below(4) : 0;
     f->length = (uint8_t)below(below(4) ? 48 : 256);
 }
@@ -60,6 +62,7 @@ static size_t next_frame(uint8_t bytes[MAX_FRAME], frame *f, uint32_t wildness, 
         uint8_t *at = f->payload + part.offset;
         if (below(4)) store(at, part.size, changed(load(at, part.size), part, wildness));
     }
+    for (int at = 0; f->system % 4 == 3 && at < f->length; at++) f->payload[at] = (uint8_t)below(256);
     f->sequence = (uint8_t)(f->sequence + (below(8) ? 1 : below(256)));
     f->timestamp += below(100);
     f->signature = below(UINT32_MAX);
@@ -80,7 +83,10 @@ static size_t round_trips(uint8_t block[ROOM], mvc_codec *encoder, mvc_codec *de
     mvc_label labels[MVC_MAX_FRAMES], label;
     uint8_t got[MAX_FRAME];
     frame kinds[KINDS];
-    uint32_t wildness = 4u << below(8), turnover = 1u << below(12), rarity = 1u << below(12);
+    uint32_t wildness = 4u << below(8);
+    uint32_t turnover = 1u << below(12);
+    uint32_t rarity = 1u << below(12);
+    uint32_t copies = 2u << below(9);
     size_t size = 0;
     for (int i = 0; i < KINDS; i++) start_kind(&kinds[i]);
     for (int i = 0; i < BLOCKS; i++) {
@@ -88,7 +94,7 @@ static size_t round_trips(uint8_t block[ROOM], mvc_codec *encoder, mvc_codec *de
         size_t most = MVC_MAX_OVERHEAD, length = 0;
         mvc_encode(encoder, block, ROOM, below(10) != 0);
         for (int j = 0; j < count; j++) {
-            if (j && !below(16))
+            if (j && !below(copies))
                 memcpy(sent[j], sent[j - 1], length);
             else
                 length = next_frame(sent[j], &kinds[below(KINDS)], wildness, turnover);
@@ -146,24 +152,52 @@ static void nonsense(mvc_codec *decoder, const uint8_t *real, size_t real_size) 
     free(block);
 }
 
+static void *allocations[64];
+static int allocated;
+
+static void *allocate(size_t size) { return allocations[allocated++] = calloc(1, size); }
+
+#define MOVE(table, count) (table) = allocate((count) * sizeof *(table))
+
+/* Gives each table memory of its own, so that a step from one into the next shows. */
+static void scatter(model *m) {
+    const capacity *size = m->size;
+    MOVE(m->streams, size->streams);
+    MOVE(m->senders, size->senders);
+    MOVE(m->pool, size->pool);
+    MOVE(m->successor, size->successors);
+    MOVE(m->recent.bytes, size->recent);
+    MOVE(m->mix.numbers.counters, 2u * size->number_pairs);
+    MOVE(m->mix.text.counters, 2u * size->text_pairs);
+    MOVE(m->channels.channel, size->channels);
+    MOVE(m->channels.scratch, size->channels);
+    MOVE(m->channels.journal, size->journal);
+    MOVE(m->text.bytes, size->text);
+    MOVE(m->text.index, size->text / TEXT_PER_INDEX);
+}
+
 /* In memory of the exact size, which is not clean. */
-static mvc_codec *started(mvc_direction direction, int filler) {
+static mvc_codec *started(mvc_direction direction, bool scattered) {
     size_t size = mvc_memory(direction);
-    return mvc_start(memset(malloc(size), filler, size), direction);
+    mvc_codec *codec = mvc_start(memset(allocate(size), (int)below(256), size), direction);
+    if (!scattered) return codec;
+    scatter(codec->own);
+    scatter(codec->outsiders);
+    return codec;
 }
 
 int main(int argc, char **argv) {
     static uint8_t block[ROOM];
     for (long round = begin(argc, argv); round > 0; round--) {
         mvc_direction direction = round % 2 ? MVC_DOWNLINK : MVC_UPLINK;
-        mvc_codec *encoder = started(direction, 0xA5), *decoder = started(direction, 0x3C);
+        mvc_codec *encoder = started(direction, false);
+        mvc_codec *decoder = started(direction, true);
         size_t size = round_trips(block, encoder, decoder);
         for (int i = 0; i < NONSENSE_BLOCKS; i++) {
             nonsense(decoder, block, size);
             cramped(encoder);
         }
-        free(encoder);
-        free(decoder);
+        while (allocated) free(allocations[--allocated]);
     }
     printf("%lu frames exact, %lu made of nonsense, digest %08lx\n", frames_coded, frames_from_nonsense,
            (unsigned long)digest);

@@ -14,21 +14,29 @@ from tests.gateway.codec.support import UNKNOWN_ID, block_of, frame, round_trip
 @pytest.mark.parametrize(
     ("name", "ceiling"),
     [
-        ("copter-v1-dronekit", 0.2),
-        ("px4-v2", 0.2),
-        ("copter-v2-ground", 0.2),
-        ("sub-v2", 0.2),
-        ("sitl-copter-v2", 0.2),
-        ("sitl-copter-v2-signed", 0.3),
+        ("copter-v1-dronekit", 0.17),
+        ("px4-v2", 0.11),
+        ("copter-v2-ground", 0.13),
+        ("sub-v2", 0.165),
+        ("sitl-copter-v2", 0.13),
+        ("sitl-copter-v2-signed", 0.225),
     ],
 )
 def test_logs(shared, name, ceiling):
     assert round_trip([entry.frame for entry in logs.read(shared(f"logs/{name}.tlog"))]) < ceiling
 
 
-def test_a_parameter_download_shrinks_to_a_fifth(shared):
+def test_a_parameter_download_shrinks_to_a_tenth(shared):
     entries = logs.read(shared("logs/sitl-copter-v2.tlog"))
-    assert round_trip([entry.frame for entry in entries if message_id(entry.frame) == 22][:1364]) < 0.2
+    assert round_trip([entry.frame for entry in entries if message_id(entry.frame) == 22][:1364]) < 0.11
+
+
+@pytest.mark.parametrize(("name", "ceiling"), [("copter-v1-dronekit", 0.35), ("copter-v2-ground", 0.31)])
+def test_a_cold_start_on_a_real_log_is_cheap(shared, name, ceiling):
+    """Without the prior, these take 0.38 and 0.36."""
+    frames = [send.frame for send in logs.crossing(logs.read(shared(f"logs/{name}.tlog"))) if send.side == "air"]
+    ratios = [round_trip(frames[start : start + 48], 48) for start in range(6000, 36000, 2500)]
+    assert sum(ratios) / len(ratios) < ceiling
 
 
 @pytest.mark.parametrize("per_block", [1, 2, 7, MAX_FRAMES])

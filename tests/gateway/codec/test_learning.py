@@ -6,6 +6,7 @@ import struct
 
 import pytest
 
+from mavsec.codec import Encoder
 from tests.gateway.codec.support import UNKNOWN_ID, frame, late_costs
 
 COUNT = 400
@@ -73,6 +74,47 @@ def test_angles_follow_from_the_quaternion_before_them(rng):
             yield frame(30, struct.pack("<I3f", 100 * n, *(angles if related else (yaw, pitch / 2, roll))), 2 * n + 1)
 
     assert 2 * late_costs(list(flight(True))) < 2 * late_costs(list(flight(False))) - 6
+
+
+def test_a_copy_of_the_same_moment_is_cheap_among_other_moments(rng):
+    def flight(share):
+        for n in range(COUNT):
+            angles = [rng.uniform(-1, 1) for _ in range(6)]
+            yield frame(30, struct.pack("<I6f", 100 * n, *angles), 2 * n)
+            late = rng.random() >= share
+            rates = [rng.uniform(-1, 1) for _ in range(3)] if late else angles[3:]
+            yield frame(31, struct.pack("<I7f", 100 * n + 50 * late, 1, 0, 0, 0, *rates), 2 * n + 1)
+
+    assert 2 * late_costs(list(flight(0.5))) < 2 * late_costs(list(flight(0))) - 3.5  # the rates take 9
+
+
+def test_a_first_frame_leans_on_other_messages_of_its_quantities():
+    position = frame(33, struct.pack("<Iii", 5000, -337_654_321, 1_512_345_678))
+
+    def cost(latitude, longitude):
+        encoder = Encoder()
+        encoder.add(position)
+        return encoder.add(frame(24, struct.pack("<Qii", 5_000_000, latitude, longitude), 1))
+
+    assert cost(-337_654_300, 1_512_345_600) < cost(437_654_300, -912_345_600) - 4
+
+
+def test_more_changing_fields_than_channels_cost_little_more(rng):
+    def crowd(senders):
+        rows = [[rng.getrandbits(24) for _ in range(7)] for _ in range(senders)]
+        for n in range(40):
+            for system, row in enumerate(rows):
+                row[1:] = [value + rng.randrange(-50_000, 50_000) for value in row[1:]]
+                yield frame(UNKNOWN_ID + system, struct.pack("<7i", *row), n * senders + system)
+
+    assert late_costs(list(crowd(60))) < 1.15 * late_costs(list(crowd(10)))
+
+
+def test_modelling_resumes_when_noise_ends(rng):
+    noise = [frame(233, b"\0\xb4" + rng.randbytes(180), n) for n in range(100)]
+    text = [frame(233, b"\0\xb4" + f"{n:018}".encode() * 10, n) for n in range(100, 300)]
+    assert late_costs(noise) < 180.5
+    assert late_costs(noise + text) < 20
 
 
 def test_a_second_copy_is_nearly_free(rng):
