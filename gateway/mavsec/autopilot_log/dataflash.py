@@ -20,7 +20,8 @@ _IDENTITY = {
 """The messages that a file begins with, and the field that tells one of them from another."""
 _BANNER = 8  # the first texts name the firmware, from which tools tell the kind of vehicle
 _TEXT_SIZE = _FIELDS + 64
-_DROPPED = slice(_FIELDS + 4, _FIELDS + 8)  # in DMS: messages for which the autopilot's buffer had no room
+_DROPPED = slice(_FIELDS + 4, _FIELDS + 8)  # in DMS: messages for which the autopilot had no room
+_MANY = 20  # within a second. It loses single ones whenever two of its threads log at once.
 
 
 class DataFlash(Format):
@@ -32,7 +33,6 @@ class DataFlash(Format):
         self._names: dict[int, bytes] = {}
         self._in_step = True
         self._texts = 0
-        self._dropped = bytes(4)
         self._time = bytes(8)
 
     def split(self, data: bytes) -> list[bytes]:
@@ -76,7 +76,7 @@ class DataFlash(Format):
             if message[3] != _FMT and message[4] >= 3:
                 self._sizes[message[3]], self._names[message[3]] = message[4], message[5:9].rstrip(b"\0")
         elif name == b"DMS":
-            self.gaps += message[_DROPPED] != self._dropped
-            self._dropped, self._time = message[_DROPPED], message[3:_FIELDS]
+            before, self.skipped = self.skipped, max(self.skipped, int.from_bytes(message[_DROPPED], "little"))
+            self.gaps += self.skipped - before >= _MANY
         elif name in (b"ATT", b"IMU", b"PARM"):
             self._time = message[3:_FIELDS]

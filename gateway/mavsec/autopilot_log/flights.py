@@ -5,6 +5,8 @@ import math
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 from mavsec.autopilot_log.format import Format
 from mavsec.autopilot_log.notes import Notes
@@ -23,6 +25,13 @@ CLAIM_STEP = 1_000_000
 _SLACK = 1024  # for what sealing adds
 
 
+class _Part(NamedTuple):
+    heard: float
+    messages: list[bytes]
+    gaps: int = 0
+    skipped: int = 0
+
+
 class Flights:
     def __init__(self, folder: Folder, kind: type[Format], system: int, always: bool) -> None:
         self.file: LogFile | None = None
@@ -32,7 +41,8 @@ class Flights:
         self._folder, self._kind, self._system, self._always = folder, kind, system, always
         self._largest = folder.budget // 2  # the other half is the most that open telemetry logs claim
         self._format = kind()
-        self._lead: deque[tuple[float, list[bytes], int]] = deque()  # when, what, and how many gaps
+        self._cut_short: set[Path] = set()  # parts of this flight, which a full disk must not take
+        self._lead: deque[_Part] = deque()
         self._armed_at = self._failed_at = self._heard = -math.inf
         self._flew = self._late = self._silent = False
 
@@ -40,7 +50,9 @@ class Flights:
         """Takes what has come since the last call, with its times. All that is kept is on the disk when it returns."""
         if self._flew and now - self._armed_at > TAIL and not armed:
             self.close()
+            self._folder.cut_short -= self._cut_short
             self._flew = self._late = False
+            self._cut_short = set()
         if armed and not self._flew:
             self._flew = True
             self._heard = now
@@ -51,10 +63,11 @@ class Flights:
                 self.close()
                 self._format, self._late = self._kind(), armed
                 self._lead.clear()
-            self._take(piece, heard)
+            else:
+                self._take(piece, heard)
         if armed and now - self._heard > SILENCE and not self._silent:
             self._silent = True
-            self._lead.append((now, [], 1))
+            self._lead.append(_Part(now, [], gaps=1))
         self._store(armed, now)
 
     def close(self) -> None:
@@ -66,38 +79,41 @@ class Flights:
                 file.abandon()
 
     def _take(self, piece: Piece, now: float) -> None:
-        before = self._format.gaps
+        gaps, skipped = self._format.gaps, self._format.skipped
         messages = [self._format.gap(now - self._heard)] if piece.follows == "gap" else []
         messages = [*filter(None, messages), *self._format.split(piece.data)]
-        self._lead.append((now, messages, max(self._format.gaps - before - self._silent, 0)))
+        gaps = max(self._format.gaps - gaps - self._silent, 0)  # one that ends a silence is counted already
+        self._lead.append(_Part(now, messages, gaps, self._format.skipped - skipped))
         self._heard, self._silent = now, False
 
     def _store(self, armed: bool, now: float) -> None:
         wanted = self._always or self._flew
-        messages, gaps = [], 0
-        while self._lead and (wanted or now - self._lead[0][0] > LEAD):
-            _, more, lost = self._lead.popleft()
-            messages += more
-            gaps += lost
+        parts = []
+        while self._lead and (wanted or now - self._lead[0].heard > LEAD):
+            parts.append(self._lead.popleft())
+        messages = [message for part in parts for message in part.messages]
         if wanted and now - self._failed_at > RETRY:
             try:
-                self._write(b"".join(messages), gaps, armed)
+                self._write(b"".join(messages), sum(x.gaps for x in parts), sum(x.skipped for x in parts), armed)
             except OSError as error:
                 self._fail(error, now)
         for message in messages:
             self._format.note(message)
 
-    def _write(self, data: bytes, gaps: int, armed: bool) -> None:
+    def _write(self, data: bytes, gaps: int, skipped: int, armed: bool) -> None:
         if self.file and self.file.size + len(data) + _SLACK > self._largest:
-            self._update(self.file, Notes(gaps=self.notes.gaps))
+            self._update(self.file, Notes(gaps=self.notes.gaps, skipped=self.notes.skipped))
             self.close()
         if self.file is None:
             if not data:
+                self._late |= gaps > 0
                 return
             data = self._format.header() + data
             self.file = self._folder.open(0, self._system, self._kind.SUFFIX)
             self.notes, gaps, self._late = Notes(), gaps + self._late, False
-        self._update(self.file, Notes(gaps=self.notes.gaps + gaps, in_flight=armed))
+        self._update(
+            self.file, Notes(gaps=self.notes.gaps + gaps, skipped=self.notes.skipped + skipped, in_flight=armed)
+        )
         if data:
             size = self.file.size + len(data) + _SLACK
             self._folder.claim(self.file.path, size, max(min(CLAIM_STEP, self._largest - size), 0))
@@ -114,8 +130,10 @@ class Flights:
     def _fail(self, error: OSError, now: float) -> None:
         if file := self.file:
             with suppress(OSError):
-                self._update(file, Notes(gaps=self.notes.gaps + 1))
+                self._update(file, Notes(gaps=self.notes.gaps + 1, skipped=self.notes.skipped))
             file.abandon()
+            self._cut_short.add(file.path)
+            self._folder.cut_short.add(file.path)
         self.file, self._failed_at, self._late = None, now, True
         problem = self._folder.explain(error)
         if problem != self.problem:

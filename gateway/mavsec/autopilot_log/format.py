@@ -15,6 +15,8 @@ class Format(ABC):
     def __init__(self) -> None:
         self.gaps = 0
         """Places where the stream has lost data, on the wire or in the autopilot."""
+        self.skipped = 0
+        """Messages that the autopilot says it could not log."""
         self._rest = b""
         self._kept: dict[Hashable, bytes] = {}
         self._kept_size = 0

@@ -14,6 +14,8 @@ class Notes(BaseModel):
 
     version: Literal[1] = 1
     gaps: int = 0
+    skipped: int = 0
+    """Messages that the autopilot says it could not log."""
     in_flight: bool = False
     """The vehicle was armed when the log was last written. Of a finished log, the end is then missing."""
 

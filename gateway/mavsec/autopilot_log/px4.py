@@ -33,7 +33,6 @@ class Px4Stream(Stream):
             self._say(_ACK, struct.pack("<HBB", number, *self._autopilot))
         if self.state == "starting" and number == 0:
             self.state, self._next, self._lost = "running", 0, False
-            self._deliver(Piece(b"", "start"))
         elif self.state != "running":
             self.state = "stopping"
             return

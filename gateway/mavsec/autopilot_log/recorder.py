@@ -12,6 +12,7 @@ from mavsec.autopilot_log.stream import Piece, Stream
 from mavsec.autopilot_log.ulog import ULog
 from mavsec.control.companion import AutopilotLogReport
 from mavsec.mavlink import Frame
+from mavsec.mavlink.definitions import IDS
 from mavsec.mavlink.signing import SIGNING_ADVICE, Signer
 from mavsec.mavlink.voice import AIR_COMPONENT, Voice
 from mavsec.routing import Port, Router
@@ -22,10 +23,12 @@ PERIOD = 0.5
 """Seconds between writes."""
 MAX_WAITING = 16_384
 """Pieces that wait for the disk. Past that the stream begins anew."""
-FRESH = 3.0
+FRESH = 2.0
 PATIENCE = 8.0
 """Seconds for which an autopilot may leave a request unanswered."""
 
+_MISSED_TICK = 1.5
+_PARAMETER = IDS["PARAM_VALUE"]
 _KINDS: dict[int, tuple[type[Stream], type[Format]]] = {3: (ArduPilotStream, DataFlash), 12: (Px4Stream, ULog)}
 """By MAV_AUTOPILOT."""
 
@@ -56,17 +59,21 @@ class Recording:
             self._stream.hear(frame, now)
             self._diverted = (self._diverted + own) % 256
             return None
+        if own and frame.message_id == _PARAMETER:
+            self._stream.overhear(frame)
         # PX4 numbers its log with its telemetry, and a station would count what is taken out as lost.
         return Frame(frame.renumbered((frame.sequence - self._diverted) % 256)) if own and self._diverted else frame
 
     def tick(self, armed: bool, now: float) -> None:
+        if now - self.heard > _MISSED_TICK and not armed:
+            self._stream.rebooted()
         self.heard, self._armed = now, armed
         if self._overflowed:
             self._overflowed = len(self._waiting) > MAX_WAITING // 2
             self._stream.stop()
         else:
             self._stream.tick(now)
-        waits = self._stream.state != "running" or (armed and now - self._stream.heard > FRESH)
+        waits = not self._stream.ready or (armed and now - self._stream.heard > FRESH)
         self._unanswered = (self._unanswered or now) if waits else None
 
     def stop(self) -> None:
@@ -86,7 +93,7 @@ class Recording:
             problem = signing or f"the autopilot sends none; {self._stream.advice()}"
         return AutopilotLogReport(
             system=self.ids[0],
-            streaming=self._stream.state == "running" and now - self.heard < FRESH,
+            ready=self._stream.ready and now - self.heard < FRESH,
             file=str(file.path) if file else None,
             bytes=self._received,
             gaps=self._flights.notes.gaps,
@@ -159,4 +166,4 @@ class Recorder:
     def report(self, now: float) -> AutopilotLogReport:
         if self._recording:
             return self._recording.report(now)
-        return AutopilotLogReport(system=None, streaming=False, file=None, bytes=0, gaps=0, problem=None)
+        return AutopilotLogReport(system=None, ready=False, file=None, bytes=0, gaps=0, problem=None)

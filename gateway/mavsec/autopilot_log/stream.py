@@ -13,7 +13,7 @@ QUIET = 0.5
 class Piece(NamedTuple):
     data: bytes
     follows: Literal["start", "last", "gap"] = "last"
-    """A `start` is the beginning of a new log."""
+    """A `start` holds no data, and says that a new log is asked for."""
 
 
 class Stream(ABC):
@@ -36,8 +36,21 @@ class Stream(ABC):
         elif self.state == "running":
             self._watch(now)
         else:
+            if self.state == "stopping":
+                self._deliver(Piece(b"", "start"))
             self.state = "starting"
             self._start()
+
+    @property
+    def ready(self) -> bool:
+        """Whether a flight that began now would be recorded."""
+        return self.state == "running"
+
+    def rebooted(self) -> None:
+        self.state = "new"
+
+    def overhear(self, frame: Frame) -> None:  # noqa: B027
+        """Takes the autopilot's PARAM_VALUE."""
 
     @abstractmethod
     def hear(self, frame: Frame, now: float) -> None:

@@ -23,7 +23,7 @@ def fixes(rtk: RtkReport | None) -> list[str]:
 def autopilot_log(log: AutopilotLogReport | None) -> str:
     if log is None:
         return ""
-    state = log["file"] or ("its log is ready for the next flight" if log["streaming"] else "waiting for its log")
+    state = log["file"] or ("its log is ready for the next flight" if log["ready"] else "waiting for its log")
     return log["problem"] or f"{state}, {log['bytes']:,} bytes received, gaps {log['gaps']:,}"
 
 

@@ -105,4 +105,6 @@ def _parse(source: str) -> Caster | Address:
     is_base = source.partition(":")[0].lower() in ("serial", "tcp", "tcpout") and "@" not in source
     if source.startswith("/") or (source.upper().startswith("COM") and source[3:4].isdigit()):
         raise ValueError("must name a base's device with its baud rate, as in serial:/dev/ttyACM0:115200")
+    if source.lower().startswith(("udp:", "udpin:", "udpout:", "tcpin:")):
+        raise ValueError("must be a caster, or a base at serial:DEVICE:BAUD or tcp:HOST:PORT")
     return Address.parse(source) if is_base else Caster.parse(source)

@@ -63,7 +63,8 @@ class RtkReport(TypedDict):
 class AutopilotLogReport(TypedDict):
     system: int | None
     """None until ArduPilot or PX4 is heard at an endpoint."""
-    streaming: bool
+    ready: bool
+    """A flight that began now would be recorded."""
     file: str | None
     """The file being written."""
     bytes: int

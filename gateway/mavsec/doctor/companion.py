@@ -38,7 +38,7 @@ def check(status: Report) -> Iterator[Finding]:
             yield Finding.from_line("no_autopilot_log", "autopilot's log", log["problem"], "warning")
         elif log["gaps"]:
             cause = f"it has {log['gaps']:,} gap{'s' * (log['gaps'] > 1)}"
-            cure = "check the wire and raise its baud, or have the autopilot log less"
+            cure = "raise the wire's baud and PX4's MAV_n_RATE, or log less with SDLOG_PROFILE or LOG_MAV_RATEMAX"
             yield Finding("log_gaps", "autopilot's log", cause, cure, "warning")
     for endpoint in status["endpoints"]:
         if (baud := endpoint.get("baud")) and any(seen["kind"] == "autopilot" for seen in endpoint["seen"]):

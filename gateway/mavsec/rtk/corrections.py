@@ -98,10 +98,13 @@ class Corrections:
         return min(located, key=lambda each: each[:2])[2] if located else None
 
     def report(self, now: float) -> RtkReport | None:
-        if not self._source and self._arrivals.heard is None:
+        """A ground station's own corrections get no receipts, so only the vehicle's gateway knows their age."""
+        passing = self._arrivals.heard is not None
+        systems = [system for system in self._vehicles() if self._source or (passing and self._is_here(system))]
+        if not (self._source or systems):
             return None
         source = self._report_source(self._source, now) if self._source else None
-        return RtkReport(source=source, vehicles=[self._report_rover(system, now) for system in self._vehicles()])
+        return RtkReport(source=source, vehicles=[self._report_rover(system, now) for system in systems])
 
     def _send(self, messages: list[bytes]) -> None:
         now = clock.now()

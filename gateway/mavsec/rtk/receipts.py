@@ -1,7 +1,7 @@
 """What has become of the corrections. No I/O and no clock.
 
 Few receivers tell their corrections' age, so the vehicle's gateway tells the sender what it has passed on. A receipt is
-a TUNNEL frame of payload type 0xB5ED:
+a TUNNEL frame of payload type 0xB5EE:
 
     version (1) | RTCM messages that came whole, modulo 65,536 (2) | CRC of the newest observations (3)
 
@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from mavsec.rtk import rtcm
 
-PAYLOAD_TYPE, VERSION = 0xB5ED, 1
+PAYLOAD_TYPE, VERSION = 0xB5EE, 1
 WINDOW = 10.0
 """Seconds over which rates and shares are taken."""
 MAX_REMEMBERED = 4096

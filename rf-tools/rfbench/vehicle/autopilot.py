@@ -9,8 +9,10 @@ from rfbench.vehicle.downloads import Downloads
 from rfbench.vehicle.firmware import FIRMWARES
 from rfbench.vehicle.flight import HOME, to_degrees
 from rfbench.vehicle.missions import Item, MissionServer
+from rfbench.vehicle.own_log import OwnLog, RemoteLog, UlogStream
 from rfbench.vehicle.parameters import Parameter, ParameterServer, made_up_parameters
 from rfbench.vehicle.pilot import Pilot
+from rfbench.vehicle.rtk import Rover
 from rfbench.vehicle.telemetry import NOMINAL_RATE, Stream, Telemetry
 
 PARAMETER_SHARE = 0.3
@@ -18,6 +20,10 @@ PARAMETER_SHARE = 0.3
 PORT_BUFFER = 512
 """Bytes waiting for the port above which streams and listings wait too."""
 BOOTED_FOR = 60.0
+SIGNING_TIME = 40_000_000_000_000
+"""In 2027, in the units of a signature. A stream that begins a minute before the newest is refused."""
+
+_LOG_COMMANDS = (mavlink.MAV_CMD_LOGGING_START, mavlink.MAV_CMD_LOGGING_STOP)
 
 
 class Vehicle:
@@ -25,8 +31,9 @@ class Vehicle:
 
     `rate` is its telemetry in bytes a second before flow control; at 0 it sends heartbeats alone. `port_baud` is the
     speed of its serial port, which bounds all that it sends. `parameters` are given, or made up to a count.
-    `log` and `file` are what a station can download. With `signed` it signs its frames, and checks none. With `usb`,
-    PX4 is silent until it hears a heartbeat.
+    `log` and `file` are what a station can download. With `signed` it signs its frames, and checks none. With a `key`
+    it signs with that, and refuses what ArduPilot would. With `usb`, PX4 is silent until it hears a heartbeat.
+    `streams_log` says whether its parameters let it send its own log, and None leaves them out.
     """
 
     def __init__(
@@ -42,14 +49,30 @@ class Vehicle:
         log: bytes = b"",
         file: bytes = b"",
         signed: bool = False,
+        key: bytes | None = None,
         usb: bool = False,
+        streams_log: bool | None = None,
     ) -> None:
         self._rng = random.Random(seed)
-        self._firmware, self._talker = FIRMWARES[firmware](), Talker(system, 1, signed=signed)
+        self._firmware, self._talker = FIRMWARES[firmware](), Talker(system, 1, signed=signed or bool(key))
+        self._checker = None
+        if key:
+            signing = self._talker.say.signing
+            signing.secret_key, signing.timestamp = key, SIGNING_TIME
+            self._checker = mavlink.MAVLink(None)
+            self._checker.signing = signing
         self._system, self._say, self._port_rate = system, self._talker.say, port_baud / 10
         self._bytewise = firmware == "px4"
         if isinstance(parameters, int):
             parameters = made_up_parameters(parameters, self._rng, self._bytewise)
+        self.rover = Rover()
+        self.own_log: OwnLog
+        if firmware == "px4":
+            self.own_log = UlogStream(self._talker, bool(streams_log), self._port_rate / 2)
+        else:
+            self.own_log = RemoteLog(self._talker, bool(streams_log))
+            if streams_log is not None:
+                parameters = {**parameters, "LOG_BACKEND_TYPE": Parameter(3 if streams_log else 1)}
         self._parameters = ParameterServer(
             self._talker, parameters, PARAMETER_SHARE * self._port_rate, self._firmware.most_listed
         )
@@ -57,7 +80,8 @@ class Vehicle:
         self._dormant = usb and firmware == "px4"
         self._missions = MissionServer(self._talker, self._firmware)
         self._pilot = Pilot(self._talker, self._firmware, self._missions, self._rng, flying)
-        self._streams = Telemetry(self._talker, self._pilot.flight, self._rng).streams(rate)
+        telemetry = Telemetry(self._talker, self._pilot.flight, self._rng, lambda: self.rover.fix_type(self._now))
+        self._streams = telemetry.streams(rate)
         if rate:
             self._streams[mavlink.MAVLINK_MSG_ID_MISSION_CURRENT] = Stream(NOMINAL_RATE / rate, self._mission_current)
         self._on_request: dict[int, Callable[[float], None]] = {
@@ -94,7 +118,7 @@ class Vehicle:
             return self._now
         wanted = self._now if self._downloads.active else min(self._streams_due, self._parameters.deadline)
         paced = max(wanted, self._port_has_room)
-        return min(self._beat_due, self._missions.deadline, paced)
+        return min(self._beat_due, self._missions.deadline, self.own_log.deadline, paced)
 
     def receive(self, frame: bytes, now: float) -> None:
         message = decode(frame)
@@ -104,10 +128,14 @@ class Vehicle:
             return
         kind = message.get_type()
         self._dormant &= kind != "HEARTBEAT"
-        if self._dormant:
+        if self._dormant or not (kind == "RADIO_STATUS" or self._accepts(frame)):
             return
         self._advance(now)
-        if kind.startswith("PARAM_"):
+        if kind == "GPS_RTCM_DATA":
+            self.rover.receive(message, now)
+        elif kind in ("REMOTE_LOG_BLOCK_STATUS", "LOGGING_ACK") or getattr(message, "command", 0) in _LOG_COMMANDS:
+            self.own_log.receive(message, now)
+        elif kind.startswith("PARAM_"):
             self._parameters.receive(message, now)
         elif kind.startswith("MISSION_"):
             self._missions.receive(message, now)
@@ -130,6 +158,7 @@ class Vehicle:
             self._heartbeat(self._boot)
             self._beat_due = max(self._beat_due + 1, now + 0.5)
         self._missions.poll(now)
+        self.own_log.poll(now, self.armed)
         if self._port_has_room <= now:
             self._parameters.poll(now, self._firmware.transfers_paused(now))
         while self._streams_due <= now and self._port_has_room <= now:
@@ -154,6 +183,12 @@ class Vehicle:
     @property
     def _port_has_room(self) -> float:
         return self._port_free - PORT_BUFFER / self._port_rate
+
+    def _accepts(self, frame: bytes) -> bool:
+        try:
+            return self._checker is None or bool(self._checker.decode(bytearray(frame)))
+        except mavlink.MAVError:
+            return False
 
     def _count_port(self, now: float) -> None:
         fresh, self._bytes_counted = self._talker.bytes_said - self._bytes_counted, self._talker.bytes_said

@@ -25,7 +25,8 @@ class Stream:
 
 
 class Telemetry:
-    def __init__(self, talker: Talker, flight: Flight, rng: random.Random) -> None:
+    def __init__(self, talker: Talker, flight: Flight, rng: random.Random, fix: Callable[[], int]) -> None:
+        self._fix = fix
         self._say, self._flight, self._rng = talker.say, flight, rng
 
     def streams(self, rate: float) -> dict[int, Stream]:
@@ -111,7 +112,7 @@ class Telemetry:
         accuracy = (self._near(value, value / 40) for value in (700, 1100, 250))
         self._say.gps_raw_int_send(
             int(boot * 1e3) * 1000,
-            3,
+            self._fix(),
             *where,
             altitude,
             78,
