@@ -103,8 +103,6 @@ def _replace_node(folder: str | Path, old: Node | None, node: Node, overwrite: b
     if len(data := node.to_bytes()) > MAX_FILE_SIZE:
         raise MavsecError(f"{node.name} cannot keep so many unmerged updates; merge them with `mavsec fleet merge`")
     _remember(folder, old)
-    if node.delivers:
-        write_key_file(Path(folder) / UPDATE_FILE, node.updates[0].to_bytes(), overwrite=True)
     write_key_file(Path(folder) / NODE_FILE, data, overwrite=overwrite)
     with suppress(MavsecError):  # the change has happened, and node.key holds these too
         _remember(folder, node)
@@ -156,18 +154,6 @@ def save_node(folder: str | Path, node: Node, *, overwrite: bool = False) -> Non
 def update_node(folder: str | Path, update: bytes, source: str = "the update") -> Node:
     """Applies a fleet's update to a stored node. A running gateway needs a reload to see it."""
     return change_node(folder, lambda old: old.updated(update, source))
-
-
-def carried_update(folder: str | Path) -> tuple[bytes, Node] | None:
-    """The update that a ground node keeps, and the node under it, unless the node has since moved past it.
-
-    That node is ahead of the stored one if the power failed in `update_node`.
-    """
-    try:
-        update = files.read_limited(Path(folder) / UPDATE_FILE, MAX_FILE_SIZE)
-        return update, load_node(folder).updated(update)
-    except MavsecError:
-        return None
 
 
 def shut_out(folder: str | Path, node_id: int) -> Node:

@@ -106,6 +106,19 @@ def test_a_killed_command_is_finished_by_repeating_it(mavsec, monkeypatch, tmp_p
     assert step > 10
 
 
+def test_a_killed_pair_is_finished_under_its_passphrase(mavsec):
+    Path("phrase").write_text("seven unrelated words")
+    line = "pair . --passphrase-file phrase"
+    for step in itertools.count(6):
+        assert killed(line, step)
+        if Path("fleet/fleet.key").exists():
+            break
+    master = Path("fleet/fleet.key").read_bytes()
+    assert not Path("air/node.key").exists() and "give --passphrase-file" in mavsec.refuses("pair .")
+    mavsec(line)
+    assert links(load_node("air"), load_node("ground")) and Path("fleet/fleet.key").read_bytes() == master
+
+
 def test_a_key_whose_command_was_killed_is_mentioned_and_waits_sealed(mavsec):
     mavsec("pair .")
     line = "fleet issue fleet owl --role air"
