@@ -127,7 +127,7 @@ def test_a_revoked_sealing_key_warns_and_stops_no_update(mavsec, gateway):
     gateway.node()
     mavsec("fleet revoke fleet owner")
     mavsec("node update air fleet/fleet.update")
-    gateway.until(lambda status: any("whose key is revoked" in event["text"] for event in status["events"]))
+    gateway.until(lambda status: any("the sealing key of owner is revoked" in event["text"] for event in status["events"]))
 
 
 @pytest.mark.parametrize("killed", [False, True])
@@ -137,8 +137,8 @@ def test_the_card_holds_only_a_sealed_log(mavsec, gateway, killed):
     gateway.until(lambda status: status["tlog"]["frames"] == 2)
     (gateway.process.kill if killed else gateway.process.terminate)()
     gateway.process.wait()
-    (sealed,) = Path("logs").iterdir()
-    assert not any(frame in sealed.read_bytes() for frame in gateway.sent)
+    (sealed,) = Path("logs").glob("*.tlog*")
+    assert not any(frame in path.read_bytes() for frame in gateway.sent for path in Path("logs").iterdir())
     line = f"open {sealed} --key owner.key --out flight.tlog"
     if killed:
         assert "is cut short" in mavsec.refuses(line)
