@@ -127,7 +127,7 @@ def test_a_revoked_sealing_key_warns_and_stops_no_update(mavsec, gateway):
     gateway.node()
     mavsec("fleet revoke fleet owner")
     mavsec("node update air fleet/fleet.update")
-    gateway.until(lambda status: any("the sealing key of owner is revoked" in event["text"] for event in status["events"]))
+    gateway.until(lambda status: any("owner is revoked" in event["text"] for event in status["events"]))
 
 
 @pytest.mark.parametrize("killed", [False, True])

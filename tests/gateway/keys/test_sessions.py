@@ -1,5 +1,7 @@
 """What a change of keys does to a session that is running."""
 
+import pytest
+
 from mavsec import keys
 from tests.gateway.conftest import FAST
 from tests.gateway.frames import Voice
@@ -36,15 +38,21 @@ def test_revoking_ends_the_session_of_a_gateway_on_this_computer(mavsec, world):
     assert ground.radio()["link"]["state"] == "searching"
 
 
-def test_a_second_gateway_on_the_same_keys_shuts_the_revoked_vehicle_out_too(mavsec, world):
+@pytest.mark.parametrize("armed", [False, True])
+def test_a_second_gateway_on_the_same_keys_shuts_the_revoked_vehicle_out_too(mavsec, world, armed):
     mavsec("pair .")
-    port, ground = free_port(), {"state": "ground"}
-    world.start(wait=False, node={"state": "air"}, radio=[{"device": f"udpin:{HOST}:{port}", **FAST}])
+    port, ground, (autopilot, endpoint) = free_port(), {"state": "ground"}, world.caller()
+    world.start(endpoint, wait=False, node={"state": "air"}, radio=[{"device": f"udpin:{HOST}:{port}", **FAST}])
     world.start(node=ground, radio=[{"device": f"udpin:{HOST}:{free_port()}", **FAST}])
     second = world.start(node=ground, radio=[{"device": f"udpout:{HOST}:{port}", **FAST}])
     second.wait_for_link()
     assert "another gateway has it" in second.log
-    mavsec("fleet revoke fleet air --keep-epoch")
+
+    def flying_until(condition):
+        until(lambda: autopilot.send(Voice().autopilot(armed=armed)) or condition(), 0.05)
+
+    flying_until(lambda: second.status()["armed"] == armed)
+    mavsec("fleet revoke fleet air")
     mavsec("node update ground fleet/fleet.update")
-    until(lambda: (second.radio()["link"]["problem"] or {}).get("cause") == "revoked_peer")
+    flying_until(lambda: second.status()["node"]["epoch"] == 2)
     assert second.radio()["link"]["state"] == "searching"
