@@ -5,7 +5,8 @@
 
 /* The count that ends in this byte and is nearest to the last. */
 static uint32_t counted(const sender *from, uint8_t sequence) {
-    return from->sequence.last + (uint32_t)(int8_t)(sequence - from->sequence.last);
+    uint32_t step = (sequence - from->sequence.last) & 255;
+    return from->sequence.last + step - (step < 128 ? 0 : 256u);
 }
 
 static uint8_t code_step(coding *now, uint8_t skipped, uint8_t sequence) {

@@ -31,7 +31,7 @@ static uint64_t changed(uint64_t bits, field f, uint32_t wildness) {
         break;
     }
     if (f.kind == FLOAT && f.offset % 3 == 0) return to_float(((int64_t)below(400) - 200) * power(FLOAT_POINT) / 100);
-    if (f.kind == MILLISECONDS || f.kind == MICROSECONDS) return moment += below(2) * (100 + below(3));
+    if (f.kind == MILLISECONDS || f.kind == MICROSECONDS) return moment += below(2) ? 100 + below(3) : 0;
     return bits + ((uint64_t)below(33) - 16) * (f.offset % 5 ? 1 : 1000);
 }
 
@@ -126,7 +126,8 @@ static void cramped(mvc_codec *encoder) {
     mvc_encode(encoder, block, room, below(4) != 0);
     do {
         start_kind(&kind);
-        mvc_put(encoder, bytes, next_frame(bytes, &kind, 4, 4), (mvc_label){next_step(4), 0});
+        size_t length = next_frame(bytes, &kind, 4, 4);
+        mvc_put(encoder, bytes, length, (mvc_label){next_step(4), 0});
     } while (below(4));
     size_t size = mvc_size(encoder);
     require(mvc_finish(encoder) == (size <= room ? size : 0), "a block that does not fit says so");
