@@ -7,7 +7,7 @@
 static const uint8_t EDGES[] = {1, 4, 10, 20, 32, 48, 72, 128};
 enum { MIDDLE = 3, LAST = sizeof EDGES - 1, ASK_INNER, ASK_SIDE, NODES, AGES = 4 };
 
-_Static_assert(NODES *AGES *SET_SIZE(4, 0) == ASK_BAND_LAST - ASK_BAND_FIRST + 1 && NODES == LEANS, "sizes disagree");
+_Static_assert(SET_SIZE(4, 0) * AGES * NODES == ASK_BAND_LAST - ASK_BAND_FIRST + 1 && NODES == LEANS, "sizes disagree");
 
 typedef struct {
     mixer *mix;

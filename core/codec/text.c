@@ -12,7 +12,6 @@
 /* The text so far. */
 typedef struct {
     bool words;             /* it is text, and not bytes of any kind */
-    uint32_t place;         /* a hash of the field and the place in it */
     uint32_t latest;        /* bytes, the newest lowest */
     uint32_t word, old_end; /* hashes of the present word, and of the old text's last */
     uint32_t departure;     /* once it differs from the old text: 4, and whether each of the last two bytes did */
@@ -59,13 +58,13 @@ static bool offer(model *m, const passage *p, int turn, bool matched, uint32_t g
     uint32_t state = hash3((uint32_t)q.variant * 4 + agreement, p->departure, t->strays);
     given(&q, hash3(state, t->match_history & 7, is_digit(guess) + 2u * ends_word((uint8_t)p->latest)));
     given(&q, hash3(guess, p->latest & 0xFF, (uint32_t)turn));
-    given(&q, hash(guess, p->latest & 0xFFFFFF));
     given(&q, hash(guess, p->words ? p->word : p->latest & 0xFFFF));
     given(&q, p->words ? hash3(p->word, p->old_end, guess * 8 + p->departure) : hash(state, t->match_history));
+    if (p->words) given(&q, hash(guess, p->latest & 0xFFFFFF));
     return mvc_ask(&m->mix, &q, taken);
 }
 
-/* The top three bits are those of the byte before, mostly. */
+/* Codes a byte that was not guessed. Most text is in the block of 32 that has the capitals. */
 static uint8_t spell(model *m, const passage *p, uint32_t refused, uint8_t old, uint8_t byte) {
     question q;
     pose(&q, ASK_TEXT, 2 * p->words);
@@ -73,9 +72,11 @@ static uint8_t spell(model *m, const passage *p, uint32_t refused, uint8_t old, 
     given(&q, p->latest & 0xFF);
     given(&q, p->latest & 0xFFFF);
     given(&q, refused);
-    given(&q, hash(old, p->departure));
-    given(&q, p->words ? p->word : p->latest & 0xFF00);
-    if (p->words) given(&q, hash3(p->word, p->old_end, !p->word && p->departure));
+    if (p->words) {
+        given(&q, hash(old, p->departure));
+        given(&q, p->word);
+        given(&q, hash3(p->word, p->old_end, !p->word && p->departure));
+    }
     uint32_t block = 'A' >> 5;
     if (!p->words || !mvc_ask(&m->mix, &q, byte >> 5 == block)) block = mvc_ask_symbol(&m->mix, &q, 3, byte >> 5);
     q.variant++;
@@ -100,7 +101,6 @@ void mvc_code_text(coding *now, field f, uint8_t *bytes) {
     uint32_t place = place_of(now, f), whole = 0;
     passage p = {.words = f.kind == TEXT, .old_end = last_word(old, f.size)};
     for (int i = 0; i < f.size; i++) {
-        p.place = hash(place, (uint32_t)i);
         uint8_t byte = bytes[i] = code_byte(m, &p, old[i], bytes[i]);
         bool starts_zeros = !byte && (i == 0 || p.latest & 0xFF);
         p.latest = p.latest << 8 | byte;
@@ -110,8 +110,8 @@ void mvc_code_text(coding *now, field f, uint8_t *bytes) {
             p.word = ends_word(byte) ? 0 : hash(p.word, byte);
             whole = hash(whole, byte);
         }
-        if (starts_zeros &&
-            mvc_ask_flag(&m->mix, ASK_TEXT_END, p.words, p.place, place, all_zero(bytes + i, f.size - i))) {
+        if (starts_zeros && mvc_ask_flag(&m->mix, ASK_TEXT_END, p.words, hash(place, (uint32_t)i), place,
+                                         all_zero(bytes + i, f.size - i))) {
             memset(bytes + i, 0, (size_t)(f.size - i));
             break;
         }

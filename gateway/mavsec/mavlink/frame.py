@@ -12,7 +12,6 @@ from mavsec.mavlink.definitions import DEFINITIONS, TABLE, dialect
 
 V1, V2 = 0xFE, 0xFD
 SIGNED = 0x01
-SIGNATURE_SIZE = 13
 MAX_SIZE = 280
 
 
