@@ -6,7 +6,7 @@ BIN := .venv/bin
 SETUP := .venv/.installed
 NEED := tools/need-packages
 TYPED := gateway/mavsec rf-tools/rfbench
-NATIVE := $(shell find core gateway/native -name '*.[ch]' -o -name 'build_*.py' 2>/dev/null)
+NATIVE := $(shell find core gateway/native -name '*.[ch]' -o -name '*.inc' -o -name 'build_*.py' 2>/dev/null)
 QUICK := ciphers cli codec config keys mavlink routing sealing tlog $(patsubst %,link/test_%.py,bad_peer handshake \
 	operator options recorded recovery released safety)
 

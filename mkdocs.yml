@@ -53,7 +53,6 @@ nav:
       - internals/air-time.md
       - internals/protocol.md
       - internals/codec.md
-      - internals/codec-format.md
       - internals/cryptography.md
       - internals/key-formats.md
       - internals/simulator.md
