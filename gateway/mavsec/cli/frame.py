@@ -14,7 +14,18 @@ import typer
 from mavsec.cli import commands
 
 TASKS = {
-    "Set up": ("pair", "card", "check", "passwd", "service", "import-router", "radio", "add-path"),
+    "Set up": (
+        "pair",
+        "card",
+        "check",
+        "passwd",
+        "service",
+        "import-router",
+        "radio",
+        "add-path",
+        "rtk",
+        "signing-key",
+    ),
     "Fly": ("ground", "run", "preflight", "status", "dismiss"),
     "Find and mend a fault": ("doctor", "reload", "far"),
     "Maintain": ("update", "backup", "restore", "fleet", "node", "mcu"),

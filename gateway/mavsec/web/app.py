@@ -19,6 +19,7 @@ from mavsec.web.refusals import FieldProblem, Refusal, Refused, printable
 from mavsec.web.routes import (
     account,
     air,
+    companion,
     config,
     coprocessor,
     files,
@@ -51,6 +52,7 @@ ROUTERS = tuple(
         files,
         radios,
         tools,
+        companion,
         air,
         system,
         update,

@@ -18,8 +18,10 @@ def test_schemathesis_finds_no_server_error(config, tmp_path):
             *("--suppress-health-check", "all", "--request-timeout", "120"),
             # It would log itself out, and a made-up token would take the cookie's place.
             *("--exclude-name", "DELETE /api/session", "--generation-with-security-parameters", "false"),
+            # These would have the gateway call whatever host it makes up.
+            *("--exclude-name", "PUT /api/rtk", "--exclude-name", "POST /api/rtk/mounts"),
         ]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
         assert result.returncode == 0, result.stdout + result.stderr
-        assert f"Tested: {operations - 1}\n" in result.stdout
+        assert f"Tested: {operations - 3}\n" in result.stdout
         assert page.site.node(), "its requests never got past the login"

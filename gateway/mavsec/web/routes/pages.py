@@ -15,7 +15,7 @@ from mavsec.radios import MODELS, REGIONS
 from mavsec.radios.setup.operations import DIALECTS
 from mavsec.web import tls
 from mavsec.web.bench import links
-from mavsec.web.routes import node, tools
+from mavsec.web.routes import companion, node, tools
 from mavsec.web.routes.common import SiteOf
 from mavsec.web.site import Site
 from mavsec.web.tokens import digest
@@ -108,7 +108,8 @@ def live_parts(request: Request, site: SiteOf, page: str = "", peer: int | None 
     elif page == "setup":
         parts += render("live/link_test.html", **_link_test(site))
     elif page == "tools":
-        parts += render("live/tools.html", **_live_tools(site))
+        context = _live_tools(site)
+        parts += render("live/tools.html", **context) + render("live/companion.html", **context)
     return HTMLResponse(parts)
 
 
@@ -191,6 +192,7 @@ def _live_tools(site: Site) -> Context:
         "age": time.monotonic() - snapshot.time,
         "keeps_tlogs": site.file.logs_folder() is not None,
         "tlogs": _or_error(lambda: tools.list_tlogs(site)),
+        "companion": companion.live_context(site),
         "log": site.journal.lines()[-40:],
         "run": run,
         "bench_links": links(snapshot.status) if snapshot.status else {},

@@ -15,7 +15,7 @@ from mavsec.radios import MODELS
 
 Kind = Literal["text", "number", "flag", "maybe", "choice", "list", "names", "rates"]
 
-_TITLES = {"node": "Keys and devices", "tlog": "Flight logs", "web": "This page"}
+_TITLES = {"node": "Keys and devices", "tlog": "Flight logs", "rtk": "RTK corrections", "web": "This page"}
 _LABELS = {
     "url": "Address",
     "state": "Folder of the keys",

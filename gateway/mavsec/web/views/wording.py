@@ -27,6 +27,8 @@ PLACES = {
     "mavsec radio": ("Read the radio, under Tools", "/tools#radio"),
     "mavsec radio scan": ("Search for a radio, under Set-up", "/setup"),
     "mavsec reload": ("Reload settings and keys, under Tools", "/tools#doctor"),
+    "mavsec rtk": ("RTK corrections, under Tools", "/tools#rtk"),
+    "mavsec signing-key": ("MAVLink signing, under Tools", "/tools#signing-key"),
     "mavsec status": ("the dashboard", "/"),
     "login": ("the login form", "/login"),
     "settings": ("Settings", "/settings#as-text"),
