@@ -84,6 +84,7 @@ def test_heavy_loss_has_a_cause_and_a_cure_everywhere(flying, rig, visit):
 def test_the_headline_claims_only_what_it_checked(live, rig, visit):
     first, second = Craft(1), Craft(2)
     with Host(Station(), rig.ground.address), Host(first, rig.air.address), Host(second, rig.air.address) as host:
+        until(lambda: live.status()["armed"])  # or the page asks the air end, whose answer holds for a while
         pilot = visit(live).open()
         pilot.verdict_is("Link fit to fly")
         pilot.sees("Not checked: the air gateway's own state and the autopilot's own preflight checks")
