@@ -44,7 +44,8 @@ class Recording:
         self._voice = Voice(ids[0], AIR_COMPONENT, signer)
         self._stream = _KINDS[make][0](ids, self._say, self._queue)
         self._waiting: deque[tuple[float, Piece]] = deque()
-        self._received = self._diverted = 0
+        self._received = 0
+        self._sequence: int | None = None  # of the last frame that was routed, once any has been taken out
         self._unanswered: float | None = None
         self._armed = self._overflowed = False
         self._stopping = threading.Event()
@@ -57,12 +58,17 @@ class Recording:
         own = frame.component == self.ids[1]
         if frame.message_id in self._stream.MESSAGES and frame.target() == (self.ids[0], AIR_COMPONENT):
             self._stream.hear(frame, now)
-            self._diverted = (self._diverted + own) % 256
+            if own and self._sequence is None:
+                self._sequence = frame.sequence - 1
             return None
         if own and frame.message_id == _PARAMETER:
             self._stream.overhear(frame)
-        # PX4 numbers its log with its telemetry, and a station would count what is taken out as lost.
-        return Frame(frame.renumbered((frame.sequence - self._diverted) % 256)) if own and self._diverted else frame
+        if not own or self._sequence is None:
+            return frame
+        # PX4 numbers its log with its telemetry, and a station would count what is taken out as lost. Its threads also
+        # send out of turn, so no offset mends that. Loss on the wire still shows, as gaps in the log.
+        self._sequence = (self._sequence + 1) % 256
+        return Frame(frame.renumbered(self._sequence))
 
     def tick(self, armed: bool, now: float) -> None:
         if now - self.heard > _MISSED_TICK and not armed:

@@ -244,7 +244,7 @@ def test_addresses(url, address, exposed):
     assert (parsed, parsed.exposed, Address.parse(str(parsed))) == (Address(*address), exposed, parsed)
 
 
-@pytest.mark.parametrize("page", ["reference/configuration.md", "guide/first-link.md", "guide/lte.md"])
+@pytest.mark.parametrize("page", ["reference/configuration.md", "guide/first-link.md", "reference/autopilots.md"])
 def test_the_manuals_examples_are_valid(page):
     examples = re.findall(r"```toml\n(.*?)```", (Path(__file__).parents[3] / "docs" / page).read_text(), re.DOTALL)
     assert examples
