@@ -20,7 +20,7 @@ def check(statuses: Sequence[Report]) -> Iterator[Finding]:
             passing = problem["cause"] in ("unreachable", "closed")  # a server may come and go, and is retried
             yield of_port(endpoint["name"], problem["cause"], problem["text"], "warning" if passing else "fault")
         elif endpoint["url"].startswith("serial:") and endpoint["noise_bytes"] > _ENOUGH_NOISE and not endpoint["seen"]:
-            cure = "set the autopilot's port to MAVLink 2, and allow half a minute in which the gateway tries each baud"
+            cure = "set the autopilot's port to MAVLink 2, and allow 40 s in which the gateway tries each baud"
             yield Finding("wrong_baud", endpoint["name"], "bytes arrive, but none of them is MAVLink", cure)
     yield from _absentees(status)
     yield from _loops(status)

@@ -7,21 +7,28 @@ DWELL = 2
 
 
 class BaudSearch:
+    """An autopilot that is booting makes noise too, and must not have to wait for a search to end.
+
+    So a search begins only after two noisy dwells in a row, and comes back to the last good baud at every third.
+    """
+
     def __init__(self, stated: int) -> None:
         self.baud = self._home = stated
         self._untried: list[int] = []
         self._waited = 0
-        self._noisy = False
+        self._noisy = self._was_noisy = False
 
     def step(self, frames: bool, noise: bool, allowed: bool) -> int:
         """Call once a second with what came in it. Gives the baud to use. A silent line is left as it is."""
         self._waited, self._noisy = self._waited + 1, self._noisy or noise
         self._home = self.baud if frames else self._home
         if frames or not allowed:
-            self.baud, self._untried, self._waited, self._noisy = self._home, [], 0, False
+            self.baud, self._untried = self._home, []
+            self._waited, self._noisy, self._was_noisy = 0, False, False
         elif self._waited >= DWELL:
-            if self._noisy and not self._untried:
-                self._untried = [*(baud for baud in COMMON if baud != self._home), self._home]
+            if self._noisy and self._was_noisy and not self._untried:
+                others = [baud for baud in COMMON if baud != self._home]
+                self._untried = [baud for at in range(0, len(others), 2) for baud in (*others[at : at + 2], self._home)]
             self.baud = self._untried.pop(0) if self._untried else self._home
-            self._waited, self._noisy = 0, False
+            self._waited, self._noisy, self._was_noisy = 0, False, self._noisy
         return self.baud

@@ -53,16 +53,15 @@ def set_signing_key(config: Path, passphrase: str | None) -> None:
             gateway.reload()
 
 
-def list_mounts(config: Path, caster: str, near: str | None) -> list[tuple[str, "Mount"]]:
-    """With each one's address, nearest first to `near`, or else to the vehicle if its position is known."""
+def list_mounts(config: Path, caster: str, near: str | None) -> list["Mount"]:
+    """Nearest first to `near`, or else to the vehicle if its position is known."""
     from mavsec.rtk import ntrip
 
     try:
         place = Caster.parse(caster)
     except ValueError as error:
         raise MavsecError(f"the caster's address {error}") from None
-    mounts = asyncio.run(ntrip.list_mounts(place, _typed(near) if near else _of_vehicle(config)))
-    return [(str(Caster(place.host, place.port, mount.name, place.tls)), mount) for mount in mounts]
+    return asyncio.run(ntrip.list_mounts(place, _typed(near) if near else _of_vehicle(config)))
 
 
 def _of_vehicle(config: Path) -> Position | None:

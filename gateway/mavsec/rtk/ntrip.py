@@ -38,6 +38,8 @@ class SourceError(MavsecError):
 
 @dataclass(frozen=True)
 class Mount:
+    source: str
+    """For `rtk.source`."""
     name: str
     place: str
     format: str
@@ -118,11 +120,11 @@ async def list_mounts(caster: Caster, near: Position | None) -> list[Mount]:
                 raise SourceError("refused", f"{caster.place} sends more than any list of mount points; check the port")
     if b"ENDSOURCETABLE" not in table and b"STR;" not in table:
         raise SourceError("refused", f"{caster.place} gives no list of mount points; check the address and the port")
-    mounts = [mount for line in table.decode(errors="replace").split("\n") if (mount := _mount(line, near))]
+    mounts = [mount for line in table.decode(errors="replace").split("\n") if (mount := _mount(caster, line, near))]
     return sorted(mounts, key=lambda mount: (math.inf if mount.kilometres is None else mount.kilometres, mount.name))
 
 
-def _mount(line: str, near: Position | None) -> Mount | None:
+def _mount(caster: Caster, line: str, near: Position | None) -> Mount | None:
     fields = ["".join(filter(str.isprintable, field)).strip() for field in line.split(";")]
     kind, name, place, form, _, _, systems, _, _, north, east, nmea, _, _, _, login, *_ = fields + [""] * 16
     if kind != "STR" or not name or (form and not form.upper().replace(" ", "").startswith("RTCM3")):
@@ -132,7 +134,8 @@ def _mount(line: str, near: Position | None) -> Mount | None:
         base = Position(float(north), float(east))
         if near and abs(base.latitude) <= 90 and abs(base.longitude) <= 360 and (base.latitude or base.longitude):
             kilometres = near.kilometres_to(base)
-    return Mount(name, place, form, systems, nmea == "1", login in ("B", "D"), kilometres)
+    source = str(dataclasses.replace(caster, mount=name))
+    return Mount(source, name, place, form, systems, nmea == "1", login in ("B", "D"), kilometres)
 
 
 def unknown_mount(caster: Caster) -> SourceError:

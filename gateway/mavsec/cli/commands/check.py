@@ -47,6 +47,10 @@ def _summary(setup: "Setup") -> Iterator[str]:
         yield f"endpoint  {endpoint.url}" + (", read-only" if endpoint.read_only else "")
     if config.tlog.folder:
         yield f"tlog      {config.tlog.folder}, {config.tlog.when}, at most {config.tlog.budget_mb:g} MB"
+    if config.tlog.autopilot:
+        yield f"tlog      the autopilot's own log too, {config.tlog.autopilot}"
+    if config.rtk.source:
+        yield f"rtk       {config.rtk.source}" + (", which is told the position" if config.rtk.send_position else "")
     if config.web.enabled:
         yield f"web       {config.web.listen}"
 

@@ -21,10 +21,10 @@ def mounts(
     from mavsec.operations.companion import list_mounts
 
     found = list_mounts(config, caster, near)
-    for address, mount in found:
+    for mount in found:
         distance = "" if mount.kilometres is None else f"{mount.kilometres:,.0f} km"
         needs = "needs a login" * mount.needs_login, "needs the position" * mount.needs_position
-        typer.echo(f"{distance:>9}  {address}  {', '.join(filter(None, (mount.place, mount.systems, *needs)))}")
+        typer.echo(f"{distance:>9}  {mount.source}  {', '.join(filter(None, (mount.place, mount.systems, *needs)))}")
     if not found:
         typer.echo("It has no mount point with RTCM 3.")
 

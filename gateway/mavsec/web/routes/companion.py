@@ -14,6 +14,7 @@ from mavsec.config.secrets import Secrets
 from mavsec.errors import MavsecError
 from mavsec.operations import companion
 from mavsec.operations.settings import Plan
+from mavsec.rtk.ntrip import Mount
 from mavsec.system import disk
 from mavsec.tlog.folder import AUTOPILOT, list_logs
 from mavsec.web.ranges import send_range
@@ -34,17 +35,6 @@ class Source(Body):
 class Search(Body):
     caster: Short
     near: Short | None = Field(default=None, description="Latitude and longitude. Default: where the vehicle is.")
-
-
-class Mount(BaseModel):
-    source: str = Field(description="For `rtk.source`.")
-    name: str
-    place: str
-    format: str
-    systems: str
-    needs_position: bool
-    needs_login: bool
-    kilometres: float | None
 
 
 class Signing(Body):
@@ -68,8 +58,7 @@ def use_source(body: Source, site: SiteOf) -> Plan:
 @router.post("/rtk/mounts")
 def list_mounts(body: Search, site: SiteOf) -> list[Mount]:
     """A caster's mount points with RTCM 3, nearest first. The caster is not told the position."""
-    found = companion.list_mounts(site.file.path, body.caster, body.near)
-    return [Mount(source=source, **vars(mount)) for source, mount in found]
+    return companion.list_mounts(site.file.path, body.caster, body.near)
 
 
 @router.put("/signing-key")
