@@ -14,7 +14,7 @@ from mavsec.mavlink.common import COMMON
 from mavsec.mavlink.dialects import Definition, Field, extra_of, read_dialects
 from mavsec.mavlink.table import Table
 
-__all__ = ["DEFINITIONS", "IDS", "TABLE", "Definition", "dialect", "message_name", "v1_sizes"]
+__all__ = ["DEFINITIONS", "IDS", "TABLE", "Definition", "dialect", "message_name"]
 
 
 def _from_pymavlink(message: Any) -> Definition:
@@ -69,12 +69,6 @@ def use_dialects(own: Mapping[int, Definition]) -> None:
         del DEFINITIONS[number]
     DEFINITIONS.update({**_BUILT_IN, **own})
     TABLE.load(DEFINITIONS)
-
-
-def v1_sizes(message_id: int) -> range:
-    """MAVLink 1 cuts no payload short of its first definition."""
-    definition = DEFINITIONS[message_id]
-    return range(definition.shortest, definition.longest + 1)
 
 
 def message_name(message_id: int) -> str:
