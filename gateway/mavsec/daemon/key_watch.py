@@ -6,7 +6,6 @@ A command that changes a folder of keys can reach only one gateway there, and a 
 import asyncio
 import logging
 import os
-from dataclasses import replace
 
 from mavsec.control.protocol import ControlError
 from mavsec.daemon.gateway import Gateway
@@ -43,10 +42,11 @@ class KeyWatch:
             # Another node's keys may need other settings, so those wait for a reload.
             if node and node != old and node.certificate == old.certificate:
                 try:
-                    await self._gateway.apply(replace(setup, node=node), force=False)
+                    await self._gateway.apply(await in_thread(lambda: setup.with_node(node)), force=False)
                     log.info("took the changed keys in %s", folder)
                 except ControlError:  # a flight is in the way of all but the revocations, so try again
                     if node.revoked - old.revoked:
-                        await self._gateway.apply(replace(setup, node=old.without(node.revoked)), force=True)
+                        guarded = await in_thread(lambda: setup.with_node(old.without(node.revoked)))
+                        await self._gateway.apply(guarded, force=True)
                     return
             self._taken = mark

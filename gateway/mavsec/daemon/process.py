@@ -15,6 +15,7 @@ from mavsec.control.report import Reloaded
 from mavsec.control.server import ControlServer
 from mavsec.daemon import systemd
 from mavsec.daemon.gateway import Gateway
+from mavsec.daemon.key_watch import KeyWatch
 from mavsec.daemon.logs import Recent, logging_to_stderr
 from mavsec.daemon.methods import Methods
 from mavsec.daemon.setup import Setup
@@ -50,6 +51,7 @@ class Process:
         self._control = ControlServer(Methods(self._gateway, recent, self._reload).table())
         self._web = WebPage(self._path)
         self._changing = asyncio.Lock()
+        self._keys = KeyWatch(self._gateway, self._changing)
         self._requests: asyncio.Queue[Literal["stop", "reload"]] = asyncio.Queue()
 
     async def run(self, attach: Callable[[Gateway], None]) -> None:
@@ -119,4 +121,5 @@ class Process:
         loop = asyncio.get_running_loop()
         loop.call_later(TICK, self._tick)
         self._gateway.tick(loop.time())
+        self._keys.tick()
         systemd.notify("WATCHDOG=1")

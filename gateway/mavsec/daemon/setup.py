@@ -1,7 +1,7 @@
 """All that a gateway reads from the disk, read before anything is changed."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -48,6 +48,11 @@ class Setup:
             probed = {radio.device: radios.stored(state, radio.device, radio.model) for radio in config.radio}
         recipient, fault = _recipient(config, node)
         return cls(path, config, node, probed, recipient, _dialects(config, path), Secrets.load(path), fault)
+
+    def with_node(self, node: "Node") -> "Setup":
+        """The same settings with the node's newer keys, which may revoke the key that seals logs."""
+        recipient, fault = _recipient(self.config, node)
+        return replace(self, node=node, recipient=recipient, sealing_fault=fault)
 
     def require_sealing(self, running: "Setup") -> None:
         """Refuses settings that newly ask for a key which cannot be used."""
