@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import NoReturn
@@ -15,6 +14,7 @@ from mavsec.rtk import ntrip
 from mavsec.rtk.ntrip import SourceError
 from mavsec.rtk.position import Position
 from mavsec.rtk.rtcm import Framer
+from mavsec.system import clock
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Source(ABC):
     def __init__(self, deliver: Deliver) -> None:
         self.framer = Framer()
         self._deliver = deliver
-        self._heard = time.monotonic()
+        self._heard = clock.now()
         self._noise = 0  # bytes since then
 
     @property
@@ -48,7 +48,7 @@ class Source(ABC):
     def _take(self, data: bytes) -> bool:
         self._noise += len(data)
         if messages := self.framer.feed(data):
-            self._heard, self._noise = time.monotonic(), 0
+            self._heard, self._noise = clock.now(), 0
             self._deliver(messages)
         return bool(messages)
 
@@ -68,7 +68,7 @@ class BaseSource(Source):
     def problem(self) -> SourceProblem | None:
         if fault := self._transport.fault:
             return SourceProblem(cause="device", text=fault.text)
-        if time.monotonic() - self._heard < SILENCE:
+        if clock.now() - self._heard < SILENCE:
             return None
         if self._noise:
             text = "the base sends no RTCM 3; check the baud rate, switch RTCM 3 on, and let its survey-in finish"
@@ -79,7 +79,7 @@ class BaseSource(Source):
         await self._transport.stop()
 
     def received(self, data: bytes) -> None:
-        second = int(time.monotonic())
+        second = int(clock.now())
         self._second, self._bytes = second, len(data) + (self._bytes if second == self._second else 0)
         if self._bytes <= FASTEST:
             self._take(data)
@@ -116,7 +116,7 @@ class CasterSource(Source):
     async def _keep_connected(self) -> None:
         pause = FIRST_PAUSE
         while True:
-            began = time.monotonic()
+            began = clock.now()
             try:
                 await self._listen()
             except SourceError as error:
