@@ -24,6 +24,15 @@ _DIRECTIVE = re.compile(r"^#(?!define \w+ +-?(0x[0-9A-Fa-f]+|\d+)[uU]? *(/\*.*)?
 ffi = FFI()
 for header in HEADERS:
     ffi.cdef(_DIRECTIVE.sub("", header.read_text()))
+ffi.cdef("""
+extern "Python" {
+    void _link_write(void *, const uint8_t *, size_t, uint32_t);
+    void _link_deliver(void *, const uint8_t *, size_t);
+    void _link_message(void *, const uint8_t *, size_t);
+    void _link_event(void *, const mavsec_event *);
+    void _link_work(void *, mavsec_job *);
+    mavsec_time _link_request(void *, mavsec_time, bool);
+}""")
 ffi.set_source(
     "mavsec._engine",
     "\n".join(f'#include "{header.name}"' for header in HEADERS),

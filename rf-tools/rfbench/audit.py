@@ -19,6 +19,7 @@ _ORDERED = (ATTITUDE, POSITION, COMMAND, *STICKS)
 _LIFETIMES = {HEARTBEAT: 2.0, COMMAND: 2.0, 23: 2.0, 73: 2.0} | dict.fromkeys(STICKS, 1.0)
 _PROBES: dict[Side, tuple[int, int]] = {"air": (240, 1), "ground": (241, 190)}
 _OTHER: dict[Side, Side] = {"air": "ground", "ground": "air"}
+_USER_COMMANDS = range(31010, 31015)  # by turns, since a link drops a late answer that could pass for the next one's
 _MEMORY = 200.0  # a frame that takes longer counts as wrong
 
 
@@ -131,7 +132,8 @@ class Audit:
         number = next(self._numbers)
         self._commands[number] = Sent(self.pair.now, COMMAND)
         self._commands.pop(number - 1000, None)
-        self._talkers["ground"].say.command_long_send(*_PROBES["air"], 31010, 0, number, 0, 0, 0, 0, 0, 0)
+        command = _USER_COMMANDS[number % len(_USER_COMMANDS)]
+        self._talkers["ground"].say.command_long_send(*_PROBES["air"], command, 0, number, 0, 0, 0, 0, 0, 0)
         self.send("ground", *self._talkers["ground"].take())
         self.pair.clock.after(self._random.uniform(0.5, 1.5), self._command)
 

@@ -89,8 +89,6 @@ def link_warnings(radio: RadioReport) -> Iterator[str]:
         yield warning["text"]
     if link["slower"]:
         yield f"the radio carries about {link['capacity']:,.0f} B/s, far less than its settings promise"
-    if link["older_peer"]:
-        yield "the peer runs an older mavsec, which is weaker at the edge of range: update it"
     if link["state"] == "stalled" and link["hears_peer"]:
         yield "the peer is heard, but does not hear this end"
 

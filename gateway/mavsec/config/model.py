@@ -1,6 +1,7 @@
 """Every setting, with its limits and its default."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -145,8 +146,10 @@ class RadioConfig(Section):
         """The link's settings. What the file omits comes from `probed`, else from the model."""
         model = MODELS[self.model]
         stated = {key: getattr(self, key) for key in RADIO_FACTS if getattr(self, key) is not None}
+        radio = model.profile(**{**(probed or {}), **stated})
+        socket = self.device.partition(":")[0] in set(SCHEMES) - {"serial"}
         return link.Settings(
-            radio=model.profile(**{**(probed or {}), **stated}),
+            radio=replace(radio, network=socket and radio.duplex and not radio.reads_mavlink),
             cipher=self.cipher,
             padding=model.padding if self.padding is None else self.padding,
             compression=self.compression,

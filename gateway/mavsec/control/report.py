@@ -102,7 +102,7 @@ class LinkReport(TypedDict):
     dropped: dict[str, int]
     costs: list[CostReport]
     wire_version: int | None
-    older_peer: bool
+    least_round_trip: float | None
     hears_peer: bool
     capacity: float | None
     slower: bool

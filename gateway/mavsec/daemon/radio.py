@@ -74,7 +74,7 @@ class Radio:
     def guard(self) -> None:
         """Tells the link whether its peer's vehicle is armed, so that no other node takes it over."""
         armed = self.node_id in self._router.vehicles.armed_peers
-        self.link.guarded = armed  # type: ignore[attr-defined, unused-ignore]
+        self.link.guarded = armed
 
     def poll_soon(self) -> None:
         self._driver.poll_soon()

@@ -5,7 +5,6 @@ from mavsec.daemon.radio import Radio, Services
 from mavsec.daemon.setup import Setup
 from mavsec.daemon.transceiver import Transceiver
 from mavsec.link import Floor, Seat
-from mavsec.link.limits import MAX_VEHICLES
 
 
 class Seating:
@@ -29,9 +28,7 @@ class Seating:
             if radio := self.radios.get(node_id):
                 radio.apply(own, setup, now)
                 continue
-            taken = {radio.seat.slot for radio in self.radios.values() if radio.seat}
-            slot = min(set(range(1, MAX_VEHICLES + 1)) - taken)
-            seat = None if node_id is None else Seat(self._floor, slot, node_id)
+            seat = None if node_id is None else Seat(self._floor, node_id)
             self.radios[node_id] = Radio(own, self.transceiver, self._services, seat)
 
     async def stop(self) -> None:

@@ -9,7 +9,6 @@ from mavsec import keys, radios
 from mavsec.config import Config, ConfigError, EndpointConfig, Problem, RadioConfig, load_config, parse_config
 from mavsec.config.secrets import Secrets
 from mavsec.errors import MavsecError
-from mavsec.link.limits import MAX_VEHICLES
 
 if TYPE_CHECKING:
     from mavsec.keys import Node, Recipient
@@ -66,13 +65,10 @@ class Setup:
 
     def vehicles(self, radio: RadioConfig) -> dict[int, str]:
         """Those that share this radio, by node id. There are none unless this is the ground of a shared radio."""
-        return dict(self._named_for(radio)[:MAX_VEHICLES])
-
-    def _named_for(self, radio: RadioConfig) -> list[tuple[int, str]]:
         if not (radio.shared and self.node and self.node.certificate.role == "ground"):
-            return []
+            return {}
         peers = sorted(self.node.peer_names.items(), key=lambda peer: peer[1])
-        return [(node_id, name) for node_id, name in peers if name in radio.systems or not radio.systems]
+        return {node_id: name for node_id, name in peers if name in radio.systems or not radio.systems}
 
     def warnings(self) -> list[str]:
         """What works, and may not be what the user wants."""
@@ -99,11 +95,7 @@ class Setup:
         if self.config.accelerator.device and all(radio.cipher != ACCELERATED for radio in self.config.radio):
             found.append(f'the accelerator is idle: set cipher = "{ACCELERATED}" on a radio, at both ends')
         for radio in self.config.radio:
-            names = [name for _, name in self._named_for(radio)]
-            if left_out := ", ".join(names[MAX_VEHICLES:]):
-                found.append(
-                    f"{radio.label}: {MAX_VEHICLES} vehicles share it, and not {left_out}: list them in `systems`"
-                )
+            names = self.vehicles(radio).values()
             if unknown := ", ".join(name for name in radio.systems if name not in names):
                 found.append(f"{radio.label}: `systems` names {unknown}, which is no vehicle of this ground's")
         if self.sealing_fault:

@@ -85,7 +85,7 @@ class Transceiver:
             address, self.config.label, lambda channel: Line(self, channel), self.config.flow_control
         )
         # Over a network a gateway calls until it is answered. Over a radio that is behind one, it waits for a hello.
-        self._addressed = address.scheme == "udpin" and self.settings.radio.is_network
+        self._addressed = address.scheme == "udpin" and self.settings.radio.network
 
     async def _start(self) -> None:
         """A radio that does not answer at its expected baud may still carry a link, so that is tried before others."""

@@ -31,5 +31,5 @@ def check(far: FarStatus, epoch: int) -> Iterator[Finding]:
 
 def unjudged(name: str, code: str, line: str) -> Finding:
     """An air end that cannot be asked may well be fit. One that fails to look at itself is not."""
-    level: Level = "warning" if code in ("older_peer", "off", "no_answer") else "fault"
+    level: Level = "warning" if code in ("off", "no_answer") else "fault"
     return Finding.from_line("far_unknown", f"{name} (air end)", f"it was not checked: {line}", level)

@@ -14,13 +14,14 @@ from mavsec.doctor.finding import Code, Finding, Level
 LEAST_MARGIN = 10.0
 """Decibels above the noise. Six are used up by twice the distance."""
 _FRESH_SIGNAL = 3.0
+_LONGEST_FOR_STICKS, _LONGEST_FOR_COMMANDS = 1.5, 2.5  # round trips, by the age bound in core/link/clock.h
 
 
 def check(radio: RadioReport, history: Sequence[tuple[float, LinkReport]], others: Sequence[Finding]) -> list[Finding]:
     """`others` are this radio's findings so far."""
     found = list(_rival(radio))
     if radio["link"]["state"] == "up":
-        found += [*_weak_signal(radio, history), *_older_peer(radio)]
+        found += [*_weak_signal(radio, history), *_long_path(radio)]
         if not any(finding.code in ("lossy", "unsteady", "settling") for finding in others):  # which slow any radio
             found += _slow_radio(radio)
     return [finding for finding in found if finding.code not in {other.code for other in others}]
@@ -62,7 +63,9 @@ def _slow_radio(radio: RadioReport) -> Iterator[Finding]:
         yield Finding("slow_radio", radio["name"], cause, f"{cure}, or try another channel", "warning")
 
 
-def _older_peer(radio: RadioReport) -> Iterator[Finding]:
-    if radio["link"]["older_peer"]:
-        cause = "the other gateway runs an older mavsec, so the link gives up sooner at the edge of range"
-        yield Finding("older_peer", radio["name"], cause, "update the other gateway", "warning")
+def _long_path(radio: RadioReport) -> Iterator[Finding]:
+    if (trip := radio["link"]["least_round_trip"] or 0.0) > _LONGEST_FOR_STICKS:
+        grounded = trip > _LONGEST_FOR_COMMANDS
+        lost = "commands" if grounded else "sticks and setpoints"
+        cause = f"this path takes {trip:.1f} s there and back, so {lost} arrive too old, and are dropped"
+        yield Finding("long_path", radio["name"], cause, "use a quicker one", "fault" if grounded else "warning")

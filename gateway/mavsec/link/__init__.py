@@ -1,19 +1,20 @@
 """The radio link: frames and a time in, bytes and events out. It does no I/O and reads no clock.
 
-    frames -> queue/ -> session/ (keys, order, age, codecs) -> path/ (counter, rate, loss) -> medium/ (turns, pacing)
-
-transmitter.py takes a frame down through those layers, and receiver.py takes it up again.
+The engine is C, in core/link. This package binds it, does its jobs, words its events and status, and shares a ground's
+radio out among vehicles.
 """
 
-from mavsec.link.link import Link, Output, check
-from mavsec.link.medium.floor import Floor, Seat
+from mavsec.link.bonds import Bonds
+from mavsec.link.floor import Floor, Seat
+from mavsec.link.link import MAX_MESSAGE, Link, Output
 from mavsec.link.profile import Profile
-from mavsec.link.session.bond import Bonds
-from mavsec.link.settings import Settings
-from mavsec.link.status import Event, Flow, MessageCost, Signal, Status
+from mavsec.link.settings import Settings, check
+from mavsec.link.status import Correspondent, Event, Flow, MessageCost, Received, Signal, Status
 
 __all__ = [
+    "MAX_MESSAGE",
     "Bonds",
+    "Correspondent",
     "Event",
     "Floor",
     "Flow",
@@ -21,6 +22,7 @@ __all__ = [
     "MessageCost",
     "Output",
     "Profile",
+    "Received",
     "Seat",
     "Settings",
     "Signal",

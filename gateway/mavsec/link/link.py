@@ -1,42 +1,31 @@
-"""One end of a link: its public face, and the life of its sessions."""
+"""One end of a link: the engine, and what it calls back."""
 
+import math
 import os
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from dataclasses import replace
+from itertools import count
+from types import TracebackType
+from typing import Any, NamedTuple
 
 from mavsec import ciphers
+from mavsec._engine import ffi, lib
 from mavsec.ciphers.base import CipherFactory
-from mavsec.futures import Tasks
 from mavsec.handshake import Handshaker
-from mavsec.keys import Node
+from mavsec.keys import Certificate, Node, certificate
 from mavsec.link import report
-from mavsec.link.context import Context
-from mavsec.link.handshake import admission
-from mavsec.link.handshake.negotiation import Negotiation
-from mavsec.link.limits import HOLD_PEER, MAX_MANAGEMENT_MESSAGE, NEVER, STALL
-from mavsec.link.medium import shards
-from mavsec.link.medium.access import Contact
-from mavsec.link.medium.floor import Seat
-from mavsec.link.medium.medium import Medium, limits
-from mavsec.link.medium.signal import Received
-from mavsec.link.path.record import Feature
-from mavsec.link.queue import kinds
-from mavsec.link.queue.kinds import Kind
-from mavsec.link.queue.lanes import Entry
-from mavsec.link.queue.queue import Need
-from mavsec.link.receiver import Receiver
-from mavsec.link.schedule import ENOUGH
-from mavsec.link.sender import Sender
-from mavsec.link.session.bond import Bonds
-from mavsec.link.session.session import Session
+from mavsec.link.bonds import Bonds, memory
+from mavsec.link.floor import Seat, Seated
+from mavsec.link.jobs import Jobs
 from mavsec.link.settings import Settings
-from mavsec.link.status import Correspondent, Event, State, Status
-from mavsec.link.transmitter import Transmitter
+from mavsec.link.status import Correspondent, Event, Received, Signal, Status, seconds
+from mavsec.link.wording import Wording
 
-_HOUSEKEEPING = 0.5
-_SHORT_WAIT = 0.015  # bytes from the peer can cut a wait for the channel short, which is worth a poll if it is longer
-_ANSWERING = (Kind.ANSWER, Kind.WRITE, Kind.DIALOGUE, Kind.BULK)
-_LINGERING = (Kind.STATE, Kind.OTHER)
+MAX_MESSAGE: int = lib.MAVSEC_MAX_MESSAGE
+
+_SIGNAL_LIFETIME = 12.0  # an idle link draws a report with each keepalive
+_MOST_SOURCES = 64
+_send, _receive, _poll = lib.mavsec_link_send, lib.mavsec_link_receive, lib.mavsec_link_poll
 
 
 class Output(NamedTuple):
@@ -46,11 +35,6 @@ class Output(NamedTuple):
     events: list[Event]
     deadline: float
     """Poll again by then."""
-
-
-def check(settings: Settings) -> None:
-    """Raises ValueError, with a line for the user, if a link cannot run with these settings."""
-    limits(settings, leads=True)
 
 
 class Link:
@@ -74,24 +58,34 @@ class Link:
         """
         if seat and settings.fixed_rate:
             raise ValueError("vehicles cannot share a radio at a fixed rate")
-        cipher = cipher or ciphers.software(settings.cipher)
-        parts = handshaker or node.handshaker(), cipher, random, Tasks(wake), bonds or Bonds(random), seat
-        self._context = context = Context(settings, node, *parts)
-        self._own_handshaker = handshaker is None
-        self._medium = medium = Medium(context)
-        self._negotiation = Negotiation(context, medium)
-        self._transmitter = Transmitter(context, medium, self._negotiation)
-        self._receiver = Receiver(context, medium, self._negotiation, self._adopt, self._end)
-        self._sender: Sender | None = None
-        self._stalled = False
-        self._deadline = NEVER
+        self.settings, self.node = settings, node
         self.correspondent: Correspondent | None = None
         self.destination: Hashable = None
-        """Where the last poll's data goes: the `source` of what it answers, or of the peer's newest record."""
-
-    @property
-    def _session(self) -> Session | None:
-        return self._receiver.session
+        """Where the last poll's data goes: the `source` of what it answers, or of the peer's newest unit."""
+        self._wording = Wording(settings, node.certificate.role == "ground")
+        self._jobs = Jobs(cipher or ciphers.software(settings.cipher), handshaker or node.handshaker(), random, wake)
+        self._own_handshaker, self._bonds, self._seat = handshaker is None, bonds or Bonds(random, peers=2), seat
+        self._data, self._now, self._session = b"", 0.0, 0
+        self._frames: list[bytes] = []
+        self._events: list[Event] = []
+        self._messages: list[bytes] = []
+        self._failure: BaseException | None = None
+        self._guarded = self._updates = False
+        self._signal: tuple[Signal, float] | None = None
+        self._numbers, self._addresses = count(1), dict[Hashable, int]()
+        self._sources: dict[int, Hashable] = {}
+        self._handle, self._contact = ffi.new_handle(self), ffi.new("mavsec_contact *")
+        self._duty = seat.floor.duty if seat else ffi.new("mavsec_duty *")
+        host = {
+            name: getattr(lib, f"_link_{name}") for name in ("write", "deliver", "message", "event", "work", "request")
+        }
+        host |= {"context": self._handle, "duty": self._duty, "bonds": self._bonds.native}
+        native = settings.native(seat.node_id if seat else None)
+        self._memory = memory(lib.mavsec_link_memory(native))
+        self._engine = lib.mavsec_link_start(
+            self._memory, native, self._identity(node), ffi.new("mavsec_host *", host), random(32)
+        )
+        self._seated = Seated(self._engine, wake) if seat and not settings.radio.duplex else None
 
     def send(self, frame: bytes, now: float, arrived: float | None = None) -> bool:
         """Takes one whole MAVLink frame. False if the last deadline still holds, so that no poll is needed.
@@ -99,180 +93,197 @@ class Link:
         `arrived` is when the frame reached this machine, if it has waited in a buffer since; its age counts from then.
         Without a session the frame is dropped: nothing waits for a link to come up.
         """
-        if not kinds.is_frame(frame):
+        at = int(now * 1e6)
+        taken: int = _send(self._engine, frame, len(frame), at if arrived is None else int(arrived * 1e6), at)
+        if taken < 0:
             raise ValueError("not one whole MAVLink frame")
-        context, sender = self._context, self._sender
-        if sender is None or sender.session.records.update_only:
-            context.counters.dropped["no_session"] += 1
-            return False
-        entry = Entry(frame, now if arrived is None else min(arrived, now), context.initiates)
-        context.counters.offered(entry)
-        if entry.kind in _ANSWERING:
-            sender.schedule.hold(-NEVER)
-        queue = sender.session.queue
-        before = queue.size
-        sender.session.member.add(entry, now)
-        if entry.kind not in _LINGERING or before < ENOUGH <= queue.size:
-            return True
-        return not before and (self._deadline > sender.schedule.lingers_until or queue.need is not Need.TELEMETRY)
-
-    def manage(self, message: bytes) -> bool:
-        """Sends a message to the peer's gateway, whole and in order, with less priority than any frame.
-
-        False if there is no session, the peer is too old for such messages, or too many wait. Those that are under
-        way when a session ends are lost with it.
-        """
-        if not 0 < len(message) <= MAX_MANAGEMENT_MESSAGE:
-            raise ValueError(f"a management message has 1 to {MAX_MANAGEMENT_MESSAGE} bytes")
-        session = self._session
-        return bool(
-            session and self.correspondent and not self.correspondent.older and session.management.send(message)
-        )
-
-    @property
-    def old_epoch(self) -> bool:
-        """As in `Status`."""
-        return report.in_old_epoch(self._context, self._session)
-
-    def allow_updates(self, allowed: bool) -> None:
-        """Whether a ground and a vehicle that cannot link may open a session for `manage` alone."""
-        self._context.updates = allowed
-
-    @property
-    def management_backlog(self) -> int:
-        """Bytes given to `manage` that have not begun to cross."""
-        return self._session.management.backlog if self._session else 0
-
-    def messages(self) -> list[bytes]:
-        """Those that the peer gave to `manage`, and that have arrived since the last call."""
-        return self._session.management.take() if self._session else []
-
-    @property
-    def address(self) -> Hashable:
-        """The `source` of the peer's newest authentic record."""
-        return self._session.records.address if self._session else None
-
-    @property
-    def bond(self) -> Hashable:
-        """Equal for links that are paths to one peer. None without a session."""
-        return self._session.member.bond if self._session else None
-
-    @property
-    def listens(self) -> bool:
-        """False while another seat has the floor. What is given to `receive` is then ignored."""
-        return self._medium.listens
+        return taken > 0
 
     def receive(self, data: bytes, now: float, source: Hashable = None) -> bool:
         """Takes bytes from the radio, as its model's `receive_filter` gives them. `source` is a datagram's address.
 
-        False if the last deadline still holds, so that no poll is needed. That is so for most parts of a record.
+        False if the last deadline still holds, so that no poll is needed. That is so for most parts of a unit.
         """
-        context, receiver, medium, sender = self._context, self._receiver, self._medium, self._sender
-        context.now, news = now, False
-        for signal in data.signals if isinstance(data, Received) else ():
-            medium.reported(signal, sender is not None and sender.outlook.contact is not Contact.TWO_WAY, now)
-            news = True
-        if data and medium.listens:
-            context.heard_at = now
-            news |= receiver.receive(data, source)
-        if self._sender and receiver.asked_at == now:
-            self._sender.schedule.hold(now + medium.timing.answer_hold)
-        return news or medium.shared(now) or self._transmitter.held_until > now + _SHORT_WAIT
+        self._now = now
+        if isinstance(data, Received):
+            for signal in data.signals:
+                self._signal = signal, now
+                lib.mavsec_link_radio_report(self._engine, signal.txbuf, int(now * 1e6))
+        if self._seated and not self.listens:
+            return False
+        address = 0 if source is None else self._addresses.get(source) or self._enrol(source)
+        return bool(_receive(self._engine, data, len(data), address, int(now * 1e6)))
 
     def poll(self, now: float) -> Output:
-        context, receiver, medium = self._context, self._receiver, self._medium
-        context.now = now
-        if context.tasks.waiting:
-            context.tasks.resume()
-        context.counters.tick(now)
-        if self._session:
-            self._watch(self._session)
-        deadline = self._session.member.poll(now) if self._session else NEVER
-        deadline = min(deadline, self._transmitter.run(self._sender, receiver.opening))
-        data, self.destination, more_at = medium.pacer.take(now)
-        self._deadline = min(deadline, more_at, now + _HOUSEKEEPING)
-        output = Output(data, receiver.frames, context.events, self._deadline)
-        receiver.frames, context.events = [], []
+        self._now = now
+        if self._jobs.waiting:
+            self._jobs.resume()
+        due = _poll(self._engine, int(now * 1e6))
+        if self._failure:
+            raise self._failure
+        output = Output(self._data, self._frames, self._events, max((due + 0.5) * 1e-6, now))
+        self._data, self._frames, self._events = b"", [], []
         return output
 
+    def manage(self, message: bytes) -> bool:
+        """Sends a message to the peer's gateway, whole and in order, with less priority than any frame.
+
+        False if there is no session, or too many wait. Those that are under way when a session ends are lost with it.
+        """
+        if not 0 < len(message) <= MAX_MESSAGE:
+            raise ValueError(f"a management message has 1 to {MAX_MESSAGE} bytes")
+        return bool(lib.mavsec_link_manage(self._engine, message, len(message)))
+
+    def messages(self) -> list[bytes]:
+        """Those that the peer gave to `manage`, and that have arrived since the last call."""
+        messages, self._messages = self._messages, []
+        return messages
+
+    @property
+    def management_backlog(self) -> int:
+        """Bytes given to `manage` that have not begun to cross."""
+        return int(self._reached.backlog)
+
+    @property
+    def guarded(self) -> bool:
+        """Set it while the peer's vehicle is armed: no other node then takes its place, however long it is silent."""
+        return self._guarded
+
+    @guarded.setter
+    def guarded(self, guarded: bool) -> None:
+        self._guarded = guarded
+        lib.mavsec_link_allow(self._engine, guarded, self._updates)
+
+    def allow_updates(self, allowed: bool) -> None:
+        """Whether a ground and a vehicle that cannot link may open a session for `manage` alone."""
+        self._updates = allowed
+        lib.mavsec_link_allow(self._engine, self._guarded, allowed)
+
+    @property
+    def old_epoch(self) -> bool:
+        """As in `Status`."""
+        return bool(self._reached.old_epoch)
+
+    @property
+    def address(self) -> Hashable:
+        """The `source` of the peer's newest authentic unit."""
+        return self._sources.get(self._reached.address)
+
+    @property
+    def bond(self) -> Hashable:
+        """Equal for links that are paths to one run of one peer. None without a session."""
+        other = self.correspondent
+        return other and (self._bonds, other.certificate.node_id, self._reached.run)
+
+    @property
+    def listens(self) -> bool:
+        """False while another seat has the floor. What is given to `receive` is then ignored."""
+        return not (self._seated and self._seat) or self._seat.floor.holder is self._seated
+
     def status(self, now: float) -> Status:
-        self._context.now = now
-        context, session, problems = self._context, self._session, self._negotiation.problems
-        if session and session.records.update_only:
-            session = None
-        state: State = "searching" if session is None else "stalled" if self._stalled else "up"
-        return report.status(context, self._medium, session, state, problems)
+        native, other, wording = ffi.new("mavsec_status *"), self.correspondent, self._wording
+        lib.mavsec_link_status(native, self._engine, int(now * 1e6))
+        peer = bytes(other.certificate) if other and not other.update_only else None
+        signal, at = self._signal or (None, -math.inf)
+        signal = replace(signal, age=now - at) if signal and now - at < _SIGNAL_LIFETIME else None
+        status = report.status(native, self.settings, peer, now)
+        problem = wording.problem(now) if status.state != "up" else None
+        return replace(status, problem=problem, warning=wording.warning(now), signal=signal, old_epoch=self.old_epoch)
 
     def update_node(self, node: Node, now: float) -> None:
         """Takes new keys, peers or revocations. The session ends only if its peer or our identity is gone."""
-        context, old = self._context, self._context.node
-        context.now, context.node = now, node
-        renamed = (bytes(node.certificate), node.fleet_key) != (bytes(old.certificate), old.fleet_key)
-        if renamed and self._own_handshaker:
-            context.handshaker = node.handshaker()
-        session = self._session
-        if session and (renamed or session.records.update_only or admission.refuse_peer(node, session.peer)):
-            self._end("the keys have changed")
-        if renamed or (node.psk, node.peers, node.revoked) != (old.psk, old.peers, old.revoked):
-            self._negotiation.restart(self._session)
+        old, self.node, self._now = self.node, node, now
+        if (node.certificate, node.fleet_key) != (old.certificate, old.fleet_key) and self._own_handshaker:
+            self._jobs.handshaker = node.handshaker()
+        if self._standing(node) != self._standing(old) or (self.correspondent and self.correspondent.update_only):
+            self._wording.clear()
+            lib.mavsec_link_identify(self._engine, self._identity(node), int(now * 1e6))
 
     def close(self) -> None:
         """Gives up its place in a bond and on a floor."""
-        self._end("it was closed")
-        if seated := self._medium.seated:
-            seated.floor.leave(seated)
+        lib.mavsec_link_close(self._engine)
+        if self._seat and self._seated:
+            self._seat.floor.leave(self._seated)
 
-    def _adopt(self, session: Session) -> None:
-        """Whatever waited was meant for a peer that has gone, and goes with the old session."""
-        context, channel = self._context, self._medium.channel
-        if old := self._session:
-            if old.peer.node_id != session.peer.node_id:
-                self._end(f"{session.peer.fingerprint} takes the silent peer's place")
-            else:
-                renewed = session.incarnation and session.incarnation == old.incarnation
-                self._end("the ends have made a new session" if renewed else "the peer has restarted")
-        if not context.initiates:
-            self._medium.adopted(Feature.SHARED in session.features)
-        self._receiver.session, self._sender = session, Sender(context, self._medium, session)
-        self._negotiation.restart(session)
-        most_shards = shards.MAX_NARROW if session.version == 1 else shards.MAX_WIDE
-        channel.loss.allow(most_shards if Feature.SHARDS in session.features else 0)
-        channel.rate.restart(context.now)
-        mute = session.version == 1 or Feature.CODEC not in session.features
-        self.correspondent = Correspondent(session.peer, mute, session.records.update_only)
-        if session.records.update_only:
-            return
-        context.counters.handshakes += 1
-        older = "; it runs an older mavsec, which is weaker at the edge of range" if session.version == 1 else ""
-        context.report("up", f"link up with {session.peer.fingerprint}, under {context.settings.cipher}{older}")
+    @staticmethod
+    def _standing(node: Node) -> object:
+        return node.certificate, node.fleet_key, node.psk, node.peers, node.revoked, node.earlier
 
-    def _watch(self, session: Session) -> None:
-        context, path = self._context, session.path
-        stuck = context.now - path.unacknowledged_since
-        stalled = stuck >= max(STALL, 4 * self._medium.timing.cycle)
-        if session.records.update_only:
-            if stalled and stuck > HOLD_PEER:
-                return self._end("the peer is gone")
-            self._negotiation.problems.refused(admission.behind(context.initiates, context.updates))
-        elif stalled and not self._stalled:
-            heard = path.heard_at > context.now - STALL
-            cause = "the peer is heard, but does not hear this end" if heard else "no answer from the peer"
-            context.report("stalled", f"{cause} for {stuck:.0f} s: check its power and the range")
-        elif self._stalled and not stalled:
-            context.report("up", f"link up again with {session.peer.fingerprint}")
-        self._stalled = stalled
-        session.poll()
+    def _identity(self, node: Node) -> Any:
+        lists = ffi.new("uint32_t[]", sorted(node.peers)), ffi.new("uint32_t[]", sorted(node.revoked))
+        self._arrays = *lists, ffi.new("uint8_t[]", b"".join(node.earlier))
+        counts = len(node.peers), len(node.revoked), len(node.earlier)
+        return ffi.new("mavsec_identity *", (bytes(node.certificate), node.fleet_key, node.psk, *self._arrays, *counts))
 
-    def _end(self, cause: str) -> None:
-        if (session := self._session) and not session.records.update_only:
-            if session.queue.frames:
-                self._context.counters.dropped["restart"] += session.queue.frames
-            self._context.report("down", f"link down: {cause}")
-        if session:
-            session.member.leave()
-        if not self._context.initiates:
-            self._medium.ended(self._context.now)
-        self._receiver.session, self._sender, self._stalled = None, None, False
-        self.correspondent = None
-        self._medium.pacer.throttle(1.0, self._context.now)
-        self._negotiation.restart(None)
+    @property
+    def _reached(self) -> Any:
+        lib.mavsec_link_contact(self._contact, self._engine)
+        return self._contact
+
+    def _enrol(self, source: Hashable) -> int:
+        if len(self._sources) >= _MOST_SOURCES:
+            oldest = next(number for number in self._sources if number != self._reached.address)
+            del self._addresses[self._sources.pop(oldest)]
+        number = self._addresses[source] = next(self._numbers) % 0xFFFF_FFFF + 1
+        self._sources[number] = source
+        return number
+
+    def _hear(self, native: Any) -> None:
+        if native.kind <= lib.MAVSEC_CLOSED:
+            self._jobs.forget_keys()
+        contact = self._reached
+        if lib.MAVSEC_PEER_RESTARTED <= native.kind <= lib.MAVSEC_CLOSED:
+            self.correspondent, self._messages = None, []
+            if contact.update_only:
+                return
+        elif contact.certificate and contact.session != self._session:
+            peer = Certificate.from_bytes(ffi.buffer(contact.certificate, certificate.SIZE)[:])
+            self.correspondent, self._session = Correspondent(peer, contact.update_only), contact.session
+        if event := self._wording.hear(native, self._updates, self._now):
+            self._events.append(event)
+
+    def _request(self, wanted: int, urgent: bool) -> int:
+        assert self._seat and self._seated
+        self._seated.urgent, now = urgent, int(self._now * 1e6)
+        at = self._seat.floor.request(self._seated, seconds(wanted), seconds(now))
+        return now if at <= seconds(now) else max(round(at * 1e6), now + 1) if at < math.inf else int(lib.MAVSEC_NEVER)
+
+
+def _failed(kind: type[BaseException], error: BaseException, trace: TracebackType) -> None:
+    """An exception cannot pass through the engine, so the next poll raises it."""
+    ffi.from_handle(trace.tb_frame.f_locals["context"])._failure = error
+
+
+_callback: Callable[[Callable[..., object]], None] = ffi.def_extern(onerror=_failed)
+
+
+@_callback
+def _link_write(context: Any, data: Any, size: int, address: int) -> None:
+    link = ffi.from_handle(context)
+    link._data += ffi.buffer(data, size)
+    link.destination = link._sources.get(address)
+
+
+@_callback
+def _link_deliver(context: Any, frame: Any, size: int) -> None:
+    ffi.from_handle(context)._frames.append(ffi.buffer(frame, size)[:])
+
+
+@_callback
+def _link_message(context: Any, message: Any, size: int) -> None:
+    ffi.from_handle(context)._messages.append(ffi.buffer(message, size)[:])
+
+
+@_callback
+def _link_event(context: Any, event: Any) -> None:
+    ffi.from_handle(context)._hear(event)
+
+
+@_callback
+def _link_work(context: Any, job: Any) -> None:
+    ffi.from_handle(context)._jobs.start(job)
+
+
+@_callback
+def _link_request(context: Any, wanted: int, urgent: bool) -> int:
+    return int(ffi.from_handle(context)._request(wanted, urgent))

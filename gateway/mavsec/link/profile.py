@@ -29,11 +29,8 @@ class Profile:
     """Each end owns half of the time and lends what it does not use, so it can count on half of `rate_limit`."""
     reads_mavlink: bool = False
     """The radio looks for MAVLink in what it sends, keeps frames whole, and answers a heartbeat with its status."""
-
-    @property
-    def is_network(self) -> bool:
-        """It carries both ways at once and leaves the bytes alone, as a cable or a mobile network does."""
-        return self.duplex and not self.reads_mavlink
+    network: bool = False
+    """It is a socket with no radio behind it, to which strangers can send as fast as they like."""
 
     def line_time(self, size: int) -> float:
         return size * 10 / self.baud

@@ -1,8 +1,10 @@
 """What a link reports of itself. Rates and shares cover the last few seconds; counts run from the start."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Literal
 
+from mavsec._engine import lib
 from mavsec.keys import Certificate
 
 State = Literal["searching", "up", "stalled"]
@@ -47,7 +49,7 @@ class Flow:
     line_rate: float
     """Bytes a second on the radio's serial line."""
     loss: float
-    """Share of records lost on the air, before retransmission."""
+    """Share of units lost on the air, before repair."""
     compression: float | None
     """Coded size over plain size."""
 
@@ -90,6 +92,17 @@ class Signal:
         return min(((rssi - noise) / _STEPS_A_DECIBEL for rssi, noise in ends if rssi), default=None)
 
 
+class Received(bytes):
+    """Bytes from the air, with the reports that were taken out from among them."""
+
+    signals: list[Signal]
+
+
+def seconds(microseconds: int) -> float:
+    """One of the engine's times."""
+    return microseconds * 1e-6 if abs(microseconds) < lib.MAVSEC_NEVER / 2 else math.copysign(math.inf, microseconds)
+
+
 def _dbm(rssi: int) -> float | None:
     return rssi / _STEPS_A_DECIBEL - 127 if rssi else None
 
@@ -99,8 +112,6 @@ class Correspondent:
     """Whom `Link.manage` reaches. Each session has its own."""
 
     certificate: Certificate
-    older: bool
-    """It takes no such messages."""
     update_only: bool
     """The session carries no frames, and is no link."""
 
@@ -116,7 +127,7 @@ class Status:
     silence: float | None
     """Seconds since the radio gave any byte; None if it never has."""
     greeted: float | None
-    """Seconds since a hello or a record of another node of this fleet; None if there never was one."""
+    """Seconds since a hello or a unit of another node of this fleet; None if there never was one."""
     round_trip: float | None
     sent: Flow
     received: Flow
@@ -129,18 +140,17 @@ class Status:
     queue_delay: float
     queued: int
     retransmissions: int
+    """Units of repair symbols."""
     handshakes: int
     rekeys: int
     refused: dict[str, int] = field(default_factory=dict)
-    """Records refused, by cause: malformed, unauthentic, replayed, nonsense."""
+    """Units, records and handshake messages refused, by cause: malformed, unauthentic, replayed, nonsense."""
     dropped: dict[str, int] = field(default_factory=dict)
     """Frames, by cause: no_session, replaced, merged, expired, overflow, stale, restart, overtaken, cancelled."""
     costs: list[MessageCost] = field(default_factory=list)
     """What this end has sent, dearest first."""
     wire_version: int | None = None
     """Of the session."""
-    older_peer: bool = False
-    """The peer speaks an older version, so the link is only as good at the edge of range as that version is."""
     hears_peer: bool = False
     """While `stalled`, this says that only the direction away from this end is dead."""
     capacity: float | None = None
@@ -163,3 +173,5 @@ class Status:
     """This path carries no frames for now, since another works."""
     far_utilisation: float = 0.0
     """The peer's `utilisation`."""
+    least_round_trip: float | None = None
+    """What the path itself takes, with no queue."""

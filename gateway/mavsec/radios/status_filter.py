@@ -3,8 +3,7 @@
 import re
 import struct
 
-from mavsec.link import Signal
-from mavsec.link.medium.signal import Received
+from mavsec.link import Received, Signal
 
 # RADIO_STATUS (109), or RADIO (166) in old firmware, from system "3" and component "D", in MAVLink 1 or 2.
 # With five or more bytes fixed, ciphertext matches too seldom to need the checksum: the cost is one record sent again.

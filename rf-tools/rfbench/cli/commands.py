@@ -178,9 +178,9 @@ def live_command(
     """Round trip and goodput over a running gateway's link, through its control socket."""
     with Client(config) as client:
         found = live.find_radio(client, radio)
-        client.call("bench", radio=radio, force=force)
+        client.call("bench", radio=found["name"], force=force)
         settings: dict[str, Cell] = {
-            "radio": found["name"],
+            "radio": " and ".join(path["name"] for path in live.paths_of(client.status(), found)),
             "model": found["model"],
             "baud": found["baud"],
             "cipher": found["link"]["cipher"],

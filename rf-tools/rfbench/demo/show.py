@@ -15,7 +15,6 @@ from rich.live import Live
 
 from mavsec.config import Address
 from mavsec.errors import MavsecError
-from mavsec.link.limits import MAX_VEHICLES
 from rfbench.cli.simulate import radios_for
 from rfbench.demo import flock, view
 from rfbench.demo.cast import STATION, Errands, Onlooker, Replayer, vehicle_of
@@ -45,7 +44,7 @@ def demo(
         str | None,
         typer.Option(metavar="URL", help="Your own vehicle, as tcp:127.0.0.1:5760 or udpin:127.0.0.1:14540."),
     ] = None,
-    vehicles: Annotated[int, typer.Option(min=1, max=MAX_VEHICLES, help="Fly so many, on one channel of SRFs.")] = 1,
+    vehicles: Annotated[int, typer.Option(min=1, max=20, help="Fly so many, on one channel of SRFs.")] = 1,
     leave_range: Annotated[
         bool | None,
         typer.Option(

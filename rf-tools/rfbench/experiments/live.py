@@ -6,7 +6,7 @@ import random
 import time
 
 from mavsec.control import Client
-from mavsec.control.report import FlowReport, RadioReport
+from mavsec.control.report import RadioReport, Report
 from mavsec.errors import MavsecError
 from rfbench.experiments.throughput import milliseconds
 from rfbench.frames import Talker, decode, mavlink
@@ -24,17 +24,29 @@ USABLE_TRIP_MS, USABLE_LOSS = 1000, 5
 
 
 def find_radio(client: Client, name: str | None) -> RadioReport:
-    radios = [radio for radio in client.status()["radios"] if name in (None, radio["name"], radio["device"])]
-    if len(radios) != 1:
-        raise MavsecError("name one of the gateway's radios with --radio; `mavsec status` lists them")
-    if radios[0]["link"]["state"] != "up":
-        raise MavsecError(f"the link on {radios[0]['name']} is not up; `mavsec doctor` says why")
-    return radios[0]
+    """A path that is in use, of the link that `name` is a path of. One peer needs no name."""
+    status = client.status()
+    named = [radio for radio in status["radios"] if name in (None, radio["name"], radio["device"])]
+    up = [radio for radio in named if radio["link"]["state"] == "up"]
+    if not named or any(radio["link"]["peer"] != up[0]["link"]["peer"] for radio in up):
+        raise MavsecError("name one of the gateway's links with --radio; `mavsec status` lists them")
+    if not up:
+        raise MavsecError(f"the link on {named[0]['name']} is not up; `mavsec doctor` says why")
+    paths = paths_of(status, up[0])
+    return up[0] if up[0] in paths else paths[0]
+
+
+def paths_of(status: Report, radio: RadioReport) -> list[RadioReport]:
+    """Those that carry frames to this radio's peer. A probe, like any frame, is offered to them all."""
+    links = ((each, each["link"]) for each in status["radios"])
+    up = [each for each, link in links if link["state"] == "up" and link["peer"] == radio["link"]["peer"]]
+    return [each for each in up if not each["link"]["standby"]] or up
 
 
 class Prober:
     def __init__(self, client: Client, radio: RadioReport) -> None:
         self._client, self._radio, self._patience = client, radio, 3 + 600 / radio["line_capacity"]
+        self._paths = _sessions(paths_of(client.status(), radio))
         self._check_due = self._began = time.monotonic()
         self._talker, self._numbers = Talker(253, mavlink.MAV_COMP_ID_TUNNEL_NODE), itertools.count()
         self._waiting: dict[bytes, float] = {}
@@ -75,13 +87,9 @@ class Prober:
         """Figures from a link that was away tell of the outage, and nothing of what the link carries."""
         self._check_due = time.monotonic() + 1
         probed = time.monotonic() - self._began  # before that, an idle link is silent between its keepalives
-        links = [each["link"] for each in self._client.status()["radios"] if each["name"] == self._radio["name"]]
-        if not any(
-            link["state"] == "up"
-            and link["handshakes"] == self._radio["link"]["handshakes"]
-            and min(link["silence"] or 0, probed) < self._patience
-            for link in links
-        ):
+        paths = paths_of(self._client.status(), self._radio)
+        silence = min((path["link"]["silence"] or 0 for path in paths), default=math.inf)
+        if _sessions(paths) != self._paths or min(silence, probed) >= self._patience:
             raise MavsecError("the link dropped during the run; run it again once the link is steady")
 
     def _take(self, timeout: float) -> bool:
@@ -93,6 +101,10 @@ class Prober:
             if sent is not None:
                 self._echoes.append((time.monotonic(), time.monotonic() - sent))
         return bool(event)
+
+
+def _sessions(paths: list[RadioReport]) -> dict[str, int]:
+    return {path["name"]: path["link"]["handshakes"] for path in paths}
 
 
 def run(client: Client, radio: RadioReport, record: Recorder, repeats: int, seconds: float) -> None:
@@ -122,12 +134,11 @@ def run(client: Client, radio: RadioReport, record: Recorder, repeats: int, seco
         raise
     trip, best = mean(table, "trip_p50", load=LOADS[0]), max(mean(table, "goodput", load=load) or 0 for load in LOADS)
     record.say(f"A round trip takes {trip:,.0f} ms under light load. At most {best:,.0f} B/s of probes came back.")
-    record.say(meaning(table, telemetry))
+    record.say(meaning(table, *telemetry))
 
 
-def meaning(table: Table, telemetry: FlowReport) -> str:
+def meaning(table: Table, rate: float, compression: float) -> str:
     """A floor: only the probes' random bytes count, and the telemetry may have been slowed to make room for them."""
-    rate = telemetry["frame_rate"]
     if rate < PROBE_SIZE:
         return "No vehicle was sending telemetry, so the run does not say how much of it fits."
     carried = [
@@ -136,16 +147,21 @@ def meaning(table: Table, telemetry: FlowReport) -> str:
         if (mean(table, "trip_p95", load=load) or math.inf) <= USABLE_TRIP_MS
         and (mean(table, "lost", load=load) or 0) <= USABLE_LOSS
     ]
-    times = max(carried, default=0) * NOISE_SIZE / PROBE_SIZE / (rate * (telemetry["compression"] or 1))
+    times = max(carried, default=0) * NOISE_SIZE / PROBE_SIZE / (rate * compression)
     if times < 1.2:
         return f"The run found no sure room beyond this vehicle's {rate:,.0f} B/s of telemetry: do not raise its rates."
     return f"This vehicle's {rate:,.0f} B/s of telemetry fits, and by estimate so would {times:.1f} times as much."
 
 
-def _telemetry(client: Client, radio: RadioReport) -> FlowReport:
-    """The flow from the vehicle, before any probe."""
-    node = client.status()["node"]
-    return radio["link"]["sent"] if node and node["role"] == "air" else radio["link"]["received"]
+def _telemetry(client: Client, radio: RadioReport) -> tuple[float, float]:
+    """The vehicle's rate and compression, before any probe. A frame is sent on each path, and received on one."""
+    status = client.status()
+    sending = status["node"] and status["node"]["role"] == "air"
+    flows = [
+        path["link"]["sent"] if sending else path["link"]["received"] for path in paths_of(status, radio) or [radio]
+    ]
+    busiest = max(flows, key=lambda flow: flow["frame_rate"])
+    return busiest["frame_rate"] if sending else sum(flow["frame_rate"] for flow in flows), busiest["compression"] or 1
 
 
 def _measure(prober: Prober, capacity: float, table: Table, record: Recorder, repeats: int, seconds: float) -> None:

@@ -28,7 +28,7 @@ class Seats:
     ) -> None:
         floor, self._end = Floor(), end
         self.links = [
-            Link(settings, node, handshaker, random=entropy, wake=self._waker(index), seat=Seat(floor, index + 1, peer))
+            Link(settings, node, handshaker, random=entropy, wake=self._waker(index), seat=Seat(floor, peer))
             for index, peer in enumerate(peers)
         ]
         self._due = [-math.inf] * len(peers)

@@ -10,8 +10,8 @@ import pytest
 from mavsec import keys
 from mavsec.control import Client
 from mavsec.doctor import examine
-from mavsec.link.handshake import admission
 from rfbench.frames import Talker
+from tests.gateway.link.hellos import hello_of
 
 
 @pytest.fixture
@@ -104,10 +104,10 @@ def test_a_cipher_mismatch(ground):
     assert "the peer uses aes-256-gcm" in ground.start().finds("cipher_mismatch").cause
 
 
-def test_a_version_mismatch(ground, monkeypatch):
-    monkeypatch.setattr(admission, "CODEC_VERSION", 99)
-    ground.far_end()
-    assert "codec 99" in ground.start().finds("version_mismatch").cause
+def test_a_version_mismatch(ground):
+    with ground.ptys.control() as radios:
+        radios.clock.every(0.5, lambda: radios.air.write(hello_of(ground.air, 1, 1)))
+    assert "an older mavsec" in ground.start().finds("version_mismatch").cause
 
 
 def test_a_fixed_rate_at_one_end_only(ground):

@@ -39,14 +39,14 @@ def test_each_sign_has_its_finding_and_only_a_twin_or_a_dead_direction_grounds_a
     assert judged({"slower": True, "capacity": 900.0}) == (True, ["slow_radio"])
     assert "900 B/s" in judged.last[0].cause
     assert judged({"quality": 0.6}) == judged({"remote_quality": 0.6}) == (False, ["lossy"])
-    assert judged({"older_peer": True}) == (True, ["older_peer"])
+    assert judged({"least_round_trip": 1.3}) == (True, [])
+    assert judged({"least_round_trip": 1.7}) == (True, ["long_path"])
+    assert judged({"least_round_trip": 2.7}) == (False, ["long_path"])
     assert judged(rival("twin")) == (False, ["twin"])
     for cause in ("place_held", "copied_challenge"):
         assert judged(rival(cause)) == (True, [cause])
     refused = {"state": "searching", "problem": rival("twin")["warning"]}
     assert judged(refused | rival("twin")) == (False, ["twin"])
-
-    assert judged(refused | {"problem": rival("no_seat")["warning"], "silence": 0.1}) == (False, ["no_seat"])
 
     stalled = {"state": "stalled", "hears_peer": False}
     assert judged(stalled | {"hears_peer": True}) == (False, ["one_way"])

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from tests.gateway.frames import kind
+from tests.gateway.frames import Voice, kind
 
 RETURN_TO_LAUNCH, ARM = 20, 400
 
@@ -153,3 +153,16 @@ def test_a_station_that_sends_back_what_it_gets_doubles_no_command_even_with_the
     assert air.autopilot.of("COMMAND_LONG") == sent
     assert len(air.autopilot.of("HEARTBEAT")) <= field.clock.now / 0.97 + 1
     assert "loop" in [finding.code for finding in field.ground.verdict(1).findings]
+
+
+@pytest.mark.parametrize("frame", [7, 9])
+def test_relative_setpoints_that_wait_together_all_arrive(field, frame):
+    air, voice = field.vehicle(), Voice(254, 191)
+    field.station.every(0.02, lambda: field.station.voice.raw(payload=field.random.randbytes(200)))  # a full uplink
+    field.start()
+    sent = [voice.say("set_position_target_local_ned", 0, 1, 1, frame, 0xFF8, 0, 0, -5, *[0] * 8) for _ in range(3)]
+    for setpoint in sent:
+        field.station.send(setpoint)
+        field.run(0.01)
+    field.run(2)
+    assert [each for each in air.autopilot.frames if each in sent] == sent

@@ -20,7 +20,7 @@ HEARTBEAT, WRITE, ATTITUDE, POSITION, STICK, COMMAND, ANSWER, SETPOINT, REPORT, 
     109,
     253,
 )
-LIFETIMES = {HEARTBEAT: 2, ATTITUDE: 2, POSITION: 2, STICK: 1, SETPOINT: 1}
+LIFETIMES = {HEARTBEAT: 2, ATTITUDE: 2, POSITION: 2, ANSWER: 2, STICK: 1, SETPOINT: 1}
 ORDERS = WRITE, STICK, COMMAND, SETPOINT
 KEY = bytes(range(32))
 
@@ -115,7 +115,6 @@ def test_frames_come_once_in_order_young_and_at_the_right_vehicle_or_never(field
         chatter.check(air.autopilot, system)
 
 
-@pytest.mark.xfail(reason="the link gives the answer to a command no lifetime of 2 s")
 def test_the_answer_to_a_command_is_never_late(field):
     air = field.vehicle()
     field.start()
@@ -124,7 +123,6 @@ def test_the_answer_to_a_command_is_never_late(field):
     assert field.station.of("COMMAND_ACK") == []
 
 
-@pytest.mark.xfail(reason="the link leaves gaps of over 3 s")
 def test_heartbeats_cross_a_link_that_is_full_both_ways(field):
     air = field.vehicle()
     field.start()

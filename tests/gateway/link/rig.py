@@ -7,11 +7,12 @@ from concurrent.futures import Future
 from dataclasses import astuple, replace
 
 from mavsec.link import Settings
-from mavsec.link.medium import framing
 from mavsec.radios import MODELS
 from rfbench.audit import Figures
 from rfbench.frames import Talker, decode
 from rfbench.sim import Faults, RadioPair, SecurePair
+
+STALL, KEEPALIVE, HOLD_PEER, REKEY_RETRY = 3, 5, 15, 30
 
 
 def radios(baud=115200, loss=0.0, seed=1, model="srf", packet_size=None, **faults):
@@ -51,9 +52,13 @@ def record_air(pair):
     return heard
 
 
-def records(data):
-    """Each record in these bytes, with its delimiters."""
-    return [framing.stuff(arrival.unit) for arrival in framing.Deframer().feed(bytes(data), 0) if arrival.unit]
+def pieces(data):
+    """Each unit, shard or fragment in these bytes, with its delimiters."""
+    return [b"\0" + piece + b"\0" for piece in bytes(data).split(b"\0") if len(piece) > 3]
+
+
+def is_fragment(piece):
+    return piece[1] <= 34 and piece[2] >= 0xF0
 
 
 def late(clock, seconds, future):
@@ -97,6 +102,9 @@ class Speaker:
 
     def mission_request(self, seq=0):
         return self.say("mission_request_int", 1, 1, seq)
+
+    def text(self, words=b"harmless late"):
+        return self.say("statustext", 6, words)
 
     def ftp(self, opcode):
         return self.say("file_transfer_protocol", 0, 1, 1, list(struct.pack("<HBB", 1, 0, opcode).ljust(251, b"\0")))

@@ -3,13 +3,13 @@
 import pytest
 
 from bench import peers
+from mavsec._engine import ffi
 from mavsec.ciphers import NAMES, software
 from mavsec.link import Link
-from mavsec.link.medium.pacer import LEAD
 from rfbench.audit import Audit
 from rfbench.logs import schedule
 from rfbench.vehicle import traffic
-from tests.gateway.link.rig import Speaker, late, linked, radios, record_air, records, status, unlinked
+from tests.gateway.link.rig import Speaker, late, linked, pieces, radios, record_air, status, unlinked
 
 LOGS = ["copter-v1-dronekit", "px4-v2", "copter-v2-ground", "sub-v2"]
 
@@ -94,7 +94,7 @@ def test_padding_only_ends_a_turn():
     pair = linked(9600)
     heard = record_air(pair)
     fly(pair, 6)
-    assert sum(map(len, records(heard["air"]))) > 0.97 * len(heard["air"])
+    assert sum(map(len, pieces(heard["air"]))) > 0.97 * len(heard["air"])
 
 
 def test_padding_finds_the_boundary_again_after_a_stray_byte():
@@ -122,7 +122,7 @@ def test_nothing_queues_in_the_tty(baud):
     write = pair.radios.air.write
     pair.radios.air.write = lambda data: backlogs.append(pair.radios.air.backlog) or write(data)
     fly(pair, 8 if baud == 9600 else 2)
-    assert max(backlogs) <= LEAD * baud / 10 + 1
+    assert max(backlogs) <= 0.012 * baud / 10 + 1
 
 
 def test_record_size_follows_the_loss():
@@ -131,7 +131,7 @@ def test_record_size_follows_the_loss():
         pair.clock.after(5, lambda: heard.update(record_air(pair)))
         Audit(pair).play(traffic(10, 6000))
         pair.run(10)
-        sizes = sorted(map(len, records(heard["air"])))
+        sizes = sorted(map(len, pieces(heard["air"])))
         return sizes[len(sizes) * 9 // 10]
 
     heard = {}
@@ -147,7 +147,7 @@ def test_parity_comes_with_heavy_loss_and_goes_with_it():
         pair.run(22)
         heard["air"].clear()
         pair.run(2)
-        assert max(map(len, records(heard["air"]))) in longest
+        assert max(map(len, pieces(heard["air"]))) in longest
 
 
 def test_incompressible_frames_cross_with_little_overhead():
@@ -213,12 +213,18 @@ def test_a_rekey_under_load_loses_nothing(limit, side, loss):
 
 
 def test_a_rekey_leaves_no_old_key():
-    pair = linked(rekey_seconds=5)
-    rings = [end.link._session.records.keys for end in (pair.air, pair.ground)]
-    old = [cipher._key for ring in rings for cipher in (ring.sending, *ring.receiving)]
-    pair.run(14)
-    new = [cipher._key for ring in rings for cipher in (ring.sending, *ring.receiving)]
-    assert not set(old) & set(new)
+    pair, used = unlinked(rekey_seconds=5), []
+    for end, node in zip((pair.air, pair.ground), pair.nodes, strict=True):
+        end.link = Link(pair.settings, node, cipher=lambda key: used.append(key) or software(NAMES[0])(key))
+    pair.run(3)
+    old = set(used)
+
+    def held():
+        return {key for key in old for end in (pair.air, pair.ground) if key in ffi.buffer(end.link._memory)[:]}
+
+    assert len(old) == 2 and held() == old
+    pair.run(5)
+    assert status(pair.air).rekeys == 1 and not held()
 
 
 def test_status_tells_load_loss_and_cost():

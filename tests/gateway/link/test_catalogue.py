@@ -1,46 +1,52 @@
-"""The catalogue is frozen, so it is checked against the message definitions. Its comments name what to check."""
+"""The catalogue is C, so it is checked against the message definitions. Its comments name what to check."""
 
 import re
-import struct
 from pathlib import Path
 
-from mavsec.link.queue import catalogue
-from rfbench.frames import mavlink
+import pymavlink
+import pytest
+from pymavlink.generator import mavparse
 
-ROWS = re.findall(r"^    (\d+)(?:: (.*))?,  # (\w+)(?:: (.*))?$", Path(catalogue.__file__).read_text(), re.MULTILINE)
-
-
-def places(message, names):
-    sizes = [struct.calcsize("<" + code) for code in re.findall(r"\d*[a-zA-Z]", message.unpacker.format[1:])]
-    starts = [sum(sizes[:index]) for index in range(len(sizes))]
-    fields = zip(message.ordered_fieldnames, starts, sizes, strict=True)
-    return [place for name, start, size in fields if name in names for place in range(start, start + size)]
+LINK = Path(__file__).parents[3] / "core" / "link"
+ROW = re.compile(r"^\{(\d+), (\w+), [^{]*\{(.*)\}\}, /\* (\w+)(?:: (.*))? \*/$", re.MULTILINE)
+ROWS = ROW.findall((LINK / "catalogue.inc").read_text())
 
 
-def test_ids_and_spans_agree_with_the_definitions():
-    known = [row for row in ROWS if int(row[0]) in mavlink.mavlink_map]
-    assert len(known) > 150
-    for number, has_spans, name, fields in known:
-        message = mavlink.mavlink_map[int(number)]
-        spans = (catalogue.STATES | catalogue.CONTROLS).get(int(number), ())
-        assert message.msgname == name
-        if has_spans and '"' not in has_spans:
-            assert [place for span in spans for place in range(*span)] == places(message, fields.split(", ")), name
+@pytest.fixture(scope="module")
+def messages():
+    folder = Path(pymavlink.__file__).parent / "dialects" / "v20"
+    names = "minimal", "standard", "common", "ardupilotmega", "development", "uAvionix", "cubepilot"
+    return {each.id: each for name in names for each in mavparse.MAVXML(str(folder / f"{name}.xml"), "2.0").message}
 
 
-def test_optional_runs_lie_on_fields_of_their_type():
-    for number, runs in catalogue.OPTIONAL.items():
-        codes = "".join(code * int(count or 1) for count, code in re.findall(r"(\d*)(\D)", layout(number)))
-        at = {struct.calcsize("<" + codes[:index]): index for index in range(len(codes))}
-        for start, form, _ in runs:
-            assert codes[at[start] :].startswith(form[-1] * int(form[1:-1])), number
+def places(fields):
+    return {place for field in fields for place in range(field.wire_offset, field.wire_offset + field.wire_length)}
 
 
-def layout(number):
-    return mavlink.mavlink_map[number].unpacker.format[1:]
+def test_it_is_in_order_for_its_search():
+    ids = [int(row[0]) for row in ROWS]
+    assert ids == sorted(set(ids)) and len(ids) == (LINK / "catalogue.inc").read_text().count("\n{")
 
 
-def test_no_message_is_of_two_kinds():
-    groups = [catalogue.COMMANDS, catalogue.ANSWERS, catalogue.CONTROLS, catalogue.WRITES, catalogue.DIALOGUE]
-    ids = [number for group in (*groups, catalogue.BULK, catalogue.STATES) for number in group]
-    assert len(ids) == len(set(ids))
+def test_ids_and_spans_agree_with_the_definitions_and_no_instance_or_target_is_left_out(messages):
+    known = [row for row in ROWS if int(row[0]) in messages]
+    assert len(known) > 200
+    for number, kind, spans, name, named in known:
+        message = messages[int(number)]
+        assert message.name == name
+        pairs = re.findall(r"(\d+), (\d+)", spans)
+        covered = {place for at, size in pairs for place in range(int(at), int(at) + int(size))}
+        assert covered == places(field for field in message.fields if field.name in named.split(", ")), name
+        parting = (
+            x for x in message.fields if x.instance or x.name.startswith(("target_sys", "target_com", "id_or_mac"))
+        )
+        assert kind not in ("STATE", "CONTROL") or covered >= places(parting), name
+
+
+def test_optional_runs_lie_on_fields_of_their_type(messages):
+    runs = re.findall(r"\{(\d+), (\d+), (\d+), (NOT_A_NUMBER|LARGEST\w*)\}", (LINK / "catalogue.c").read_text())
+    assert len(runs) == 11
+    for number, at, count, blank in runs:
+        kind, size = {"NOT_A_NUMBER": ("float", 4), "LARGEST_SIGNED": ("int16_t", 2)}.get(blank, ("uint16_t", 2))
+        of_type = places(field for field in messages[int(number)].fields if field.type == kind)
+        assert of_type >= set(range(int(at), int(at) + int(count) * size)), number

@@ -6,12 +6,10 @@ from dataclasses import replace
 import pytest
 
 from mavsec.keys import Fleet
-from mavsec.link import Link, Settings, limits
-from mavsec.link.handshake import admission, fragments
-from mavsec.link.medium import framing
+from mavsec.link import Link, Settings
 from mavsec.radios import MODELS
 from rfbench.sim import End, RadioNet
-from tests.gateway.link.rig import Speaker, kinds, radios, status, unlinked
+from tests.gateway.link.rig import HOLD_PEER, Speaker, is_fragment, kinds, pieces, radios, status, unlinked
 
 
 class Field:
@@ -25,9 +23,9 @@ class Field:
         self.first, self.second = self.first.updated(fleet.update()), self.second.updated(fleet.update())
         self.run = self.net.clock.run
 
-    def start(self, name, node, armed=None):
+    def start(self, name, node, armed=None, entropy=None):
         settings = Settings(self.net.profile)
-        end = End(self.net.named[name], lambda end: Link(settings, node, random=self.random, wake=end.wake))
+        end = End(self.net.named[name], lambda end: Link(settings, node, random=entropy or self.random, wake=end.wake))
         if armed is not None:
             vehicle = Speaker(1, 1)
             self.net.clock.every(1, lambda: end.send(vehicle.say("heartbeat", 2, 3, 128 * armed, 0, 4)))
@@ -39,9 +37,10 @@ def test_a_vehicle_last_seen_armed_keeps_its_place_through_a_fade(armed):
     field = Field()
     ground, first = field.start("ground", field.ground_node), field.start("first", field.first, armed)
     field.run(4)
-    first.radio.leave(4 * limits.HOLD_PEER)
+    ground.link.guarded = armed
+    first.radio.leave(4 * HOLD_PEER)
     second = field.start("second", field.second)
-    field.run(4 * limits.HOLD_PEER + 3)
+    field.run(4 * HOLD_PEER + 3)
     holder, other = (first, second) if armed else (second, first)
     assert status(ground).peer == bytes((field.first if armed else field.second).certificate)
     assert status(ground).state == status(holder).state == "up"
@@ -52,18 +51,13 @@ def test_a_vehicle_last_seen_armed_keeps_its_place_through_a_fade(armed):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_node_that_repeats_anothers_challenge_blocks_nothing_and_is_reported(monkeypatch, seed):
-    make, challenge = admission.make_offer, bytes(range(16))
-
-    def offer(settings, node, own):
-        return make(settings, node, own if node.name == "base" else challenge)
-
-    monkeypatch.setattr(admission, "make_offer", offer)
+def test_a_node_that_repeats_anothers_challenge_blocks_nothing_and_is_reported(seed):
     field = Field(seed)
     ground = field.start("ground", field.ground_node)
-    field.start("second", replace(field.second, private_key=field.ground_node.private_key))  # it never finishes
+    never_finishes = replace(field.second, private_key=field.ground_node.private_key)
+    field.start("second", never_finishes, entropy=random.Random(7).randbytes)
     field.run(3)
-    first = field.start("first", field.first)
+    first = field.start("first", field.first, entropy=random.Random(7).randbytes)
     field.run(5)
     assert status(ground).peer == bytes(field.first.certificate)
     assert status(first).state == "up"
@@ -92,8 +86,7 @@ def test_a_peer_that_missed_our_first_records_and_began_again_is_no_twin(seed, d
     pair.clock.every(0.05, lambda: pair.air.send(vehicle.attitude()))
 
     def lose_all_before_a_hello(data):
-        units = (each.unit or b"" for each in framing.Deframer().feed(data, 0))
-        if any(len(unit) > 30 and unit[0] >> 4 == fragments.SLOT for unit in units):
+        if sum(map(is_fragment, pieces(data))) > 2:
             pair.radios.air.write = write
             write(data)
         return len(data)

@@ -98,8 +98,8 @@ def test_the_first_position_after_a_cut_is_fresh(model):
 
     pair.clock.every(0.25, report)
     pair.run(5)
-    pair.radios.outage(30)
-    pair.run(29)
+    pair.radios.outage(18)  # too short for SiKs to begin their search
+    pair.run(17)
     pair.ground.arrivals.clear()
     pair.run(4)
     first_at, first = pair.ground.arrivals[0]

@@ -2,12 +2,11 @@
 
 import pytest
 
-from mavsec.link import limits
 from rfbench.audit import Audit
 from rfbench.frames import message_id, payload, sender
 from rfbench.logs import schedule
 from rfbench.vehicle import traffic
-from tests.gateway.link.rig import Speaker, linked, names, record_air, records, status, unlinked
+from tests.gateway.link.rig import Speaker, linked, names, pieces, radios, record_air, status, unlinked
 
 PERISHABLE = [
     (Speaker.command, 2),
@@ -27,7 +26,7 @@ def test_age_counts_across_withholding_and_retransmission(make, lifetime, attack
     pair, station = linked(), Speaker()
     pair.run(1)
     getattr(pair.radios.ground, attack)(lifetime * 0.3 if in_time else lifetime + 0.02)
-    frame, plain = make(station), station.mission_request()
+    frame, plain = make(station), station.text()
     pair.ground.send(frame)
     pair.ground.send(plain)
     pair.run(6)
@@ -35,34 +34,52 @@ def test_age_counts_across_withholding_and_retransmission(make, lifetime, attack
     assert set(status(pair.air).dropped) == (set() if in_time else {"stale"})
 
 
-def test_age_includes_the_wait_in_the_queue():
-    pair, station = linked(), Speaker()
-    pair.radios.outage(2.5)
-    pair.ground.send(station.unknown())
+@pytest.mark.parametrize(("waited", "withheld", "arrives"), [(1.5, 0, True), (0, 0.7, True), (1.5, 0.7, False)])
+def test_age_includes_the_wait_in_the_queue(waited, withheld, arrives):
+    pair = linked()
     pair.run(1)
-    pair.ground.send(station.command())  # the peer is silent, so this waits in the queue for 1.5 s
-
-    def on_arrival(frame):
-        pair.air.arrivals.append((pair.now, frame))
-        if len(pair.air.arrivals) == 1:
-            pair.radios.ground.withhold(0.7)  # and is then held up for less than its lifetime
-
-    pair.air.on_frame = on_arrival
+    pair.radios.ground.withhold(withheld)
+    pair.ground.link.send(Speaker().command(), pair.ground.now, arrived=pair.ground.now - waited)
+    pair.ground.wake()
     pair.run(6)
-    assert status(pair.air).dropped == {"stale": 1}
+    assert (len(pair.air.frames), bool(status(pair.air).dropped)) == (arrives, not arrives)
 
 
-def test_a_link_delayed_from_the_first_byte_hides_no_delay():
-    pair = unlinked()
+def test_telemetry_that_has_waited_is_as_old_as_its_wait():
+    pair = linked()
+    pair.run(1)
+    pair.radios.air.withhold(1.5)
+    pair.air.link.send(Speaker(1, 1).vibration(), pair.air.now, arrived=pair.air.now - 4)
+    pair.air.wake()
+    pair.run(6)
+    assert (pair.ground.frames, set(status(pair.ground).dropped)) == ([], {"stale"})
+
+
+@pytest.mark.parametrize("model", ["serial", "sik"])
+@pytest.mark.parametrize(("make", "delay"), [(Speaker.stick, 0.6), (Speaker.command, 1.1)])
+def test_a_steady_delay_each_way_counts_once(model, make, delay):
+    pair, station = linked(on=radios(57600, model=model, delay=delay)), Speaker()
+    pair.run(5)
+    for number in range(50):
+        pair.ground.send(make(station, number))
+        pair.run(0.13)
+    pair.run(3)
+    assert len(pair.air.frames) == 50
+    assert status(pair.ground).least_round_trip == pytest.approx(2 * delay + 0.1, abs=0.15)
+
+
+def test_a_delay_one_way_from_the_first_byte_hides_no_more_than_its_allowance():
+    """It cannot be told from half of it each way."""
+    pair = unlinked(on=radios(model="serial"))
     deliver = pair.radios.air.on_receive
-    pair.radios.air.on_receive = lambda data: pair.clock.after(2.2, lambda: deliver(data))
-    pair.run_until(lambda: status(pair.air).handshakes and status(pair.ground).handshakes, 60)
+    pair.radios.air.on_receive = lambda data: pair.clock.after(2.61, lambda: deliver(data))
+    assert pair.connect()
     station = Speaker()
     for _ in range(10):
         pair.ground.send(station.command())
-        pair.ground.send(station.mission_request())
+        pair.ground.send(station.text())
         pair.run(3)
-    assert set(names(pair.air)) == {"MISSION_REQUEST_INT"}
+    assert set(names(pair.air)) == {"STATUSTEXT"}
 
 
 @pytest.mark.parametrize("drift", [-400e-6, 400e-6])
@@ -75,7 +92,7 @@ def test_a_delay_that_grows_as_slowly_as_drift_is_still_seen(drift):
         sent[frame := station.stick(number)] = pair.now
         pair.ground.send(frame)
         pair.run(10)
-    assert 0.8 < max(at - sent[frame] for at, frame in pair.air.arrivals) <= limits.CONTROL_LIFETIME
+    assert 0.8 < max(at - sent[frame] for at, frame in pair.air.arrivals) <= 1
 
 
 @pytest.mark.parametrize("drift", [-400e-6, 400e-6])
@@ -93,7 +110,7 @@ def test_a_command_arrives_once_however_often_it_is_played():
     pair.radios.air.outage(0.3)  # its acknowledgements are lost, so it is sent again
     pair.ground.send(Speaker().command())
     pair.run(0.5)
-    assert len(records(heard["ground"])) > 2
+    assert len(pieces(heard["ground"])) > 2
     pair.radios.air.inject(bytes(heard["ground"]))
     pair.run(1)
     assert names(pair.air) == ["COMMAND_LONG"]
@@ -102,11 +119,12 @@ def test_a_command_arrives_once_however_often_it_is_played():
 
 def test_a_refused_record_gets_no_reply():
     pair = linked()
+    pair.run(1)
     heard = record_air(pair)
     pair.ground.send(Speaker().command())
     pair.run(0.5)
-    [record], before = records(heard["ground"]), len(heard["air"])
-    pair.radios.air.inject(record + record[:-3] + b"??\0" + b"noise\0")
+    [record], before = pieces(heard["ground"]), len(heard["air"])
+    pair.radios.air.inject(record + record[:-3] + b"??\0" + b"\x01noise\0")
     pair.run(1)
     assert (len(heard["air"]), sum(status(pair.air).refused.values())) == (before, 3)
 

@@ -1,19 +1,22 @@
 import random
+import re
 from dataclasses import replace
 
 import pytest
 
+from mavsec._engine import lib
+from mavsec.futures import ready
 from mavsec.keys import Fleet, make_pair
-from mavsec.link import Link, limits
-from mavsec.link.handshake import admission
+from mavsec.link import Link
 from rfbench.audit import Audit
 from rfbench.vehicle import traffic
-from tests.gateway.link.rig import Speaker, kinds, late, linked, radios, record_air, records, status, unlinked
+from tests.gateway.link.hellos import hello_of, offer_in
+from tests.gateway.link.rig import HOLD_PEER, Speaker, kinds, late, linked, pieces, radios, record_air, status, unlinked
 
 
 def crosses(pair):
     """Whether a frame that is harmless late gets through, each way."""
-    up, down = Speaker().mission_request(), Speaker(1, 1).mission_request()
+    up, down = Speaker().text(), Speaker(1, 1).text()
     pair.air.arrivals.clear()
     pair.ground.arrivals.clear()
     pair.ground.send(up)
@@ -80,7 +83,7 @@ def test_a_recorded_handshake_gets_no_session(side):
     assert pair.connect()
     assert crosses(pair)
     other = "ground" if side == "air" else "air"
-    victim, recording = getattr(pair, side), records(heard[other])
+    victim, recording = getattr(pair, side), pieces(heard[other])
     victim.reboot()
     getattr(pair, other).reboot(1000)
     victim.arrivals.clear()
@@ -127,7 +130,7 @@ def test_replayed_reflected_and_foreign_bytes_disturb_no_live_session():
 @pytest.mark.parametrize("side", ["air", "ground"])
 def test_replayed_hellos_do_not_lock_out_the_real_peer(side):
     rng, pair = random.Random(1), unlinked()
-    tapes = recordings(pair, 2 * limits.MAX_CANDIDATES + 4)
+    tapes = recordings(pair, 2 * lib.MAVSEC_MAX_CANDIDATES + 4)
 
     def intrude():
         for radio, tape in zip((pair.radios.ground, pair.radios.air), tapes, strict=True):
@@ -169,17 +172,21 @@ def test_both_ends_name_a_mismatch_once(ground, cause, words):
         assert all(word in status(end).problem.text for word in words)
 
 
-@pytest.mark.parametrize(("change", "links"), [({"lowest": 2, "highest": 2}, False), ({"highest": 9}, True)])
-def test_a_later_version_links_if_it_still_speaks_ours(monkeypatch, change, links):
-    make = admission.make_offer
-
-    def offer(settings, node, challenge):
-        return replace(make(settings, node, challenge), **change | {"extension": b"new"} if node.name == "air" else {})
-
-    monkeypatch.setattr(admission, "make_offer", offer)
+@pytest.mark.parametrize(
+    ("version", "words"), [(1, "an older mavsec.*upgrade the peer"), (4, "a newer.*upgrade this end")]
+)
+@pytest.mark.parametrize("side", [0, 1])
+def test_an_end_of_another_version_is_named_and_told_ours(side, version, words):
     pair = unlinked()
-    assert pair.connect(5) == links
-    assert kinds(pair.ground) == ["up" if links else "version_mismatch"]
+    ours, other = [pair.air, pair.ground][:: -1 if side else 1]
+    other.reboot(1000)
+    heard = record_air(pair)
+    ours.radio.inject(hello_of(pair.nodes[1 - side], version, version))
+    pair.run(2)
+    assert kinds(ours) == ["version_mismatch"] and re.search(words, status(ours).problem.text)
+    assert offer_in(heard[ours.radio.name], pair.nodes[side])[:46] == bytes([3, 3]) + bytes(
+        pair.nodes[side].certificate
+    )
 
 
 @pytest.fixture
@@ -218,7 +225,7 @@ def test_another_named_peer_takes_over_only_from_a_silent_one(fleet):
     pair.ground.boot = lambda end: Link(pair.settings, spare, random=random.Random(5).randbytes)
     assert crosses(pair)
     pair.ground.reboot()
-    pair.run(limits.HOLD_PEER - 1)
+    pair.run(HOLD_PEER - 1)
     assert status(pair.air).peer == bytes(ground.certificate)
     pair.run(6)
     assert status(pair.air).peer == bytes(spare.certificate)
@@ -242,10 +249,7 @@ class Chip:
         self.clock, self.inner, self.plugged = clock, node.handshaker(), True
 
     def _answer(self, future):
-        if not self.plugged:
-            future = type(future)()
-            future.set_result(None)
-        return late(self.clock, 3.1, future)
+        return late(self.clock, 3.1, future if self.plugged else ready(None))
 
     def initiate(self, terms, entropy):
         return self._answer(self.inner.initiate(terms, entropy))

@@ -5,7 +5,6 @@ import random
 import pytest
 
 from bench import downloads
-from mavsec.link.queue import catalogue
 from rfbench.frames import message_id
 from rfbench.vehicle import Sortie, Station, Vehicle
 from tests.gateway.link.rig import Speaker, linked, radios, status
@@ -23,7 +22,7 @@ def test_nothing_that_was_sent_before_a_fade_moves_the_vehicle_after_it(model):
     pair.ground.send(station.say("serial_control", 10, 2, 0, 0, 7, b"reboot\n".ljust(70, b"\0")))
     pair.ground.send(station.say("vision_position_estimate", 1, 1, 2, 3, 0, 0, 0))
     pair.ground.send(station.unknown())
-    pair.run(45)
+    pair.run(55)
     pair.ground.send(fresh := station.unknown())
     pair.run(2)
     assert pair.air.frames == [fresh]
@@ -124,7 +123,7 @@ def test_the_simulated_px4_is_silent_on_usb_until_it_hears_a_heartbeat():
     vehicle.receive(station.command(), 0)
     assert vehicle.poll(5) == []
     vehicle.receive(station.heartbeat(), 6)
-    assert catalogue.HEARTBEAT in map(message_id, vehicle.poll(6))
+    assert 0 in map(message_id, vehicle.poll(6))
 
 
 def test_the_simulated_ardupilot_lists_parameters_as_slowly_as_the_real_one():

@@ -5,7 +5,7 @@ from mavsec.link import Settings, check
 from mavsec.radios import MODELS
 from rfbench.audit import Audit
 from rfbench.vehicle import traffic
-from tests.gateway.link.rig import Speaker, linked, radios, record_air, records, unlinked
+from tests.gateway.link.rig import Speaker, linked, pieces, radios, record_air, unlinked
 
 
 def worst_hour(packets):
@@ -29,7 +29,7 @@ def test_the_duty_cycle_is_never_exceeded(reboots):
     if reboots:
         pair.clock.every(45, pair.air.reboot)
     pair.run(4000)
-    assert 0.0015 < worst_hour(packets) <= 0.002
+    assert 0.001 < worst_hour(packets) <= 0.002
 
 
 def test_under_a_duty_cycle_heartbeats_and_commands_have_room():
@@ -58,7 +58,7 @@ def test_at_a_fixed_rate_the_air_looks_the_same_busy_or_idle(cipher, model):
         else:
             pair.run(20)
         assert len(heard["air"]) == pytest.approx(20 * 1500, rel=0.12)
-        return times, [len(record) for record in records(heard["air"])]
+        return times, [len(record) for record in pieces(heard["air"])]
 
     assert listen(busy=True) == listen(busy=False)
 

@@ -1,5 +1,7 @@
 """Whatever befalls a handshake or a rekey, at whatever message, the link is up within 3 s of the channel clearing.
 
+After a long fade that is once two SiKs have found each other again.
+
 `make test-recovery` tries every combination. Otherwise a seeded sample of them is tried.
 """
 
@@ -9,10 +11,9 @@ import random
 
 import pytest
 
-from mavsec.link import limits
-from tests.gateway.link.rig import Speaker, linked, radios, status, unlinked
+from tests.gateway.link.rig import HOLD_PEER, KEEPALIVE, REKEY_RETRY, STALL, Speaker, linked, radios, status, unlinked
 
-TIMERS = (0.25, limits.STALL, limits.KEEPALIVE, 10, limits.HOLD_PEER, limits.REKEY_RETRY, 60)
+TIMERS = (0.25, STALL, KEEPALIVE, 10, HOLD_PEER, REKEY_RETRY, 60)
 FADES = [timer * factor for timer in TIMERS for factor in (0.95, 1.05)]
 RADIOS = {"srf": lambda: radios(57600), "sik": lambda: radios(57600, model="sik")}
 
@@ -76,6 +77,9 @@ def messages(start, radio):
 
 def recovers(pair, done):
     """A command crosses each way within 3 s, as a station would send it: again and again."""
+    assert pair.run_until(
+        lambda: not any(getattr(radio, "searching", False) for radio in (pair.radios.air, pair.radios.ground))
+    )
     station, vehicle, deadline = Speaker(), Speaker(1, 1), pair.now + 3
     pair.air.arrivals.clear()
     pair.ground.arrivals.clear()
@@ -85,7 +89,7 @@ def recovers(pair, done):
         pair.ground.send(station.command())
         pair.air.send(vehicle.ack())
         pair.run(0.1)
-    return any(done(pair) or pair.run(0.5) for _ in range(2 * int(limits.REKEY_RETRY + 3)))
+    return any(done(pair) or pair.run(0.5) for _ in range(2 * int(REKEY_RETRY + 3)))
 
 
 @pytest.mark.parametrize(("start", "radio"), list(itertools.product(STARTS, RADIOS)))

@@ -20,5 +20,5 @@ def test_the_count_of_objects_sees_a_leak_deep_in_a_link_and_none_beside_it():
     before = held(pair.air.link)
     pair.ground.link.leak = [object() for _ in range(1000)]
     assert held(pair.air.link) == before
-    pair.air.link._negotiation.problems.leak = pair.ground.link.leak
+    pair.air.link._wording.leak = pair.ground.link.leak
     assert held(pair.air.link) > before + 1000

@@ -1,5 +1,6 @@
 """Several vehicles on one channel of SRFs, where they do not hear each other."""
 
+import random
 from functools import partial
 from types import SimpleNamespace
 
@@ -131,7 +132,7 @@ def test_a_vehicle_gets_only_what_is_for_it_and_what_is_for_all():
 
 def test_a_vehicle_returns_to_a_ground_of_its_own():
     pair = unlinked()
-    alone, seat = pair.ground.boot, Seat(Floor(), 5, pair.nodes[0].certificate.node_id)
+    alone, seat = pair.ground.boot, Seat(Floor(), pair.nodes[0].certificate.node_id)
     for boot in (lambda end: Link(pair.settings, pair.nodes[1], wake=end.wake, seat=seat), alone):
         pair.ground.boot = boot
         pair.ground.reboot()
@@ -143,8 +144,10 @@ def test_a_vehicle_returns_to_a_ground_of_its_own():
 @pytest.mark.parametrize("seed", range(3))
 def test_a_ground_that_begins_to_share_its_radio_keeps_the_vehicle_that_had_it_alone(seed):
     flock = make_flock(2, 0.05, seed=seed)
-    seats, context = flock.ground.boot, flock.ground.link.links[0]._context
-    flock.ground.boot = lambda end: Link(context.settings, context.node, random=context.random, wake=end.wake)
+    seats, first = flock.ground.boot, flock.ground.link.links[0]
+    flock.ground.boot = lambda end: Link(
+        first.settings, first.node, random=random.Random(seed).randbytes, wake=end.wake
+    )
     flock.ground.reboot()
     for system, end in enumerate(flock.vehicles, 1):
         flock.clock.every(0.1, partial(lambda end, vehicle: end.send(vehicle.attitude()), end, Speaker(system, 1)))
@@ -155,3 +158,13 @@ def test_a_ground_that_begins_to_share_its_radio_keeps_the_vehicle_that_had_it_a
     flock.clock.run(0.5)
     assert flock.connect(10)
     assert [seat.problem for seat in flock.seats()] == [None, None]
+
+
+def test_a_fourteenth_vehicle_is_served():
+    flock = make_flock(14, 0.05)
+    for end in flock.vehicles[1:-1]:
+        end.reboot(1000)
+    assert flock.connect(15)
+    flock.vehicles[-1].send(frame := Speaker(14, 1).heartbeat())
+    flock.clock.run(1)
+    assert flock.ground.frames == [frame]

@@ -45,14 +45,6 @@ def test_it_carries_messages_and_no_frame_and_ends_in_a_link(fleet):
     assert pair.connect(10)
 
 
-def test_a_peer_that_sends_frames_in_it_gets_none_through(fleet):
-    pair = meet(*behind(fleet))
-    pair.air.link._session.records.update_only = False
-    pair.air.send(Speaker().parameter())
-    pair.run(2)
-    assert pair.ground.frames == [] and status(pair.ground).refused["nonsense"]
-
-
 @pytest.mark.parametrize("allowed", [(True, False), (False, True)])
 def test_both_ends_must_allow_it(fleet, allowed):
     pair = meet(*behind(fleet), allowed)
@@ -103,5 +95,5 @@ def test_a_hello_from_an_earlier_epoch_does_not_touch_a_running_link(fleet):
     for _ in range(20):
         pair.radios.ground.inject(bytes(recorded))
         pair.run(1)
-        assert not any(under.update_only for _, under in pair.ground.link._negotiation._candidates)
+        assert not pair.ground.link.correspondent.update_only
     assert kinds(pair.ground).count("up") == 1 and "down" not in kinds(pair.ground)

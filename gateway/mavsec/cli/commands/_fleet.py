@@ -15,7 +15,6 @@ from mavsec.keys import Fleet, Node, store
 from mavsec.keys.fleet_folder import FleetFolder
 from mavsec.keys.outbox import is_copy
 from mavsec.keys.roster import Member
-from mavsec.link.limits import MAX_VEHICLES
 from mavsec.operations.config_file import ConfigFile
 from mavsec.operations.fleet import Issued, Keeper
 
@@ -73,7 +72,7 @@ class Opened(Keeper):
             for ground in (peer for peer in peers if peer.certificate.role == "ground"):
                 if (count := len(self.fleet.roster.peers_of(ground))) > 1:
                     typer.echo(
-                        f"{ground.name} has {count} vehicles. To fly up to {MAX_VEHICLES} at once, give each its own "
+                        f"{ground.name} has {count} vehicles. To fly them at once, give each its own "
                         "system id, and set shared = true on that ground's radio."
                     )
         else:

@@ -1,0 +1,34 @@
+/* The newest heartbeat, position and steering, and open commands and answers, sealed alone and coded against nothing.
+ * They keep these fresh while the stream waits for repair. */
+#ifndef LINK_BEACON_H
+#define LINK_BEACON_H
+
+#include "items.h"
+#include "unit.h"
+
+#define MAX_BEACON_FRAMES 6
+
+/* The last few beacons, until acks say what became of them. */
+typedef struct {
+    struct {
+        uint32_t unit, count, numbers[MAX_BEACON_FRAMES];
+    } recent[16];
+    uint32_t count;
+    uint32_t nonce;
+    bool phase;
+    usec allowed_at; /* while the stream wants the air too */
+} beacons;
+
+/* When a beacon is next due, if each is lost with this chance. */
+usec beacon_due(const mavsec_link *link, float loss);
+
+/* Has one sealed. The first frame that is due goes, with all that it may not overtake, if they fit in `most` bytes;
+ * others join it up to `size`. */
+void beacon_write(mavsec_link *link, float loss, size_t size, size_t most);
+
+/* Makes the sealed beacon into the unit. False if there is none. */
+bool beacon_take(unit *u, mavsec_link *link, size_t most);
+
+void beacon_acked(mavsec_link *link, uint32_t highest, uint8_t came);
+
+#endif

@@ -1,0 +1,33 @@
+/* Bounds a frame's age by the receiver's own clock.
+ *
+ * Each end tells its time, and when it got the other's. If our time r reached the peer at its time t, then a frame that
+ * it stamped s entered it no earlier than our r + (s - t). That bound is too early by the delay of the way back, so on
+ * a slow path up to half of the least round trip is taken off. All of this travels under a full tag. */
+#ifndef LINK_CLOCK_H
+#define LINK_CLOCK_H
+
+#include "base.h"
+
+#define TIMES_SIZE 12u
+
+/* Times on the wire are milliseconds since a little before the session's keys were made. */
+typedef struct {
+    usec zero;
+    uint32_t theirs, theirs_came; /* the peer's last time and ours when it came, or zeros */
+    uint32_t lead;                /* r - t, of the best exchange */
+    usec lead_at;
+    float least_round_trip; /* or 0 */
+} peer_clock;
+
+/* The responder has its keys first, so the message that gives the initiator its own also tells the responder's time. */
+void clock_start(peer_clock *c, bool initiator, usec now);
+
+static inline uint32_t clock_stamp(const peer_clock *c, usec at) { return (uint32_t)(later(at - c->zero, 0) / STAMP_TICK); }
+
+uint8_t *clock_put(uint8_t *out, const peer_clock *c, usec now);
+void clock_take(peer_clock *c, reader *in, usec now);
+
+/* The greatest age of a frame with this stamp. `round_trip` is the least that acks have shown, or 0. */
+float clock_age(const peer_clock *c, uint32_t stamp, float round_trip, usec now);
+
+#endif

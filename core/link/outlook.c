@@ -1,0 +1,114 @@
+#include "link.h"
+
+#define UNIT_OVERHEAD 9.0f
+#define USUAL_PACKET 120 /* of a radio whose packets are long: few of them are full */
+#define SPELL 600000     /* microseconds for which the other form is tried, */
+#define SPELLS 12        /* once in so many */
+
+/* For each byte more, the logarithm of a unit's chance falls by this much. */
+static float loss_per_byte(const mavsec_radio *radio, float arrival, float size) {
+    return (1 - arrival) / root(arrival) / (size + lower(radio->packet_size, USUAL_PACKET));
+}
+
+float packet_loss(const mavsec_radio *radio, float arrival, float size) {
+    float exponent = loss_per_byte(radio, higher(arrival, MISS), size) * lower(radio->packet_size, USUAL_PACKET);
+    return lower(exponent / (1 + exponent / 2), 1 - LOSSY);
+}
+
+static bool may_shard(const mavsec_link *link) {
+    const mavsec_radio *radio = &link->settings.radio;
+    return radio->packet_size >= 12 && radio->packet_size <= MAX_SHARD && !radio->network &&
+           (radio->duplex || link->settings.padding) && !link->medium.duty.bucket && !link->settings.fixed_rate;
+}
+
+/* Under bit errors short packets come where long ones do not, and otherwise they only cost. Only trying tells which. */
+static bool should_go_alone(const mavsec_link *link) {
+    const session *s = &link->session;
+    float packed = share_of(s->flight.tallies[0]), alone = share_of(s->flight.tallies[1]);
+    bool untried = s->flight.tallies[1].sent < 1, light = rate_needed(&s->rate, link->now) < LIGHT * s->rate.value;
+    bool better = !untried && alone > ALONE_COST * packed, trying = untried || link->now / SPELL % SPELLS == 0;
+    if (better) return !trying;
+    return packed < 1 - LOSSY && (light || (trying && packed * ALONE_COST < BUSY));
+}
+
+static bool may_go_alone(const mavsec_link *link) {
+    return link->settings.radio.reads_mavlink && !link->settings.fixed_rate && !link->medium.duty.bucket;
+}
+
+void outlook_learn(mavsec_link *link, const ack *a) {
+    session *s = &link->session;
+    tally *known = &s->flight.tallies[0];
+    s->alone = may_go_alone(link) && should_go_alone(link);
+    if (!may_shard(link) || (s->shard_loss > 0 && !a->sharded)) return;
+    float loss = a->sharded ? a->shard_loss : packet_loss(&link->settings.radio, share_of(*known), s->flight.usual_size);
+    bool was = s->shard_loss > 0, is = loss >= (was ? SHARD_LOSS / 2 : SHARD_LOSS);
+    s->shard_loss = is ? loss : 0;
+    if (is != was) known->came = known->sent /= 4; /* what was known was of the other form */
+}
+
+/* Of so many shards, this many come, at the outlook's deviations. */
+static float shards_that_come(const outlook *o, float count) {
+    return count * (1 - o->shard_loss) - o->deviations * root(count * o->shard_loss * (1 - o->shard_loss));
+}
+
+static size_t most_shards(const mavsec_link *link, size_t line_bytes) {
+    size_t packet = link->settings.radio.packet_size;
+    return fewer(fewer(line_bytes, MAX_BURST - 2 * packet) / packet, MAX_SHARDS);
+}
+
+size_t outlook_fitting(const mavsec_link *link, const outlook *o, size_t line_bytes) {
+    if (o->shard_loss <= 0) return fewer(line_bytes - fewer(line_bytes, 3), MAX_UNIT);
+    size_t parts = (size_t)between(shards_that_come(o, (float)most_shards(link, line_bytes)), 1, MAX_PARTS);
+    return fewer(parts * (link->settings.radio.packet_size - SHARD_OVERHEAD) - 1, MAX_UNIT);
+}
+
+form outlook_form(const mavsec_link *link, const outlook *o, size_t size, size_t line_bytes) {
+    form f = {.alone = o->alone, .lossy = o->arrival < 1 - MISS, .cost = 1 / o->rate};
+    if (o->shard_loss <= 0) return f;
+    size_t needed = shards_needed(size, link->settings.radio.packet_size), most = most_shards(link, line_bytes);
+    for (f.shards = needed; f.shards < most && shards_that_come(o, (float)f.shards) < (float)needed - 0.5f;) f.shards++;
+    return f;
+}
+
+static void judge_contact(outlook *o, const mavsec_link *link) {
+    const flight *f = &link->session.flight;
+    const medium *m = &link->medium;
+    float trip = f->round_trip > 0 ? f->round_trip + 2 * f->deviation : higher(link->session.clock.least_round_trip, 0.5f);
+    o->timeout = higher(trip, takes_turns(m) ? m->turns.time.handover : 2 * link->settings.radio.latency + ACK_DELAY) +
+                 m->turns.time.turn + FIRST_JITTER + (m->fixed.units ? m->fixed.period : 0) + (m->duty.bucket ? THRIFT : 0);
+    float waited = secs(link->now - earlier(f->waiting_since, link->now));
+    o->overdue = waited > 2 * o->timeout;
+    o->blind = o->overdue && waited > SILENCE;
+    bool hears = link->now - link->session.arrivals.heard_at < us(SILENCE);
+    o->contact = !o->blind ? TWO_WAY : hears ? UNHEARD : SILENT;
+}
+
+outlook outlook_of(const mavsec_link *link) {
+    const session *s = &link->session;
+    const mavsec_radio *radio = &link->settings.radio;
+    outlook o = {.rate = link->settings.fixed_rate ? radio->first_rate : s->rate.value, .shard_loss = s->shard_loss};
+    judge_contact(&o, link);
+    bool full = link->now - queue_backlog(&s->queue).oldest > us(FRESH_PATIENCE);
+    o.alone = s->alone || (o.overdue && may_go_alone(link) && !(full && o.blind));
+    o.arrival = between(o.blind ? BLIND_ARRIVAL : share_of(s->flight.tallies[s->alone]), MISS, 0.9995f);
+    o.deviations = full ? SHARD_DEVIATIONS / 2 : SHARD_DEVIATIONS;
+    if (o.overdue && may_shard(link)) /* the loss may have set in so hard that no ack tells of it */
+        o.shard_loss = full && o.blind ? 0 : higher(higher(o.shard_loss, link->medium.turns.loss), 0.5f);
+
+    size_t longest = (size_t)higher(o.rate * UNIT_TIME, LEAST_RECORD);
+    if (o.rate < radio->line_rate && o.shard_loss <= 0) longest = fewer(longest, more(radio->buffer, LEAST_RECORD));
+    float size = (float)outlook_fitting(link, &o, longest), share;
+    if (o.shard_loss > 0) {
+        share = size / (float)(outlook_form(link, &o, (size_t)size, longest).shards * radio->packet_size);
+    } else {
+        /* A unit that goes alone is a whole packet, so all of its loss is for its own length. */
+        float extra = (float)medium_weight(&link->medium, 0, (form){.alone = o.alone}) - 3;
+        float known = s->flight.usual_size - (o.alone ? USUAL_PACKET - radio->air_overhead : 0);
+        float per_byte = loss_per_byte(radio, o.blind ? 0.5f : o.arrival, known), head = UNIT_OVERHEAD + extra;
+        size = lower(size, UNIT_OVERHEAD + root(head / per_byte + head * head / 4) - head / 2 + SIZE_BIAS);
+        share = size / (size + extra);
+    }
+    o.unit_size = (size_t)size;
+    o.goodput = o.rate * share * higher(1 - UNIT_OVERHEAD / size, 0.5f) * o.arrival;
+    return o;
+}

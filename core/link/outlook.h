@@ -1,0 +1,33 @@
+/* How the channel stands at one moment, and the form of unit that suits it. */
+#ifndef LINK_OUTLOOK_H
+#define LINK_OUTLOOK_H
+
+#include "medium.h"
+
+typedef struct {
+    float timeout; /* by when an ack should be here */
+    bool overdue;  /* none has come for twice that */
+    bool blind;    /* or for so long that the peer may lack anything */
+    contact contact;
+    float arrival;    /* the share of units that come, as far as is known */
+    float rate;       /* line bytes a second */
+    float goodput;    /* stream bytes a second that reach the peer */
+    float shard_loss; /* 0 unless units go as shards */
+    float deviations; /* of their parity */
+    bool alone;
+    size_t unit_size; /* that carries most */
+} outlook;
+
+outlook outlook_of(const mavsec_link *link);
+
+/* The longest unit that fits so many bytes of the line, and how one of this size goes there. */
+size_t outlook_fitting(const mavsec_link *link, const outlook *o, size_t line_bytes);
+form outlook_form(const mavsec_link *link, const outlook *o, size_t size, size_t line_bytes);
+
+/* Takes what an ack says of the loss of packets. */
+void outlook_learn(mavsec_link *link, const ack *a);
+
+/* The share of the radio's packets that is lost, if this share of units of this size comes. */
+float packet_loss(const mavsec_radio *radio, float arrival, float size);
+
+#endif

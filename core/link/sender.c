@@ -1,0 +1,340 @@
+#include "link.h"
+
+#define SMALL 40u /* on the line: the least that is worth beginning a unit for */
+#define ACK_LINE_SIZE 22.0f
+#define RECORD_OVERHEAD 22.0f
+#define LONG_AFTER (LOGGED - 2 * REORDERING) /* units that the peer may have missed, and still read a short number */
+
+/* When each thing that a unit can hold is due. */
+typedef struct {
+    usec beacon, source, frames, upkeep, repair, spare, probe, ack;
+    float lack; /* that repairs should make up */
+    bool frugal; /* only what is urgent can be afforded */
+} plan;
+
+/* Frames */
+
+bool sender_rests(const mavsec_link *link) {
+    const session *s = &link->session;
+    return s->standby && link->now >= s->awake_until && link->now < s->queue.bond->works_until;
+}
+
+static float record_budget(const outlook *o) { return higher(o->goodput * RECORD_TIME * o->arrival, LEAST_RECORD); }
+
+static float coded_size(const mavsec_link *link, const backlog *waiting) {
+    return (float)waiting->bytes * meter_ratio(&link->meter, MAVSEC_SENT_CODED_BITS, MAVSEC_SENT_FRAME_BYTES, 4) / 8;
+}
+
+static usec frames_due(const mavsec_link *link, const outlook *o, const backlog *waiting) {
+    const session *s = &link->session;
+    if (!waiting->frames) return NEVER;
+    if (sender_rests(link)) return earlier(waiting->oldest + us(STANDBY_PATIENCE), s->queue.bond->works_until);
+    if (waiting->awaited || waiting->bytes >= MAX_PLAIN / 2 || coded_size(link, waiting) >= record_budget(o)) return LONG_AGO;
+    float linger = higher(LINGER, lower(LINGER_BYTES / o->rate, RECORD_TIME));
+    if (waiting->steers) return s->writer.written_at + us(linger);
+    return waiting->oldest + us(linger + LOSSY_LINGER * (1 - o->arrival));
+}
+
+/* What so many bytes of the line leave for another record. */
+static float record_room(const mavsec_link *link, const outlook *o, size_t line_bytes) {
+    return (float)fewer(line_bytes, 2 * MAX_RECORD) * o->goodput / o->rate - (float)window_unsent(&link->session.writer.window);
+}
+
+static void write_record(mavsec_link *link, const outlook *o, const plan *p, size_t line_bytes) {
+    session *s = &link->session;
+    backlog waiting = queue_backlog(&s->queue);
+    bool frames = p->frames <= link->now;
+    if (frames && sender_rests(link)) s->awake_until = link->now + us(STALL);
+    float left = record_room(link, o, line_bytes);
+    float size = higher(left < 1.5f * record_budget(o) ? left : record_budget(o), LEAST_RECORD) - RECORD_OVERHEAD;
+    appetite wanted = p->frugal ? TAKE_URGENT : coded_size(link, &waiting) < size ? TAKE_ALL : TAKE_SOME;
+    /* A last unit that is mostly header is a waste. */
+    float payload = (float)((o->unit_size - SMALL / 4) / s->symbol * s->symbol), units = (float)(size_t)((size + RECORD_OVERHEAD) / higher(payload, 1));
+    if (units >= 1 && wanted == TAKE_SOME) size = higher(units * payload - RECORD_OVERHEAD - MARGIN, size / 2);
+    /* Nothing in a record is read until all of it is there. */
+    if (waiting.awaited && wanted == TAKE_SOME) size = lower(size, LEAST_RECORD);
+    stream_write(link, (size_t)size, wanted, frames);
+}
+
+/* The plan */
+
+static usec affordable(const mavsec_link *link, usec due, size_t bytes, bool essential) {
+    return due < NEVER ? later(due, duty_time_of(&link->medium.duty, bytes, essential, link->now)) : NEVER;
+}
+
+static float ack_delay(const mavsec_link *link, const outlook *o) {
+    bool lossy = o->overdue || lower(o->arrival, share_of(link->session.arrivals.tally)) < 1 - LOSSY;
+    return higher(lossy ? ACK_DELAY / 2 : ACK_DELAY, lower(ACK_LINE_SIZE / ACK_SHARE / o->rate, LONGEST_BACKOFF));
+}
+
+static usec probe_due(const mavsec_link *link, const outlook *o) {
+    const session *s = &link->session;
+    const flight *f = &s->flight;
+    if (is_seated(&link->medium)) return s->call_at;
+    usec last = f->eliciting ? s->elicited_at : link->now;
+    bool open = f->waiting_since < NEVER || s->writer.window.acked < s->writer.window.sent * s->symbol;
+    if (!open) return earlier(s->ping_at, later(last, s->arrivals.elicited_at) + us(KEEPALIVE + (link->initiates ? o->timeout : 0)));
+    float wait = !s->asked ? THRIFT : takes_turns(&link->medium) && !o->blind ? 0 : lower(o->timeout, 1);
+    return earlier(s->ping_at, last + us(wait));
+}
+
+static void plan_repairs(plan *p, const mavsec_link *link, const outlook *o) {
+    const session *s = &link->session;
+    const flight *f = &s->flight;
+    if (s->writer.rank >= s->writer.window.sent) return;
+    float burst = (float)o->unit_size / (float)s->symbol, loss = 1 - o->arrival;
+    if (link->settings.radio.reads_mavlink && !o->alone) burst = higher(burst, SLOT_BURST);
+    float likely = flight_lack(f, s->writer.epoch, o->arrival, burst, CAUTION * loss);
+    bool cheap_to_ask = takes_turns(&link->medium) && !o->overdue;
+    p->lack = likely;
+    if (likely > OWED || flight_owed(f, o->arrival) >= KNOWN_OWED) {
+        p->repair = LONG_AGO;
+        p->source = p->frames = p->upkeep = NEVER;
+    }
+    if (p->repair < NEVER || cheap_to_ask || (loss * (float)(f->next - f->settled) < MISS && !o->overdue)) return;
+    p->lack = flight_lack(f, s->writer.epoch, o->overdue ? o->arrival / 4 : o->arrival, burst, DEVIATIONS);
+    if (p->lack >= 1) p->spare = LONG_AGO;
+}
+
+static float beacon_loss(const outlook *o) { return higher(1 - o->arrival, o->overdue ? 0.5f : 0); }
+
+static plan plan_of(const mavsec_link *link, const outlook *o) {
+    const session *s = &link->session;
+    const window_out *window = &s->writer.window;
+    backlog waiting = queue_backlog(&s->queue);
+    plan p = {NEVER, NEVER, NEVER, NEVER, NEVER, NEVER, probe_due(link, o), s->arrivals.ack_due, 0, false};
+    if (window_unsent(window)) p.source = LONG_AGO;
+    if (!is_busy(&link->sealing.job) && window_room(window) >= MAX_RECORD + 2 && window_unsent(window) <= AHEAD * (float)o->unit_size) {
+        p.frames = frames_due(link, o, &waiting);
+        p.upkeep = stream_upkeep_at(link);
+    }
+    /* A record that the turn cannot finish would hold up all that comes before the next. */
+    if (link->medium.in_turn && link->medium.turn_elicits && record_room(link, o, link->medium.turn_left) < LEAST_RECORD) {
+        p.frames = p.upkeep = NEVER;
+    }
+    plan_repairs(&p, link, o);
+    if (link->beacon.job.state > MAVSEC_JOB_WAITING)
+        p.beacon = LONG_AGO;
+    else if ((beacon_loss(o) > MISS || s->flight.owed) && !sender_rests(link))
+        p.beacon = beacon_due(link, beacon_loss(o));
+    if (p.ack < NEVER && !takes_turns(&link->medium)) p.ack += us(ack_delay(link, o));
+
+    p.frugal = duty_bytes(&link->medium.duty, false, link->now) < HELLO_LINE_SIZE;
+    p.frames = affordable(link, p.frames, waiting.urgent ? LEAST_RECORD : HELLO_LINE_SIZE, waiting.urgent);
+    p.upkeep = affordable(link, p.upkeep, s->writer.must_report ? LEAST_RECORD : HELLO_LINE_SIZE, s->writer.must_report);
+    p.beacon = affordable(link, p.beacon, HELLO_LINE_SIZE, false);
+    p.spare = affordable(link, p.spare, MAX_UNIT, false);
+    usec *paced[] = {&p.beacon, &p.source, &p.frames, &p.upkeep, &p.repair, &p.spare, &p.probe};
+    for (size_t i = 0; i < COUNT(paced); i++)
+        *paced[i] = affordable(link, later(*paced[i], s->rate.paused_until), SMALL, true);
+    p.ack = affordable(link, p.ack, SMALL, true);
+    return p;
+}
+
+static usec stream_due(const plan *p) { return earlier(earlier(p->source, p->repair), earlier(p->frames, p->upkeep)); }
+static usec data_due(const plan *p) { return earlier(earlier(stream_due(p), p->spare), p->beacon); }
+
+usec sender_due(const mavsec_link *link, const outlook *o) {
+    plan p = plan_of(link, o);
+    usec due = earlier(data_due(&p), earlier(p.probe, p.ack));
+    bool answered = queue_backlog(&link->session.queue).awaited;
+    return answered || link->medium.in_turn ? due : later(due, link->session.held_until);
+}
+
+/* Sending */
+
+static void add_ack(unit *u, mavsec_link *link, const outlook *o) {
+    session *s = &link->session;
+    const arrivals *a = &s->arrivals;
+    const window_in *window = &s->reader.window;
+    bool lossy = o->overdue || lower(o->arrival, share_of(a->tally)) < 1 - LOSSY;
+    bool again = lossy && link->now < a->elicited_at + us(LONGEST_BACKOFF);
+    bool soon = a->ack_due < NEVER && (takes_turns(&link->medium) || link->now >= a->ack_due + us(ack_delay(link, o) / 2));
+    if (!(u->has_ack = a->highest && (soon || (a->unasked && a->ack_due == NEVER) || (again && takes_turns(&link->medium))))) return;
+    u->ack = (ack){
+        .highest = (uint16_t)a->highest,
+        .when = (uint16_t)(a->highest_at / ACK_TICK),
+        .read = (uint16_t)window->read,
+        .rank = (uint16_t)window_rank(window),
+        .count = a->count,
+        .came = (uint8_t)(a->came >> 1),
+        .shard_loss = shard_loss(&link->collector),
+        .sharded = a->sharded,
+        .crowded = window->missing > MAX_HOLES / 2,
+        .spoilt = s->reader.spoilt,
+    };
+    s->arrivals.unasked = false;
+    s->arrivals.ack_due = again && !takes_turns(&link->medium) ? link->now + us(ack_delay(link, o) / 2) : NEVER;
+}
+
+static size_t add_source(unit *u, uint8_t *body, mavsec_link *link, size_t symbols) {
+    window_out *window = &link->session.writer.window;
+    u->kind = UNIT_SOURCE;
+    u->place = (uint16_t)window->sent;
+    u->size = window_source(body, window, symbols);
+    return rounded_up(u->size, window->symbol);
+}
+
+static size_t add_repair(unit *u, uint8_t *body, mavsec_link *link, size_t symbols) {
+    const stream_out *out = &link->session.writer;
+    uint32_t base = window_base(&out->window), end = out->window.sent;
+    if (out->crowded) end = (uint32_t)fewer(end, base + MAX_HOLES);
+    symbols = fewer(symbols, end - base);
+    u->kind = UNIT_REPAIR;
+    u->place = (uint16_t)end;
+    u->span = (uint8_t)((end + 1 - base) / 2);
+    u->size = symbols * out->window.symbol;
+    window_repair(body, &out->window, end, u->number, symbols);
+    count(&link->meter, MAVSEC_SENT_REPAIRS, 1);
+    return symbols;
+}
+
+/* Room for a body of that kind, in a unit of this size. */
+static size_t room_for(unit_kind kind, unit u, const mavsec_link *link, size_t size) {
+    u.kind = kind;
+    return size - fewer(size, unit_overhead(&u, &link->session.sending));
+}
+
+static size_t symbols_in(unit_kind kind, const unit *u, const mavsec_link *link, size_t best, size_t most) {
+    size_t symbol = link->session.symbol, near_best = (room_for(kind, *u, link, best) + symbol / 2) / symbol;
+    return fewer(more(near_best, 1), room_for(kind, *u, link, most) / symbol);
+}
+
+/* Returns the symbols that the unit holds. */
+static size_t fill(unit *u, uint8_t *body, bool *spare, mavsec_link *link, const outlook *o, plan p, budget room) {
+    session *s = &link->session;
+    usec now = link->now;
+    size_t most = room.exact ? room.exact - 3 : outlook_fitting(link, o, more(room.bytes, LEAST_RECORD));
+    most = room.exact ? most : more(most, unit_overhead(u, &s->sending) + 2 + s->symbol);
+    size_t best = room.exact ? most : fewer(o->unit_size, most);
+    if (p.beacon <= now && (now >= s->beacons.allowed_at || stream_due(&p) > now)) {
+        if (!is_busy(&link->beacon.job))
+            beacon_write(link, beacon_loss(o), room_for(UNIT_BEACON, *u, link, best + TAG),
+                         room_for(UNIT_BEACON, *u, link, room.exact ? most : MAX_UNIT));
+        if (beacon_take(u, link, room_for(UNIT_BEACON, *u, link, room.exact ? most : MAX_UNIT))) return 0;
+    }
+    u->body = body;
+    size_t symbols = symbols_in(UNIT_SOURCE, u, link, best, most);
+    size_t unsent = rounded_up(window_unsent(&s->writer.window), s->symbol);
+    if (unsent <= symbols + symbols / 3 + 1) /* a short tail is not worth a unit of its own */
+        symbols = symbols_in(UNIT_SOURCE, u, link, most, most);
+    if (symbols && unsent && earlier(p.source, earlier(p.frames, p.upkeep)) <= now)
+        return add_source(u, body, link, symbols);
+    symbols = symbols_in(UNIT_REPAIR, u, link, best, most);
+    bool probes = p.probe <= now && s->writer.rank < s->writer.window.sent;
+    if (!symbols || !(earlier(p.repair, p.spare) <= now || probes)) return 0;
+    *spare = p.repair > now;
+    return add_repair(u, body, link, fewer(symbols, (size_t)higher(p.lack + 0.5f, 1)));
+}
+
+/* A turn may run over to finish a record, unless the peer has only left a gap. */
+static size_t bytes_left(const mavsec_link *link, const outlook *o, budget room) {
+    float rest = (float)window_unsent(&link->session.writer.window) * o->rate / o->goodput;
+    return room.bytes + (rest > 0 && room.elastic && o->contact != UNHEARD ? (size_t)rest + SMALL : 0);
+}
+
+static bool ends_turn(const mavsec_link *link, const outlook *o) {
+    budget room = medium_budget(&link->medium, link->now);
+    if (room.exact) return room.bytes < room.exact;
+    plan next = plan_of(link, o);
+    return room.bytes >= SMALL ? data_due(&next) > link->now : bytes_left(link, o, room) < SMALL || next.source > link->now;
+}
+
+bool sender_send(mavsec_link *link, const outlook *o) {
+    session *s = &link->session;
+    medium *m = &link->medium;
+    flight *f = &s->flight;
+    usec now = link->now;
+    budget room = medium_budget(m, now);
+    plan p = plan_of(link, o);
+    if (earlier(p.frames, p.upkeep) <= now) {
+        write_record(link, o, &p, room.bytes);
+        p = plan_of(link, o);
+    }
+    bool working = link->sealing.job.state == MAVSEC_JOB_WAITING || link->beacon.job.state == MAVSEC_JOB_WAITING;
+    if (!room.exact && data_due(&p) > now && (m->in_turn ? working : earlier(p.ack, p.probe) > now)) return !working;
+
+    uint8_t body[MAX_UNIT], bytes[MAX_UNIT];
+    unit u = {.number = f->next, .epoch = s->writer.epoch};
+    u.is_long = f->acked_epoch != u.epoch || f->next - f->acked > LONG_AFTER;
+    add_ack(&u, link, o);
+    bool spare = false;
+    room.bytes = bytes_left(link, o, room);
+    size_t symbols = fill(&u, body, &spare, link, o, p, room);
+    bool elicits = u.kind != UNIT_EMPTY || p.probe <= now || is_seated(m);
+    size_t size = room.exact ? room.exact - 3 : unit_overhead(&u, &s->sending) + u.size;
+    form shape = outlook_form(link, o, size, o->contact == UNHEARD ? room.bytes : SIZE_MAX);
+    size_t line_size = medium_weight(m, size, shape);
+
+    if (elicits) s->ping_at = s->call_at = NEVER;
+    if (u.kind == UNIT_BEACON)
+        s->beacons.allowed_at = now + us((float)line_size / medium_rate(m, o->rate) / (BEACON_SHARE * higher(beacon_loss(o), BEACON_SHARE / 2)));
+    if (!spare) rate_spend(&s->rate, line_size, now);
+    if (spare && !m->in_turn) shape.cost *= SPARE_COST;
+    sent_unit logged = {now, 0, s->writer.window.sent, u.epoch, (uint8_t)symbols, u.kind == UNIT_SOURCE, elicits, shape.alone};
+    flight_sent(f, logged, size, line_size);
+
+    /* Short of air time, an ack is not asked for until it is overdue, and else rides on what the peer sends anyway. */
+    if (elicits) s->asked = !p.frugal || p.probe <= now || is_seated(m);
+    u.elicits = m->turn_elicits |= elicits && s->asked;
+    m->turn_left -= fewer(m->turn_left, line_size);
+    u.last = !m->in_turn || ends_turn(link, o);
+    size = unit_write(bytes, &u, &s->sending, size);
+    usec until = f->log[u.number % LOGGED].at = medium_send_unit(m, bytes, size, shape, u.last, s->address, now);
+    if (elicits) s->elicited_at = until;
+    if (u.last) medium_end_turn(m, u.elicits, chance(link));
+    return true;
+}
+
+/* Acks */
+
+static void take_progress(mavsec_link *link, const ack *a) {
+    session *s = &link->session;
+    stream_out *out = &s->writer;
+    uint32_t read = expanded(a->read, 16, out->window.acked), rank = expanded(a->rank, 10, out->window.acked / s->symbol);
+    if (read > out->window.written || rank > out->window.sent || read > rank * s->symbol) return;
+    if (read > out->window.acked) out->moved_at = link->now;
+    out->window.acked = read;
+    out->rank = rank;
+    out->crowded = a->crowded;
+    queue_acknowledge(&s->queue, read);
+}
+
+void sender_acked(mavsec_link *link, const ack *a, usec settled) {
+    session *s = &link->session;
+    flight *f = &s->flight;
+    uint32_t number = flight_named(f, a), before = f->acked;
+    if (!number) return;
+    if (number > before) {
+        uint32_t lost = flight_acked(f, number, a, link->now);
+        count(&link->meter, MAVSEC_LOST_UNITS, lost);
+        count(&link->meter, MAVSEC_ARRIVED_UNITS, number - before - lost);
+        if (!link->settings.fixed_rate)
+            rate_sighted(&s->rate, &link->settings.radio, flight_unit(f, number), a->when, f->written, link->now);
+        outlook_learn(link, a);
+        beacon_acked(link, number, a->came);
+        queue_unpark(&s->queue);
+        medium_answered(&link->medium, number + 1 == f->next);
+    }
+    bool current = f->acked_epoch == s->writer.epoch;
+    if (current) take_progress(link, a);
+    flight_settle(f, s->writer.epoch, s->writer.rank, settled);
+    float owed = (float)(f->owed * s->symbol);
+    if (current && (a->spoilt || (owed > COLD_START && owed > outlook_of(link).goodput * BURST_PATIENCE)))
+        stream_begin_epoch(link, false);
+}
+
+void sender_watch(mavsec_link *link, const outlook *o) {
+    session *s = &link->session;
+    stream_out *out = &s->writer;
+    queue_tidy(&s->queue, link->now);
+    if (!s->standby && !o->overdue) {
+        usec until = earlier(link->now + us(STANDBY_PATIENCE), s->flight.waiting_since + us(2 * o->timeout));
+        s->queue.bond->works_until = later(s->queue.bond->works_until, until);
+    }
+    if (out->window.acked == out->window.written) out->moved_at = link->now;
+    float age = secs(link->now - out->began_at), stuck = secs(link->now - out->moved_at);
+    bool spent = age > (window_unsent(&out->window) ? 2 : 1) * BLIND_EPOCH || window_room(&out->window) < MAX_RECORD + 2;
+    if ((o->blind ? spent && stuck > 0 : stuck > 2 * (SILENCE + o->timeout)) || out->window.written > INT32_MAX)
+        stream_begin_epoch(link, o->blind);
+}

@@ -1,0 +1,84 @@
+/* Every number that trades one good against another. None is part of the format, so two ends may differ.
+ * Times are seconds, sizes are bytes, and shares run from 0 to 1. */
+#ifndef LINK_TUNING_H
+#define LINK_TUNING_H
+
+#ifndef TUNE
+#define TUNE(name, value) static const float name = value
+#endif
+
+/* The queue */
+TUNE(BURST_PATIENCE, 1.0f);   /* a burst may delay state this long, and then its newest frame stands for the rest */
+TUNE(FRESH_PATIENCE, 0.3f);   /* the same for position and attitude, and for whatever blocks a signed command */
+TUNE(BEHIND, 0.5f);
+TUNE(CONTROL_PATIENCE, 0.2f); /* the same for sticks */
+TUNE(LANE_LEAD, 64);          /* coded bytes by which a lane may get ahead, since arrival order compresses best */
+TUNE(RETRY_GAP, 0.2f);        /* an equal request after this long is a retry, and a correction begins an epoch */
+TUNE(KEPT_EVENTS, 24);        /* texts that are said again and again through a fade */
+TUNE(STANDBY_PATIENCE, 0.8f); /* other paths have this long to deliver a frame */
+
+/* The stream */
+TUNE(LINGER, 0.04f);       /* telemetry waits this long for company, since each record pays for a tag */
+TUNE(LINGER_BYTES, 120);   /* or for as long as this many bytes take to deliver */
+TUNE(LOSSY_LINGER, 0.3f);  /* and longer by this times the loss, since a record's repairs are dearer than it is */
+TUNE(RECORD_TIME, 0.28f);  /* of air for one record, behind which a command may have to wait */
+TUNE(AHEAD, 0);
+TUNE(MARGIN, 12);
+TUNE(LEAST_RECORD, 60);    /* however slow the link */
+TUNE(REPORT_INTERVAL, 2);  /* between reports of clock and load, while frames flow */
+TUNE(SILENCE, 2.5f);       /* with no ack for so long, the peer may lack anything */
+TUNE(BLIND_EPOCH, 1.0f);   /* and each epoch then lasts this long */
+TUNE(BLIND_ARRIVAL, 0.8f); /* the share of the air that new symbols then get */
+TUNE(COLD_START, 1500);    /* about what a new epoch costs, so a smaller backlog is worth finishing */
+
+/* The window code */
+TUNE(OWED, 4);          /* new symbols go while the peer will probably lack no more than this many */
+TUNE(KNOWN_OWED, 0.5f);
+TUNE(CAUTION, 0.3f);    /* deviations by which "probably" errs, times the loss */
+TUNE(DEVIATIONS, 2);    /* with air to spare, repairs go until nothing is lacking at so many deviations */
+TUNE(SPARE_COST, 1.3f); /* what such air is charged, so that it never fills the radio */
+TUNE(SLOT_BURST, 12);   /* symbols that a radio with time slots loses together */
+TUNE(UNIT_TIME, 0.27f); /* of air for one unit */
+
+/* Beacons. Each is repeated so often that it misses its horizon with no more than the chance MISS. */
+TUNE(MISS, 0.03f);
+TUNE(CONTROL_HORIZON, 0.15f);
+TUNE(COMMAND_HORIZON, 0.4f);
+TUNE(POSITION_HORIZON, 0.8f);
+TUNE(POSITION_WAIT, 0.5f); /* for the stream, before the first */
+TUNE(ATTITUDE_WAIT, 0.9f);
+TUNE(HEARTBEAT_HORIZON, 0.8f);
+TUNE(BEACON_SHARE, 0.5f); /* of the rate, times the loss, while the stream wants it too */
+
+/* Acks and the estimate */
+TUNE(ACK_DELAY, 0.12f);      /* an ack waits this long for more to acknowledge, and half as long under loss */
+TUNE(ACK_SHARE, 0.1f);       /* of the rate that acks may take */
+TUNE(LOSS_MEMORY, 2.0f);     /* the half-life of what is known of loss */
+TUNE(LOSSY, 0.08f);          /* from this loss on, air that is free goes to redundancy */
+TUNE(QUEUE_LIMIT, 0.22f);    /* a delay that means a queue in the radio, beyond the wait for its slot */
+TUNE(BACK_OFF, 0.9f);        /* the rate then falls to this share of what left the radio */
+TUNE(DEEPEST_CUT, 0.35f);    /* but at once to no less than this share, since a delay may have another cause */
+TUNE(CUT_GROWTH, 0.05f);
+TUNE(BUSY, 0.7f);            /* the rate grows while more than this share of it is needed */
+TUNE(GROWTH, 0.15f);         /* by this share a second, and doubles until it has met a queue */
+TUNE(LEAST_RATE, 150);       /* bytes a second that heartbeats and commands need */
+TUNE(ALONE_COST, 1.7f);      /* of giving each unit a packet of its own on a SiK */
+TUNE(LIGHT, 0.3f);           /* under this share of the rate, that cost does not matter */
+TUNE(SIZE_BIAS, 0);
+TUNE(SHARD_LOSS, 0.05f);     /* from this loss of small packets on, units go as shards */
+TUNE(SHARD_DEVIATIONS, 2.2f); /* by which their parity exceeds the need; half of that on a full link */
+
+/* The medium */
+TUNE(LEAD, 0.012f);        /* by which writes run ahead of the line, so that nothing queues in the tty */
+TUNE(SLACK, 0.003f);       /* for a host's scheduling */
+TUNE(FIRST_JITTER, 0.02f); /* until it is learned: a USB adapter hands bytes over every 16 ms */
+TUNE(LONGEST_TURN, 0.54f); /* a command may wait for one whole turn */
+TUNE(TURN_OVER_GAP, 10);   /* a turn is up to this many times as long as handing the channel over */
+TUNE(GROUND_TURN, 0.4f);   /* of the air's, whose position ages meanwhile */
+TUNE(GAP_BYTES, 108);      /* room that an end leaves after each turn when it hears nothing: a command and a heartbeat */
+TUNE(ANSWER_HOLD, 0.006f); /* a turn waits this long for the autopilot's answer to ride along */
+TUNE(LONGEST_BACKOFF, 0.4f); /* between tries that get no answer */
+TUNE(THRIFT, 1.25f);         /* short of air time, data waits this long for an ack on the peer's heartbeat */
+TUNE(CALL_INTERVAL, 0.04f);  /* on a shared radio, between calls to a vehicle that had little to say */
+
+#endif

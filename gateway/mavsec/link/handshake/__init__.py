@@ -1,1 +1,0 @@
-"""The handshake: from hellos to a session."""

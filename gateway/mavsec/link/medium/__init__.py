@@ -1,1 +1,0 @@
-"""A medium, which is one radio: framing, turns, pacing and duty cycle."""

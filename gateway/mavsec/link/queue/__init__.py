@@ -1,1 +1,0 @@
-"""The queue: what each frame means, and which one crosses next."""
