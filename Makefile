@@ -8,7 +8,7 @@ NEED := tools/need-packages
 TYPED := gateway/mavsec rf-tools/rfbench
 NATIVE := $(shell find core gateway/native -name '*.[ch]' -o -name '*.inc' -o -name 'build_*.py' 2>/dev/null)
 QUICK := ciphers cli codec config keys mavlink routing sealing tlog $(patsubst %,link/test_%.py,bad_peer handshake \
-	operator options recorded recovery released safety)
+	operator options recovery safety)
 
 .DEFAULT_GOAL := help
 include $(sort $(wildcard mk/*.mk))

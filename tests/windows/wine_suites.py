@@ -13,7 +13,6 @@ LINUX_ONLY = (
     "--deselect=tests/gateway/codec/test_bad_input.py::test_fuzzing_under_the_sanitizers",  # a compiler
     "--ignore=tests/gateway/codec/test_chip.py",  # a compiler
     "--ignore=tests/gateway/keys/test_sessions.py",  # SIGTERM
-    "--ignore=tests/gateway/link/test_released.py",  # git and a compiler
     "--deselect=tests/gateway/keys/test_faults.py::test_first_boot",  # the appliance
     *(
         f"--deselect=tests/gateway/keys/test_commands.py::test_{name}"

@@ -239,6 +239,12 @@ def test_a_link_that_was_down_before_is_not_asked_for(pi):
     pi.update()
 
 
+@pytest.mark.parametrize(("cause", "kept"), [("version_mismatch", True), ("cipher_mismatch", False)])
+def test_the_first_end_to_get_a_new_wire_version_keeps_it(on_trial, cause, kept):
+    on_trial.services.link, on_trial.services.problem = "searching", {"cause": cause, "text": ""}
+    assert bool(on_trial.trial()) == kept
+
+
 def test_a_failed_trial_restarts_only_after_the_landing(on_trial):
     services = on_trial.services
     services.page, services.armed = False, True

@@ -55,10 +55,10 @@ class Services:
 
     def __init__(self):
         self.now, self.pid, self.armed, self.link, self.page, self.running, self.node = 100.0, 1, False, "up", 1, 1, 1
-        self.restarted, self.each_pause = 0, lambda: None
+        self.restarted, self.problem, self.each_pause = 0, None, lambda: None
 
     def status(self):
-        radio = {"device": "/dev/ttyAMA0", "state": "open", "link": {"state": self.link}}
+        radio = {"device": "/dev/ttyAMA0", "state": "open", "link": {"state": self.link, "problem": self.problem}}
         report = {"pid": self.pid, "uptime": self.now, "armed": self.armed, "node": self.node}
         return report | {"radios": [radio], "endpoints": []} if self.running else None
 

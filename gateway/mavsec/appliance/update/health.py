@@ -8,7 +8,7 @@ from contextlib import suppress
 from mavsec.appliance.host import run
 from mavsec.appliance.layout import Layout
 from mavsec.control import Client, ControlError
-from mavsec.control.report import Report
+from mavsec.control.report import RadioReport, Report
 
 LISTENING_SECONDS = 10.0
 """A gateway that has just started has not heard yet whether its vehicle is armed."""
@@ -63,5 +63,11 @@ def working(status: Report | None) -> list[str]:
     return [
         *(["its keys"] if status["node"] else []),
         *(f"the port {port}" for port in ports),
-        *(f"the link on {radio['device']}" for radio in status["radios"] if radio["link"]["state"] == "up"),
+        *(f"the link on {radio['device']}" for radio in status["radios"] if _reaches_peer(radio)),
     ]
+
+
+def _reaches_peer(radio: RadioReport) -> bool:
+    """The first end to get a new wire version cannot link until the other has it too, and must not be given up."""
+    problem = radio["link"]["problem"]
+    return radio["link"]["state"] == "up" or (problem is not None and problem["cause"] == "version_mismatch")
