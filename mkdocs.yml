@@ -11,10 +11,11 @@ nav:
       - guide/first-link.md
       - guide/before-each-flight.md
       - guide/when-it-fails.md
-      - guide/fleet.md
+      - reference/keys.md
       - guide/lte.md
       - guide/rtk.md
       - guide/logs.md
+      - reference/updates.md
       - guide/first-hardware-day.md
       - guide/glossary.md
   - Reference:
@@ -30,14 +31,12 @@ nav:
       - reference/ground-stations.md
       - reference/laptop.md
       - reference/appliance.md
-      - reference/updates.md
       - reference/web.md
       - reference/web-api.md
       - reference/routes.md
       - reference/control.md
       - reference/troubleshooting.md
       - reference/management.md
-      - reference/keys.md
       - reference/sealing.md
       - reference/routing.md
       - reference/paths.md
