@@ -3,7 +3,6 @@
 import random
 import shutil
 import zlib
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -104,13 +103,8 @@ def test_the_air_rate_is_raised_on_a_full_link(tmp_path, monkeypatch, load):
     with rigged(tmp_path, monkeypatch, model="sik", air_rate=8000) as rig:
         rig.connect().fill(120, load)
         rig.wait(5)
-        links, changed = [each.run.end for each in rig.machines], False
-        with suppress(FarError):
-            changed = bool(rig.ask("both", shared={"air_rate": 64_000}))
-        print(load, changed)
-        rig.wait(40)
-        assert [each.radio.saved["AIR_SPEED"] for each in rig.machines] == [64 if changed else 8] * 2
-        assert changed or links == [each.run.end for each in rig.machines]
+        rig.ask("both", shared={"air_rate": 64_000})
+        assert [each.radio.saved["AIR_SPEED"] for each in rig.machines] == [64, 64]
 
 
 @pytest.mark.parametrize("kind", ["both", "restart"])
