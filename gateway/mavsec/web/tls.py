@@ -1,16 +1,12 @@
 """The device's own certificate, made on first use."""
 
+import hashlib
 import re
 import socket
+import ssl
 from datetime import UTC, datetime
 from ipaddress import ip_address
 from pathlib import Path
-
-from cryptography import x509
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
-from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from mavsec import files
 from mavsec.errors import MavsecError
@@ -33,14 +29,20 @@ def certificate(folder: Path) -> Path:
 def fingerprint(folder: Path) -> str:
     """The certificate's SHA-256, as browsers show it."""
     path = certificate(folder)
-    try:
-        found = x509.load_pem_x509_certificate(files.read_limited(path, 1 << 20))
-    except ValueError:
-        raise MavsecError(f"{path} holds no certificate; remove it, and the page makes a new one") from None
-    return found.fingerprint(SHA256()).hex(" ").upper()
+    text = files.read_limited(path, 1 << 20).decode("ascii", "replace")
+    if not (match := re.search(f"{ssl.PEM_HEADER}[A-Za-z0-9+/=\\s]+{ssl.PEM_FOOTER}", text)):
+        raise MavsecError(f"{path} holds no certificate; remove it, and the page makes a new one")
+    return hashlib.sha256(ssl.PEM_cert_to_DER_cert(match[0])).digest().hex(" ").upper()
 
 
 def _make() -> bytes:
+    """The library takes 8 MB, so only the start that needs it loads it."""
+    from cryptography import x509
+    from cryptography.hazmat.primitives.asymmetric import ec
+    from cryptography.hazmat.primitives.hashes import SHA256
+    from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+    from cryptography.x509.oid import ExtendedKeyUsageOID
+
     name = re.sub("[^a-z0-9-]", "", socket.gethostname().lower().partition(".")[0])[:40] or "mavsec"
     key, subject = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string(f"CN={name},O=mavsec")
     names = [*map(x509.DNSName, (name, f"{name}.local", "localhost")), x509.IPAddress(ip_address("127.0.0.1"))]
