@@ -6,7 +6,7 @@ import pytest
 
 from mavsec.rtk import sources
 from rfbench.frames import decode
-from rfbench.vehicle.rtk import Base, Rover
+from rfbench.vehicle.rtk import Base, Rover, rtcm_number
 from tests.gateway.virtual import Plug, Socket
 
 
@@ -62,3 +62,16 @@ def test_a_dead_autopilots_gateway_confirms_nothing(field, survey):
     before = field.ground.status()["radios"][0]["frames_in"]
     field.run(5)
     assert field.ground.status()["radios"][0]["frames_in"] == before
+
+
+def test_with_too_little_room_the_fix_holds_and_the_doctor_says_what_to_switch_off(field, survey):
+    sent, (rover,) = survey([field.vehicle(models=("srf",))], 2200)
+    field.ground.settings["radio"][0]["fixed_rate"] = field.machines[1].settings["radio"][0]["fixed_rate"] = 1500
+    for machine in field.machines:
+        machine.reload()
+    field.connect()
+    field.run(30)
+    assert "1074, 1084, 1094, 1124 in place of 1077" in findings(field)["rtk_late"].cure
+    assert rover.fix_type(field.clock.now) == 6
+    positions = [sum(rtcm_number(each) == 1005 for each in side) for side in (sent, [x for _, x in rover.messages])]
+    assert positions[1] >= positions[0] - 2
