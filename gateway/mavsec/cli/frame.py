@@ -17,6 +17,7 @@ TASKS = {
     "Set up": (
         "pair",
         "card",
+        "board",
         "check",
         "passwd",
         "service",
