@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from mavsec.errors import MavsecError
+from mavsec.management.board import AnyExchange
 from mavsec.management.exchange import Exchange, FarError, Message
 from mavsec.management.journal import Change, Entry, Journalled, Machine
 from mavsec.management.pipes import Peer, Pipes
@@ -138,7 +139,7 @@ class End(ABC):
 
     def _exchange(self, peer: Peer) -> Exchange:
         if peer.session not in self._exchanges:
-            self._exchanges[peer.session] = Exchange(
-                partial(self._pipes.send, peer.session), partial(self._serve, peer)
+            self._exchanges[peer.session] = AnyExchange(
+                partial(self._pipes.send, peer.session), partial(self._serve, peer), peer.name
             )
         return self._exchanges[peer.session]

@@ -37,6 +37,18 @@ class FarEvent(Checked):
     text: Line
 
 
+class FarBoard(Checked):
+    starts: int
+    crashes: int = Field(description="Those of the starts that its watchdog caused.")
+    load: int = Field(description="Percent of the last second.")
+    overruns: int = Field(description="How often it has lost received bytes since it started.")
+
+    def __str__(self) -> str:
+        return (
+            f"{self.load}% busy, started {self.starts} times ({self.crashes} by its watchdog), {self.overruns} overruns"
+        )
+
+
 class FarStatus(Checked):
     name: Line
     version: Line
@@ -50,6 +62,7 @@ class FarStatus(Checked):
     ports: list[FarPort]
     findings: list[FarFinding]
     events: list[FarEvent] = Field(description="The last lines of its log, oldest first.")
+    board: FarBoard | None = Field(default=None, description="Null unless it is a microcontroller board.")
 
 
 class FarLog(Checked):

@@ -19,6 +19,7 @@ from mavsec.web.refusals import FieldProblem, Refusal, Refused, printable
 from mavsec.web.routes import (
     account,
     air,
+    board,
     companion,
     config,
     coprocessor,
@@ -47,6 +48,7 @@ ROUTERS = tuple(
         config,
         node,
         coprocessor,
+        board,
         fleet,
         rollouts,
         files,

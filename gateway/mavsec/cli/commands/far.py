@@ -155,6 +155,7 @@ def _describe(far: "FarStatus") -> str:
             f"{far.name}, mavsec {far.version}, running for {far.uptime} s, {'armed' if far.armed else 'not armed'}",
         ),
         ("Keys", f"epoch {far.epoch}, change {far.serial} of the fleet"),
+        *[("Board", str(far.board))] * bool(far.board),
         ("Processor", "no sensor" if far.temperature is None else f"{far.temperature:.0f} °C"),
         ("Supply", _SUPPLY[far.undervoltage]),
         *(
