@@ -9,6 +9,7 @@ nav:
   - index.md
   - Guide:
       - guide/first-link.md
+      - guide/board.md
       - guide/before-each-flight.md
       - guide/when-it-fails.md
       - reference/keys.md
@@ -56,4 +57,5 @@ nav:
       - internals/key-formats.md
       - internals/simulator.md
       - internals/image.md
+      - internals/board.md
       - internals/papers.md

@@ -10,7 +10,21 @@ permissions:
   contents: read
 
 jobs:
+  board:
+    runs-on: ubuntu-24.04
+    container: debian:12
+    steps:
+      - run: apt-get -qq update && apt-get -qq -y --no-install-recommends install ca-certificates git make python3
+      - uses: actions/checkout@v4
+      - run: make board
+      - uses: actions/upload-artifact@v4
+        with:
+          name: board
+          path: build/board/mavsec-rp2350.uf2
+          if-no-files-found: error
+
   wheels:
+    needs: board
     strategy:
       fail-fast: false
       matrix:
@@ -20,6 +34,10 @@ jobs:
       # The package's manual is a link to docs/, which Git for Windows would write as a text file.
       - run: git config --global core.symlinks true
       - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: board
+          path: gateway/mavsec/board
       - uses: pypa/cibuildwheel@v3.3.0
         with:
           config-file: tools/cibuildwheel.toml
@@ -69,7 +87,7 @@ jobs:
 
   draft:
     if: github.ref_type == 'tag'
-    needs: [wheels, make]
+    needs: [board, wheels, make]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
