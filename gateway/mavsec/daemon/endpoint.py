@@ -9,6 +9,7 @@ from mavsec.endpoints import Channel, make_transport
 from mavsec.endpoints.baud import BaudSearch
 from mavsec.endpoints.serial_port import SerialPort
 from mavsec.mavlink import Frame, Parser
+from mavsec.mavlink.definitions import dialect
 from mavsec.mavlink.reports import Reporter
 from mavsec.routing import Port, Router, Rules
 from mavsec.routing.port import Counts
@@ -67,8 +68,15 @@ class Endpoint:
             autopilot, station = peer.port.routes.find("autopilot"), peer.port.routes.find("station")
             listener = autopilot or station
             if report := steering if autopilot or wanted else showing if station else None:
-                figures = report.txbuf, report.errors, report.repaired, listener.version if listener else 2
+                txbuf = report.txbuf + (report.txbuf == _STEADY and self._is_ardupilot(peer))
+                figures = txbuf, report.errors, report.repaired, listener.version if listener else 2
                 peer.say(peer.reporter(report.sender).radio_status(*figures, report.levels), now)
+
+    def _is_ardupilot(self, peer: "Peer") -> bool:
+        """It holds its rates from 50 to 90, but Copter 4.5 lists no parameters until it is told more than 50."""
+        vehicles = self.router.vehicles.known
+        makes = {vehicles[ids].heartbeat.autopilot for ids in peer.port.routes.senders.keys() & vehicles.keys()}
+        return makes == {dialect.MAV_AUTOPILOT_ARDUPILOTMEGA}
 
     def knock(self, sender: Ids, now: float) -> None:
         """Lets a station that listens on UDP learn this address, if it has neither heard nor said anything of late.

@@ -63,8 +63,12 @@ class ArduPilot(Firmware):
         16: ("POSHOLD", "hold"),
         17: ("BRAKE", "hold"),
     }
-    mission_retry, mission_patience, pause_at, most_listed = 1.0, 8.0, 33, 5
+    mission_retry, mission_patience, pause_at, most_listed = 1.0, 8.0, 50, 5
     _delay_ms = 0
+
+    def transfers_paused(self, now: float) -> bool:
+        """Copter 4.5.7 never forgets a report. Later versions do, and pause only at 33."""
+        return self._txbuf <= self.pause_at
 
     def _steer(self, txbuf: int) -> None:
         if txbuf < 50 and self._delay_ms < 2000:

@@ -131,7 +131,9 @@ def test_parameters_pause_while_the_radio_is_full(firmware):
     job = cable.station.download_parameters(cable.now)
     cable.report(30, 2)
     assert not cable.station.heard["PARAM_VALUE"]
-    cable.report(50, 4)
+    cable.report(50, 1)
+    assert bool(cable.station.heard["PARAM_VALUE"]) == (firmware == "px4")
+    cable.report(51, 6)
     assert job.ok
 
 
