@@ -6,11 +6,11 @@ chosen = $(filter-out 0 no false,$(1))
 
 .PHONY: demo plot plot-range demo-picture bench-peers bench-downloads bench-transfers bench-rfbench
 
-demo: $(if $(call chosen,$(MCU)),mcu-emulators) $(if $(call chosen,$(FPGA)),fpga-sim)
-demo: $(SETUP) ## Fly through two gateways on simulated SiKs (LOG=file.tlog, VEHICLE=url, VEHICLES=5, STAY=1, MCU=1, FPGA=1)
+demo: $(if $(call chosen,$(MCU)),mcu-emulators) $(if $(call chosen,$(FPGA)),fpga-sim) $(if $(call chosen,$(BOARD)),board-emulators)
+demo: $(SETUP) ## Fly through two gateways on simulated SiKs (LOG=file.tlog, VEHICLE=url, VEHICLES=5, STAY=1, MCU=1, FPGA=1, BOARD=1)
 	@$(BIN)/python -m rfbench.demo $(WITH_LOG) $(if $(call chosen,$(STAY)),--stay) \
 		$(if $(value VEHICLE),--vehicle "$$VEHICLE") $(if $(value VEHICLES),--vehicles "$$VEHICLES") \
-		$(if $(call chosen,$(MCU)),--mcu "$$MCU") $(if $(call chosen,$(FPGA)),--fpga)
+		$(if $(call chosen,$(MCU)),--mcu "$$MCU") $(if $(call chosen,$(FPGA)),--fpga) $(if $(call chosen,$(BOARD)),--board)
 
 plot: $(SETUP) ## Draw docs/pictures/throughput.svg (LOG=file.tlog)
 	$(BIN)/rf-bench throughput --sim srf $(WITH_LOG) --schemes plain,mavsec --directions down --losses '' \

@@ -11,6 +11,7 @@ from typing import Any
 from mavsec.errors import MavsecError
 from mavsec.keys import Fleet, Node
 from mavsec.web import access
+from rfbench.demo.board import BoardRig
 from rfbench.demo.rig import LOOPBACK, Rig, free_port
 from rfbench.mcu import EmulatedChip
 from rfbench.sim import RadioPair
@@ -25,6 +26,7 @@ class Fittings:
         self._air: dict[str, Any] = {}
         self._ground: dict[str, Any] = {}
         self._nodes: tuple[Node, Node] | None = None
+        self._rig = Rig
 
     def ground_station(self, port: int) -> None:
         self._ground["endpoint"] = [{"url": f"udpout:{LOOPBACK}:{port}"}]
@@ -36,9 +38,14 @@ class Fittings:
         self._air["endpoint"] = [{"url": url}, {"url": f"udpout:{LOOPBACK}:{port}", "sniff": True, "read_only": True}]
         return port
 
+    def board(self) -> None:
+        """Call it before `web_pages`, since a board has none."""
+        self._rig = BoardRig
+        self.notes.append("The air gateway is an emulated RP2350 board, which runs at about a fifth of its real speed.")
+
     def web_pages(self) -> None:
         password, pages = secrets.token_hex(6), []
-        for name, tables in ("air", self._air), ("ground", self._ground):
+        for name, tables in [("air", self._air)] * (self._rig is Rig) + [("ground", self._ground)]:
             tables["web"] = {"enabled": True, "listen": f"{LOOPBACK}:{free_port(socket.SOCK_STREAM)}"}
             access.set_password(access.default_folder(self._folder / f"{name}.toml"), password)
             pages.append(f"http://{tables['web']['listen']} ({name})")
@@ -66,5 +73,5 @@ class Fittings:
         self.notes.append("The air gateway's AES-GCM runs on a simulated FPGA, which is slow and holds the link back.")
 
     def start(self, radios: RadioPair) -> Rig:
-        rig = Rig(radios, self._folder, air=self._air, ground=self._ground, nodes=self._nodes)
+        rig = self._rig(radios, self._folder, air=self._air, ground=self._ground, nodes=self._nodes)
         return self._stack.enter_context(rig)

@@ -131,7 +131,7 @@ class Rig:
         with ExitStack() as stack:
             folder = self._folder or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="mavsec-")))
             self.ptys = stack.enter_context(PtyRadios(self.radios, folder))
-            self.air = Gateway(folder, "air", self._nodes[0], radio_table(self.radios, self.ptys.air), self._air)
+            self.air = self._make_air(folder, radio_table(self.radios, self.ptys.air))
             self.ground = Gateway(
                 folder, "ground", self._nodes[1], radio_table(self.radios, self.ptys.ground), self._ground
             )
@@ -145,6 +145,9 @@ class Rig:
 
     def __exit__(self, *error: object) -> None:
         self._cleanup.close()
+
+    def _make_air(self, folder: Path, radio: Tables) -> Gateway:
+        return Gateway(folder, "air", self._nodes[0], radio, self._air)
 
     def wait_until_up(self, timeout: float = 120.0) -> None:
         deadline = time.monotonic() + timeout

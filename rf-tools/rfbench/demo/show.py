@@ -60,12 +60,13 @@ def demo(
     web: Annotated[bool, typer.Option(help="Serve each gateway's web page on loopback.")] = True,
     mcu: Annotated[str | None, typer.Option(metavar="CHIP", help="Emulate a coprocessor: cortex-m4 or avr.")] = None,
     fpga: Annotated[bool, typer.Option("--fpga", help="Simulate the AES-GCM accelerator.")] = False,
+    board: Annotated[bool, typer.Option("--board", help="Emulate an RP2350 board as the air gateway.")] = False,
     picture: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the last screen as SVG.")] = None,
 ) -> None:
     """Flies a vehicle through two real gateways and two simulated radios."""
     radios, console = radios_for(model, baud, loss), Console(highlight=False, markup=False)
     if vehicles > 1:
-        if log or vehicle or mcu or fpga or picture or leave_range:
+        if log or vehicle or mcu or fpga or board or picture or leave_range:
             raise MavsecError("several vehicles fly only as simulated copters, in range and without added hardware")
         return flock.fly(console, vehicles, radios.faults, math.inf if stay else seconds, station_port, web)
     leaves = not (stay or vehicle) if leave_range is None else leave_range
@@ -75,6 +76,8 @@ def demo(
         )
     if log and vehicle:
         raise MavsecError("give a log or a vehicle, not both")
+    if board and (vehicle or mcu or fpga):
+        raise MavsecError("a board has no coprocessor or accelerator, and flies only the simulated vehicle or a log")
     url = _checked(vehicle) if vehicle else None
     weather, system = Weather(seconds if leaves else None, radios.faults.loss), vehicle_of(log) if log else 1
     systems = {system, STATION}
@@ -89,6 +92,8 @@ def demo(
         fittings = Fittings(stack, Path(stack.enter_context(TemporaryDirectory(prefix="mavsec-demo-"))))
         fittings.ground_station(station_port)
         copy_port = fittings.guest_vehicle(url) if url else 0
+        if board:
+            fittings.board()
         if web:
             fittings.web_pages()
         if mcu:
