@@ -73,7 +73,8 @@ static void start_clocks(void) {
 /* The watchdog resets all but the oscillators. The boot ROM would take a mark in scratch register 4 as an order. */
 static void arm_watchdog(void) {
     bool crashed = REG(WATCHDOG_REASON) & WATCHDOG_REASON_TIMER || REG(WATCHDOG_SCRATCH0) == CRASHED;
-    bool sagged = !REG(WATCHDOG_REASON) && REG(POWMAN_CHIP_RESET) & POWMAN_CHIP_RESET_HAD_BOR;
+    uint32_t power = REG(POWMAN_CHIP_RESET) & (POWMAN_CHIP_RESET_HAD_POR | POWMAN_CHIP_RESET_HAD_BOR);
+    bool sagged = !REG(WATCHDOG_REASON) && power == POWMAN_CHIP_RESET_HAD_BOR;
     cause = crashed ? WATCHDOG_BIT : sagged ? BROWNED_OUT : POWERED_ON;
     REG(WATCHDOG_SCRATCH0) = 0;
     REG(WATCHDOG_SCRATCH4) = 0;
@@ -135,8 +136,10 @@ bool hardware_noise(uint8_t out[NOISE_BLOCK]) {
     REG(TRNG_TRNG_DEBUG_CONTROL) = UINT32_MAX;
     REG(TRNG_RND_SOURCE_ENABLE) = 1;
     REG(TRNG_RNG_ICR) = UINT32_MAX;
-    for (unsigned patience = 100 * NOISE_BLOCK * SAMPLE_CYCLES; REG(TRNG_TRNG_BUSY) & 1;)
-        if (!patience--) return false;
+    /* A turn takes several cycles, so this is several times what the samples need. */
+    for (unsigned patience = 8 * NOISE_BLOCK * SAMPLE_CYCLES; patience--;)
+        if (REG(TRNG_TRNG_VALID) & 1 && !(REG(TRNG_TRNG_BUSY) & 1)) break;
+    if (REG(TRNG_TRNG_BUSY) & 1) return false;
     for (unsigned at = 0; at < NOISE_BLOCK; at += 4) store32(out + at, REG(TRNG_EHR_DATA0 + at));
     return true;
 }

@@ -34,7 +34,7 @@ chip.setInterrupt = (number, high) => (high ? (levels.add(number), raise(number,
 const uarts = [new Uart(chip, 34, 4, peripheralHz), new Uart(chip, 33, 0, peripheralHz)];
 [peripherals[0x40078], peripherals[0x40070]] = uarts;
 const flash = (peripherals[0x400d0] = new Flash(chip, path, cut, () => process.exit(POWER_CUT)));
-const noise = Object.assign(new Noise(chip), { state: seed });
+const noise = Object.assign(new Noise(chip, { 0x110: 1 }), { state: seed });
 const usb = new UsbHost(chip), cache = new Cache();
 watchdog.timer.frequency = 1e6;
 watchdog.onWatchdogTrigger = () => process.exit(watchdog.reason === 1 || watchdog.scratchData[0] ? WATCHDOG_BIT : RESTARTS);
