@@ -75,6 +75,7 @@ Code = Literal[
     "updating",
     "undervoltage",
     "hot",
+    "board",
     "far_unknown",
 ]
 
