@@ -97,6 +97,7 @@ def test_a_flight(field, shared, ground):
     for send in sends:
         time.sleep(max(start + send.time - time.monotonic(), 0))
         f.autopilot.send(send.frame)
+        assert f.station.frames  # and so its port is read
     f.works()
     wanted = sorted(send.frame for send in sends)
     until(lambda: sorted(frame for frame in f.station.frames if sender(frame)[0] not in (51, 77)) == wanted, 0.5)

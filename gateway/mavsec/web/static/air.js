@@ -71,7 +71,7 @@ if (api) {
   });
   extend("#path", { after: (begun, box) => bothChanged(box, "The path is added at both ends") });
   extend("#read-radio", { after: () => document.addEventListener("live", () => one("#linked") && location.reload()) });
-  one("#load").addEventListener("submit", ({ target }) =>
+  one("#load")?.addEventListener("submit", ({ target }) =>
     attempt(target, async () => {
       if (isEdited()) await confirm("What you typed in its settings is not saved, and would be lost.", "Load them again");
       await load(true);
