@@ -119,7 +119,7 @@ def test_the_ground_shows_a_board_and_hands_it_a_new_epoch(field, tmp_path, kind
     f.works()
     config = "--config", f.gateway.config
     shown = f.mavsec("far", "status", *config)
-    assert "air, mavsec " in shown and "started 1 times" in shown and "epoch 1" in shown
+    assert "air, mavsec " in shown and "starts: 1," in shown and "epoch 1" in shown
     f.fleet.new_epoch()
     (tmp_path / "fleet.update").write_bytes(f.fleet.update())
     f.mavsec("node", "update", f.gateway.state, tmp_path / "fleet.update")

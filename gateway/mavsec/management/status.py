@@ -44,9 +44,7 @@ class FarBoard(Checked):
     overruns: int = Field(description="How often it has lost received bytes since it started.")
 
     def __str__(self) -> str:
-        return (
-            f"{self.load}% busy, started {self.starts} times ({self.crashes} by its watchdog), {self.overruns} overruns"
-        )
+        return f"{self.load}% busy; starts: {self.starts}, by its watchdog: {self.crashes}; overruns: {self.overruns}"
 
 
 class FarStatus(Checked):

@@ -19,7 +19,7 @@ def rig(tmp_path, fleet):
 
 def test_it_shows_the_board_and_makes_its_file(live, rig, visit, tmp_path):
     pilot = visit(live).open("/air")
-    expect(pilot.tab.locator("#air-status")).to_contain_text("started 1 times")
+    expect(pilot.tab.locator("#air-status")).to_contain_text("starts: 1,")
     for path in "/air", "/keys":
         pilot.open(path)
         expect(pilot.tab.locator("#both")).to_have_count(0)
