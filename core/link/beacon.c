@@ -61,7 +61,8 @@ static const watched *survey(watch *w, const mavsec_link *link, float loss) {
         if (e->size > MAX_UNIT / 2) continue;
         float pause = higher(horizon_of(&e->is) / copies, LINGER);
         /* State that a beacon overtakes is lost, so the stream has some time first. */
-        float wait = is_urgent(&e->is) || e->is.steers ? pause : e->is.id == ID_POSITION ? POSITION_WAIT : ATTITUDE_WAIT;
+        float wait = is_urgent(&e->is) || e->is.steers ? pause : POSITION_WAIT;
+        if (e->is.id == ID_ATTITUDE) wait += ATTITUDE_WAIT / link->session.rate.value;
         each->due = later(each->since + us(wait), each->copied + us(pause));
         /* A receiver refuses signed frames that a newer one has overtaken, so those first get their chance. */
         if (e->is.is_signed && w->signed_since <= e->at) each->due = later(each->due, e->at + us(BURST_PATIENCE));

@@ -12,6 +12,7 @@ void flight_start(flight *f, usec now) {
 }
 
 void flight_sent(flight *f, sent_unit sent, size_t size, size_t weight) {
+    sent.weight = (uint16_t)weight;
     sent.written = f->written += (uint32_t)weight;
     f->usual_size += ((float)size - f->usual_size) / 16;
     if (sent.elicits) {

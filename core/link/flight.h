@@ -13,6 +13,7 @@ typedef struct {
     uint32_t epoch;
     uint8_t symbols;
     bool source : 1, elicits : 1, alone : 1;
+    uint16_t weight;
 } sent_unit;
 
 typedef struct {

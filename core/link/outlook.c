@@ -25,7 +25,7 @@ static bool may_shard(const mavsec_link *link) {
 static bool should_go_alone(const mavsec_link *link) {
     const session *s = &link->session;
     float packed = share_of(s->flight.tallies[0]), alone = share_of(s->flight.tallies[1]);
-    bool untried = s->flight.tallies[1].sent < 1, light = rate_needed(&s->rate, link->now) < LIGHT * s->rate.value;
+    bool untried = s->flight.tallies[1].sent < 1, light = gauge_read(s->rate.needed, link->now) < LIGHT * s->rate.value;
     bool better = !untried && alone > ALONE_COST * packed, trying = untried || link->now / SPELL % SPELLS == 0;
     if (better) return !trying;
     return packed < 1 - LOSSY && (light || (trying && packed * ALONE_COST < BUSY));
@@ -89,13 +89,18 @@ outlook outlook_of(const mavsec_link *link) {
     outlook o = {.rate = link->settings.fixed_rate ? radio->first_rate : s->rate.value, .shard_loss = s->shard_loss};
     judge_contact(&o, link);
     bool full = link->now - queue_backlog(&s->queue).oldest > us(FRESH_PATIENCE);
-    o.alone = s->alone || (o.overdue && may_go_alone(link) && !(full && o.blind));
+    o.trusted = rate_trusted(&s->rate, meter_lately(&link->meter, MAVSEC_OFFERED_BYTES, link->now));
+    o.lavish = link->settings.fixed_rate || (gauge_read(s->rate.used, link->now) < o.trusted && link->now >= s->rate.queued_until);
+    /* The loss may have set in so hard that no ack tells of it. */
+    bool fearful = o.overdue && o.lavish && !(full && o.blind);
+    o.alone = s->alone || (fearful && may_go_alone(link));
     o.arrival = between(o.blind ? BLIND_ARRIVAL : share_of(s->flight.tallies[s->alone]), MISS, 0.9995f);
     o.deviations = full ? SHARD_DEVIATIONS / 2 : SHARD_DEVIATIONS;
-    if (o.overdue && may_shard(link)) /* the loss may have set in so hard that no ack tells of it */
-        o.shard_loss = full && o.blind ? 0 : higher(higher(o.shard_loss, link->medium.turns.loss), 0.5f);
+    if (fearful && may_shard(link)) o.shard_loss = higher(higher(o.shard_loss, link->medium.turns.loss), 0.5f);
 
-    size_t longest = (size_t)higher(o.rate * UNIT_TIME, LEAST_RECORD);
+    /* A few shards are mostly parity and header, so on a slow radio a unit of them may take longer. */
+    float efficient = lower(SHARDED_SIZE / (1 - o.shard_loss), o.trusted * LONGEST_UNIT);
+    size_t longest = (size_t)higher(o.shard_loss > 0 ? higher(o.trusted * UNIT_TIME, efficient) : o.rate * UNIT_TIME, LEAST_RECORD);
     if (o.rate < radio->line_rate && o.shard_loss <= 0) longest = fewer(longest, more(radio->buffer, LEAST_RECORD));
     float size = (float)outlook_fitting(link, &o, longest), share;
     if (o.shard_loss > 0) {

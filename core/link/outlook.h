@@ -14,6 +14,8 @@ typedef struct {
     float goodput;    /* stream bytes a second that reach the peer */
     float shard_loss; /* 0 unless units go as shards */
     float deviations; /* of their parity */
+    float trusted;    /* the part of the rate that redundancy may fill, */
+    bool lavish;      /* and whether any of that is left */
     bool alone;
     size_t unit_size; /* that carries most */
 } outlook;

@@ -19,7 +19,9 @@ bool sender_rests(const mavsec_link *link) {
     return s->standby && link->now >= s->awake_until && link->now < s->queue.bond->works_until;
 }
 
-static float record_budget(const outlook *o) { return higher(o->goodput * RECORD_TIME * o->arrival, LEAST_RECORD); }
+static float record_budget(const outlook *o) {
+    return higher(o->goodput * RECORD_TIME * o->arrival, higher(o->shard_loss > 0 ? (float)o->unit_size - SMALL / 2 : 0, LEAST_RECORD));
+}
 
 static float coded_size(const mavsec_link *link, const backlog *waiting) {
     return (float)waiting->bytes * meter_ratio(&link->meter, MAVSEC_SENT_CODED_BITS, MAVSEC_SENT_FRAME_BYTES, 4) / 8;
@@ -31,8 +33,9 @@ static usec frames_due(const mavsec_link *link, const outlook *o, const backlog 
     if (sender_rests(link)) return earlier(waiting->oldest + us(STANDBY_PATIENCE), s->queue.bond->works_until);
     if (waiting->awaited || waiting->bytes >= MAX_PLAIN / 2 || coded_size(link, waiting) >= record_budget(o)) return LONG_AGO;
     float linger = higher(LINGER, lower(LINGER_BYTES / o->rate, RECORD_TIME));
+    float slot = LINGER_SLOT * link->settings.radio.latency;
     if (waiting->steers) return s->writer.written_at + us(linger);
-    return waiting->oldest + us(linger + LOSSY_LINGER * (1 - o->arrival));
+    return waiting->oldest + us(higher(linger, slot) + LOSSY_LINGER * (1 - o->arrival));
 }
 
 /* What so many bytes of the line leave for another record. */
@@ -116,17 +119,19 @@ static plan plan_of(const mavsec_link *link, const outlook *o) {
     if (link->beacon.job.state > MAVSEC_JOB_WAITING)
         p.beacon = LONG_AGO;
     else if ((beacon_loss(o) > MISS || s->flight.owed) && !sender_rests(link))
-        p.beacon = beacon_due(link, beacon_loss(o));
+        p.beacon = later(beacon_due(link, beacon_loss(o)), o->lavish ? LONG_AGO : s->beacons.allowed_at);
     if (p.ack < NEVER && !takes_turns(&link->medium)) p.ack += us(ack_delay(link, o));
 
     p.frugal = duty_bytes(&link->medium.duty, false, link->now) < HELLO_LINE_SIZE;
     p.frames = affordable(link, p.frames, waiting.urgent ? LEAST_RECORD : HELLO_LINE_SIZE, waiting.urgent);
     p.upkeep = affordable(link, p.upkeep, s->writer.must_report ? LEAST_RECORD : HELLO_LINE_SIZE, s->writer.must_report);
     p.beacon = affordable(link, p.beacon, HELLO_LINE_SIZE, false);
-    p.spare = affordable(link, p.spare, MAX_UNIT, false);
-    usec *paced[] = {&p.beacon, &p.source, &p.frames, &p.upkeep, &p.repair, &p.spare, &p.probe};
+    p.spare = affordable(link, o->lavish ? p.spare : later(p.spare, link->now + us(LINGER)), MAX_UNIT, false);
+    usec *paced[] = {&p.beacon, &p.source, &p.frames, &p.upkeep, &p.repair, &p.spare};
     for (size_t i = 0; i < COUNT(paced); i++)
         *paced[i] = affordable(link, later(*paced[i], s->rate.paused_until), SMALL, true);
+    bool sounds = s->elicited_at < s->rate.empty_at && s->rate.empty_at < NEVER;
+    p.probe = affordable(link, sounds ? s->rate.empty_at : later(p.probe, s->rate.paused_until), SMALL, true);
     p.ack = affordable(link, p.ack, SMALL, true);
     return p;
 }
@@ -268,10 +273,10 @@ bool sender_send(mavsec_link *link, const outlook *o) {
 
     if (elicits) s->ping_at = s->call_at = NEVER;
     if (u.kind == UNIT_BEACON)
-        s->beacons.allowed_at = now + us((float)line_size / medium_rate(m, o->rate) / (BEACON_SHARE * higher(beacon_loss(o), BEACON_SHARE / 2)));
-    if (!spare) rate_spend(&s->rate, line_size, now);
+        s->beacons.allowed_at = now + us((float)line_size / medium_rate(m, o->trusted) / (BEACON_SHARE * higher(beacon_loss(o), BEACON_SHARE / 2)));
+    rate_spend(&s->rate, line_size, spare, now);
     if (spare && !m->in_turn) shape.cost *= SPARE_COST;
-    sent_unit logged = {now, 0, s->writer.window.sent, u.epoch, (uint8_t)symbols, u.kind == UNIT_SOURCE, elicits, shape.alone};
+    sent_unit logged = {now, 0, s->writer.window.sent, u.epoch, (uint8_t)symbols, u.kind == UNIT_SOURCE, elicits, shape.alone, 0};
     flight_sent(f, logged, size, line_size);
 
     /* Short of air time, an ack is not asked for until it is overdue, and else rides on what the peer sends anyway. */
@@ -310,7 +315,7 @@ void sender_acked(mavsec_link *link, const ack *a, usec settled) {
         count(&link->meter, MAVSEC_LOST_UNITS, lost);
         count(&link->meter, MAVSEC_ARRIVED_UNITS, number - before - lost);
         if (!link->settings.fixed_rate)
-            rate_sighted(&s->rate, &link->settings.radio, flight_unit(f, number), a->when, f->written, link->now);
+            rate_sighted(&s->rate, &link->settings.radio, flight_unit(f, number), a->when, f->written, s->clock.least_round_trip, link->now);
         outlook_learn(link, a);
         beacon_acked(link, number, a->came);
         queue_unpark(&s->queue);

@@ -46,9 +46,9 @@ TUNE(CONTROL_HORIZON, 0.15f);
 TUNE(COMMAND_HORIZON, 0.4f);
 TUNE(POSITION_HORIZON, 0.8f);
 TUNE(POSITION_WAIT, 0.5f); /* for the stream, before the first */
-TUNE(ATTITUDE_WAIT, 0.9f);
+TUNE(ATTITUDE_WAIT, 1600);
 TUNE(HEARTBEAT_HORIZON, 0.8f);
-TUNE(BEACON_SHARE, 0.5f); /* of the rate, times the loss, while the stream wants it too */
+TUNE(BEACON_SHARE, 0.3f); /* of the rate, times the loss, while the stream wants it too */
 
 /* Acks and the estimate */
 TUNE(ACK_DELAY, 0.12f);      /* an ack waits this long for more to acknowledge, and half as long under loss */
@@ -56,9 +56,17 @@ TUNE(ACK_SHARE, 0.1f);       /* of the rate that acks may take */
 TUNE(LOSS_MEMORY, 2.0f);     /* the half-life of what is known of loss */
 TUNE(LOSSY, 0.08f);          /* from this loss on, air that is free goes to redundancy */
 TUNE(QUEUE_LIMIT, 0.22f);    /* a delay that means a queue in the radio, beyond the wait for its slot */
+TUNE(SPARE_QUEUE, 0.08f);
+TUNE(LINGER_SLOT, 0.7f);
 TUNE(BACK_OFF, 0.9f);        /* the rate then falls to this share of what left the radio */
 TUNE(DEEPEST_CUT, 0.35f);    /* but at once to no less than this share, since a delay may have another cause */
-TUNE(CUT_GROWTH, 0.05f);
+TUNE(TRUST, 1.35f);
+TUNE(LEAST_TRUSTED, 500);
+TUNE(PAUSE_KEEP, 0.1f);
+TUNE(USELESS_PAUSES, 3);
+TUNE(SHARDED_SIZE, 350);
+TUNE(LONGEST_UNIT, 0.7f);
+TUNE(LOST_TURN, 1);
 TUNE(BUSY, 0.7f);            /* the rate grows while more than this share of it is needed */
 TUNE(GROWTH, 0.15f);         /* by this share a second, and doubles until it has met a queue */
 TUNE(LEAST_RATE, 150);       /* bytes a second that heartbeats and commands need */

@@ -23,9 +23,10 @@ void turns_start(turns *t, const mavsec_settings *settings, bool leads) {
     t->jitter = t->response = t->delays[0] = t->delays[1] = FIRST_JITTER;
 }
 
-/* So long a pause is not a few lost packets within a turn. */
+/* So long a pause is not lost packets within a turn. They go in bursts where more units are lost than they explain. */
 static float silence(const turns *t) {
-    return (0.5f + tries(t->loss, MISS / 10)) * t->time.packet + higher(t->jitter, t->time.flush) + SLACK;
+    return (0.5f + tries(t->loss, MISS / 10)) * t->time.packet + higher(t->jitter, t->time.flush) + SLACK +
+           LOST_TURN * t->unit_loss * lower(t->time.turn, UNIT_TIME);
 }
 
 static float gap(const turns *t) { return lower(higher(GAP_BYTES / t->rate, LINGER), t->time.turn); }
@@ -133,7 +134,8 @@ usec turns_next(const turns *t, usec wanted, contact c, bool when_called) {
 
 size_t turns_size(const turns *t, contact c) {
     if (c == UNHEARD) return (size_t)(gap(t) * t->rate);
-    float usual = t->leads ? t->time.turn : higher(t->time.turn * GROUND_TURN, lower(t->time.turn, UNIT_TIME));
+    float theirs = between(secs(t->heard_at - t->busy_since), 0, t->time.turn);
+    float usual = t->leads ? t->time.turn : higher(higher(t->time.turn * GROUND_TURN, t->time.turn - theirs), gap(t));
     float idle = c == SILENT ? patience(t, c) : t->response;
     return (size_t)(t->rate * higher(usual, idle > 3 * FIRST_JITTER ? lower(TURN_OVER_GAP * idle * 0.6f, 2 * LONGEST_TURN) : 0));
 }

@@ -45,7 +45,8 @@ typedef struct {
     usec heard_at, busy_since, tail_until, sent_until, invited_until;
     float jitter, pause; /* between the bytes of one piece: the longest lately, and in this one */
     float response, delays[2];
-    float loss, dice; /* of the peer's packets; a throw for each turn */
+    float loss, unit_loss; /* of the peer's packets, and of its units */
+    float dice;            /* a throw for each turn */
     uint8_t misses;
 } turns;
 
