@@ -30,7 +30,7 @@ void answers_note(requests *into, const uint8_t *frame, const meaning *is, uint3
     uint32_t topic = topic_asked(frame, is->id);
     if (!topic) return;
     /* A command's retry has the same parameters, and may take the first one's answer. A mission begins anew. */
-    uint32_t sum = topic & MISSION ? number : digest(is->id, mavlink_payload(frame), fewer(mavlink_length(frame), 28));
+    uint32_t sum = topic & MISSION ? number : fnv1a(is->id, mavlink_payload(frame), fewer(mavlink_length(frame), 28));
     into->recent[into->count++ % COUNT(into->recent)] = (request){now, number, topic, sum, false};
 }
 

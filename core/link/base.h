@@ -51,7 +51,7 @@ static inline void set_bit(uint8_t *bits, size_t index, bool value) {
 }
 
 /* FNV-1a, to tell contents apart where nothing is gained by making two alike. */
-static inline uint32_t digest(uint32_t sum, const uint8_t *bytes, size_t size) {
+static inline uint32_t fnv1a(uint32_t sum, const uint8_t *bytes, size_t size) {
     for (size_t i = 0; i < size; i++) sum = (sum ^ bytes[i]) * 16777619u;
     return sum;
 }

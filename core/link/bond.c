@@ -32,7 +32,7 @@ mavsec_bond *bond_join(uint32_t *member, mavsec_bonds *all, uint32_t peer, uint3
 }
 
 uint32_t bond_number(bool *first, mavsec_bond *b, uint32_t member, const uint8_t *frame, size_t size, usec now) {
-    uint32_t sum = b->members == member ? 0 : digest(0, frame, size);
+    uint32_t sum = b->members == member ? 0 : fnv1a(0, frame, size);
     *first = b->last.offered & member || !b->last.offered || b->last.at != now || b->last.digest != sum;
     if (*first) {
         b->last.at = now;

@@ -39,7 +39,7 @@ uint32_t field(const uint8_t *frame, size_t at, size_t size) {
     return at < length ? load(mavlink_payload(frame) + at, fewer(size, length - at)) : 0;
 }
 
-static uint32_t with_byte(uint32_t sum, uint32_t value) { return digest(sum, &(uint8_t){(uint8_t)value}, 1); }
+static uint32_t with_byte(uint32_t sum, uint32_t value) { return fnv1a(sum, &(uint8_t){(uint8_t)value}, 1); }
 
 uint32_t parameter_name(const uint8_t *frame) {
     uint32_t id = mavlink_id(frame), sum = 1;

@@ -110,7 +110,7 @@ outlook outlook_of(const mavsec_link *link) {
         float extra = (float)medium_weight(&link->medium, 0, (form){.alone = o.alone}) - 3;
         float known = s->flight.usual_size - (o.alone ? USUAL_PACKET - radio->air_overhead : 0);
         float per_byte = loss_per_byte(radio, o.blind ? 0.5f : o.arrival, known), head = UNIT_OVERHEAD + extra;
-        size = lower(size, UNIT_OVERHEAD + root(head / per_byte + head * head / 4) - head / 2 + SIZE_BIAS);
+        size = lower(size, UNIT_OVERHEAD + root(head / per_byte + head * head / 4) - head / 2 + SYMBOL / 2);
         share = size / (size + extra);
     }
     o.unit_size = (size_t)size;

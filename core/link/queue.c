@@ -84,7 +84,7 @@ static bool make_room(queue *q, size_t size) {
 
 /* The link repeats a request by itself, so its sender's retry is needless until an answer is long overdue. */
 static bool is_retry(queue *q, const uint8_t *frame, const meaning *is, usec at) {
-    uint32_t sum = digest(is->id << 16 ^ is->sender, mavlink_payload(frame), mavlink_length(frame));
+    uint32_t sum = fnv1a(is->id << 16 ^ is->sender, mavlink_payload(frame), mavlink_length(frame));
     float since = secs(at - q->last_request.at);
     if (sum == q->last_request.digest && since >= RETRY_GAP && since < ANSWER_PATIENCE) return true;
     q->last_request.digest = sum;

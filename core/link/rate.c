@@ -69,7 +69,7 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const sent_unit *sent, uin
     /* What overflows seems to have left the radio, so a long queue counts too. */
     cut(r, radio, lower(drained, r->value * root(QUEUE_LIMIT / queue)));
     float left = (float)(written - sent->written) / r->value - (secs(now - sent->at) - queue);
-    r->paused_until = now + us(between(lower(left, 2 * queue) - PAUSE_KEEP, 0, SILENCE / 2));
+    r->paused_until = now + us(between(lower(left, 2 * queue) - QUEUE_LIMIT / 2, 0, SILENCE / 2));
     r->empty_at = NEVER;
     if (r->pauses < USELESS_PAUSES) return;
     /* This may be no queue, but a path that has become longer. A lone ping through an empty radio will tell. */

@@ -3,6 +3,7 @@
 #define SMALL 40u /* on the line: the least that is worth beginning a unit for */
 #define ACK_LINE_SIZE 22.0f
 #define RECORD_OVERHEAD 22.0f
+#define HALF_A_FRAME 12.0f /* coded: a block ends with the frame that passes its size */
 #define LONG_AFTER (LOGGED - 2 * REORDERING) /* units that the peer may have missed, and still read a short number */
 
 /* When each thing that a unit can hold is due. */
@@ -53,7 +54,7 @@ static void write_record(mavsec_link *link, const outlook *o, const plan *p, siz
     appetite wanted = p->frugal ? TAKE_URGENT : coded_size(link, &waiting) < size ? TAKE_ALL : TAKE_SOME;
     /* A last unit that is mostly header is a waste. */
     float payload = (float)((o->unit_size - SMALL / 4) / s->symbol * s->symbol), units = (float)(size_t)((size + RECORD_OVERHEAD) / higher(payload, 1));
-    if (units >= 1 && wanted == TAKE_SOME) size = higher(units * payload - RECORD_OVERHEAD - MARGIN, size / 2);
+    if (units >= 1 && wanted == TAKE_SOME) size = higher(units * payload - RECORD_OVERHEAD - HALF_A_FRAME, size / 2);
     /* Nothing in a record is read until all of it is there. */
     if (waiting.awaited && wanted == TAKE_SOME) size = lower(size, LEAST_RECORD);
     stream_write(link, (size_t)size, wanted, frames);
@@ -90,7 +91,7 @@ static void plan_repairs(plan *p, const mavsec_link *link, const outlook *o) {
     float likely = flight_lack(f, s->writer.epoch, o->arrival, burst, CAUTION * loss);
     bool cheap_to_ask = takes_turns(&link->medium) && !o->overdue;
     p->lack = likely;
-    if (likely > OWED || flight_owed(f, o->arrival) >= KNOWN_OWED) {
+    if (likely > OWED || flight_owed(f, o->arrival) >= 0.5f) {
         p->repair = LONG_AGO;
         p->source = p->frames = p->upkeep = NEVER;
     }
@@ -101,13 +102,18 @@ static void plan_repairs(plan *p, const mavsec_link *link, const outlook *o) {
 
 static float beacon_loss(const outlook *o) { return higher(1 - o->arrival, o->overdue ? 0.5f : 0); }
 
+static float beacon_rate(const mavsec_link *link, const outlook *o) {
+    float whole = medium_rate(&link->medium, o->trusted), left = whole - gauge_read(link->session.rate.needed, link->now);
+    return higher(whole * BEACON_SHARE * higher(beacon_loss(o), BEACON_SHARE / 2), left * FREE_SHARE);
+}
+
 static plan plan_of(const mavsec_link *link, const outlook *o) {
     const session *s = &link->session;
     const window_out *window = &s->writer.window;
     backlog waiting = queue_backlog(&s->queue);
     plan p = {NEVER, NEVER, NEVER, NEVER, NEVER, NEVER, probe_due(link, o), s->arrivals.ack_due, 0, false};
     if (window_unsent(window)) p.source = LONG_AGO;
-    if (!is_busy(&link->sealing.job) && window_room(window) >= MAX_RECORD + 2 && window_unsent(window) <= AHEAD * (float)o->unit_size) {
+    if (!is_busy(&link->sealing.job) && window_room(window) >= MAX_RECORD + 2 && !window_unsent(window)) {
         p.frames = frames_due(link, o, &waiting);
         p.upkeep = stream_upkeep_at(link);
     }
@@ -119,7 +125,7 @@ static plan plan_of(const mavsec_link *link, const outlook *o) {
     if (link->beacon.job.state > MAVSEC_JOB_WAITING)
         p.beacon = LONG_AGO;
     else if ((beacon_loss(o) > MISS || s->flight.owed) && !sender_rests(link))
-        p.beacon = later(beacon_due(link, beacon_loss(o)), o->lavish ? LONG_AGO : s->beacons.allowed_at);
+        p.beacon = later(beacon_due(link, beacon_loss(o)), s->beacons.allowed_at);
     if (p.ack < NEVER && !takes_turns(&link->medium)) p.ack += us(ack_delay(link, o));
 
     p.frugal = duty_bytes(&link->medium.duty, false, link->now) < HELLO_LINE_SIZE;
@@ -212,7 +218,7 @@ static size_t fill(unit *u, uint8_t *body, bool *spare, mavsec_link *link, const
     size_t most = room.exact ? room.exact - 3 : outlook_fitting(link, o, more(room.bytes, LEAST_RECORD));
     most = room.exact ? most : more(most, unit_overhead(u, &s->sending) + 2 + s->symbol);
     size_t best = room.exact ? most : fewer(o->unit_size, most);
-    if (p.beacon <= now && (now >= s->beacons.allowed_at || stream_due(&p) > now)) {
+    if (p.beacon <= now) {
         if (!is_busy(&link->beacon.job))
             beacon_write(link, beacon_loss(o), room_for(UNIT_BEACON, *u, link, best + TAG),
                          room_for(UNIT_BEACON, *u, link, room.exact ? most : MAX_UNIT));
@@ -272,9 +278,8 @@ bool sender_send(mavsec_link *link, const outlook *o) {
     size_t line_size = medium_weight(m, size, shape);
 
     if (elicits) s->ping_at = s->call_at = NEVER;
-    if (u.kind == UNIT_BEACON)
-        s->beacons.allowed_at = now + us((float)line_size / medium_rate(m, o->trusted) / (BEACON_SHARE * higher(beacon_loss(o), BEACON_SHARE / 2)));
-    rate_spend(&s->rate, line_size, spare, now);
+    if (u.kind == UNIT_BEACON) s->beacons.allowed_at = later(s->beacons.allowed_at, now - us(FRESH_PATIENCE)) + us((float)line_size / beacon_rate(link, o));
+    rate_spend(&s->rate, line_size, spare || u.kind == UNIT_BEACON, now);
     if (spare && !m->in_turn) shape.cost *= SPARE_COST;
     sent_unit logged = {now, 0, s->writer.window.sent, u.epoch, (uint8_t)symbols, u.kind == UNIT_SOURCE, elicits, shape.alone, 0};
     flight_sent(f, logged, size, line_size);

@@ -10,7 +10,7 @@
 /* The queue */
 TUNE(BURST_PATIENCE, 1.0f);   /* a burst may delay state this long, and then its newest frame stands for the rest */
 TUNE(FRESH_PATIENCE, 0.3f);   /* the same for position and attitude, and for whatever blocks a signed command */
-TUNE(BEHIND, 0.5f);
+TUNE(BEHIND, 0.5f); /* a queue that is this far behind replaces state, as if bursts had used their patience */
 TUNE(CONTROL_PATIENCE, 0.2f); /* the same for sticks */
 TUNE(LANE_LEAD, 64);          /* coded bytes by which a lane may get ahead, since arrival order compresses best */
 TUNE(RETRY_GAP, 0.2f);        /* an equal request after this long is a retry, and a correction begins an epoch */
@@ -19,12 +19,11 @@ TUNE(STANDBY_PATIENCE, 0.8f); /* other paths have this long to deliver a frame *
 
 /* The stream */
 TUNE(LINGER, 0.04f);       /* telemetry waits this long for company, since each record pays for a tag */
-TUNE(LINGER_BYTES, 120);   /* or for as long as this many bytes take to deliver */
-TUNE(LOSSY_LINGER, 0.3f);  /* and longer by this times the loss, since a record's repairs are dearer than it is */
-TUNE(RECORD_TIME, 0.28f);  /* of air for one record, behind which a command may have to wait */
-TUNE(AHEAD, 0);
-TUNE(MARGIN, 12);
-TUNE(LEAST_RECORD, 60);    /* however slow the link */
+TUNE(LINGER_BYTES, 180);   /* or for as long as this many bytes take to deliver */
+TUNE(LINGER_SLOT, 0.7f); /* or for this share of the wait for a time slot */
+TUNE(LOSSY_LINGER, 0.15f);  /* and longer by this times the loss, since a record's repairs are dearer than it is */
+TUNE(RECORD_TIME, 0.35f);  /* of air for one record, behind which a command may have to wait */
+TUNE(LEAST_RECORD, 130);    /* however slow the link */
 TUNE(REPORT_INTERVAL, 2);  /* between reports of clock and load, while frames flow */
 TUNE(SILENCE, 2.5f);       /* with no ack for so long, the peer may lack anything */
 TUNE(BLIND_EPOCH, 1.0f);   /* and each epoch then lasts this long */
@@ -33,48 +32,44 @@ TUNE(COLD_START, 1500);    /* about what a new epoch costs, so a smaller backlog
 
 /* The window code */
 TUNE(OWED, 4);          /* new symbols go while the peer will probably lack no more than this many */
-TUNE(KNOWN_OWED, 0.5f);
-TUNE(CAUTION, 0.3f);    /* deviations by which "probably" errs, times the loss */
-TUNE(DEVIATIONS, 2);    /* with air to spare, repairs go until nothing is lacking at so many deviations */
+TUNE(CAUTION, 0.6f);    /* deviations by which "probably" errs, times the loss */
+TUNE(DEVIATIONS, 1.5f);    /* with air to spare, repairs go until nothing is lacking at so many deviations */
 TUNE(SPARE_COST, 1.3f); /* what such air is charged, so that it never fills the radio */
 TUNE(SLOT_BURST, 12);   /* symbols that a radio with time slots loses together */
 TUNE(UNIT_TIME, 0.27f); /* of air for one unit */
 
 /* Beacons. Each is repeated so often that it misses its horizon with no more than the chance MISS. */
-TUNE(MISS, 0.03f);
+TUNE(MISS, 0.04f);
 TUNE(CONTROL_HORIZON, 0.15f);
 TUNE(COMMAND_HORIZON, 0.4f);
 TUNE(POSITION_HORIZON, 0.8f);
 TUNE(POSITION_WAIT, 0.5f); /* for the stream, before the first */
-TUNE(ATTITUDE_WAIT, 1600);
+TUNE(ATTITUDE_WAIT, 1600); /* attitude waits longer, by the time that so many bytes take */
 TUNE(HEARTBEAT_HORIZON, 0.8f);
-TUNE(BEACON_SHARE, 0.3f); /* of the rate, times the loss, while the stream wants it too */
+TUNE(BEACON_SHARE, 0.22f); /* of the rate, times the loss */
+TUNE(FREE_SHARE, 0.2f); /* or this share of what the stream leaves */
 
 /* Acks and the estimate */
 TUNE(ACK_DELAY, 0.12f);      /* an ack waits this long for more to acknowledge, and half as long under loss */
 TUNE(ACK_SHARE, 0.1f);       /* of the rate that acks may take */
 TUNE(LOSS_MEMORY, 2.0f);     /* the half-life of what is known of loss */
 TUNE(LOSSY, 0.08f);          /* from this loss on, air that is free goes to redundancy */
-TUNE(QUEUE_LIMIT, 0.22f);    /* a delay that means a queue in the radio, beyond the wait for its slot */
-TUNE(SPARE_QUEUE, 0.08f);
-TUNE(LINGER_SLOT, 0.7f);
+TUNE(QUEUE_LIMIT, 0.18f);    /* a delay that means a queue in the radio, beyond the wait for its slot */
+TUNE(SPARE_QUEUE, 0.05f); /* from this delay on, the rate does not grow, and no air is spare */
 TUNE(BACK_OFF, 0.9f);        /* the rate then falls to this share of what left the radio */
 TUNE(DEEPEST_CUT, 0.35f);    /* but at once to no less than this share, since a delay may have another cause */
-TUNE(TRUST, 1.35f);
-TUNE(LEAST_TRUSTED, 500);
-TUNE(PAUSE_KEEP, 0.1f);
-TUNE(USELESS_PAUSES, 3);
-TUNE(SHARDED_SIZE, 350);
-TUNE(LONGEST_UNIT, 0.7f);
-TUNE(LOST_TURN, 1);
+TUNE(USELESS_PAUSES, 3); /* after so many cuts in a row, the path's own delay is measured again */
+TUNE(TRUST, 1.15f); /* redundancy fills up to this many times the rate that the radio has proven */
+TUNE(LEAST_TRUSTED, 500); /* or this many bytes a second */
 TUNE(BUSY, 0.7f);            /* the rate grows while more than this share of it is needed */
 TUNE(GROWTH, 0.15f);         /* by this share a second, and doubles until it has met a queue */
 TUNE(LEAST_RATE, 150);       /* bytes a second that heartbeats and commands need */
 TUNE(ALONE_COST, 1.7f);      /* of giving each unit a packet of its own on a SiK */
 TUNE(LIGHT, 0.3f);           /* under this share of the rate, that cost does not matter */
-TUNE(SIZE_BIAS, 0);
 TUNE(SHARD_LOSS, 0.05f);     /* from this loss of small packets on, units go as shards */
 TUNE(SHARD_DEVIATIONS, 2.2f); /* by which their parity exceeds the need; half of that on a full link */
+TUNE(SHARDED_SIZE, 350); /* bytes of shards that should arrive of one unit, since a few are mostly parity */
+TUNE(LONGEST_UNIT, 0.7f); /* but it takes no more air than this */
 
 /* The medium */
 TUNE(LEAD, 0.012f);        /* by which writes run ahead of the line, so that nothing queues in the tty */

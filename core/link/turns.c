@@ -26,7 +26,7 @@ void turns_start(turns *t, const mavsec_settings *settings, bool leads) {
 /* So long a pause is not lost packets within a turn. They go in bursts where more units are lost than they explain. */
 static float silence(const turns *t) {
     return (0.5f + tries(t->loss, MISS / 10)) * t->time.packet + higher(t->jitter, t->time.flush) + SLACK +
-           LOST_TURN * t->unit_loss * lower(t->time.turn, UNIT_TIME);
+           t->unit_loss * lower(t->time.turn, UNIT_TIME);
 }
 
 static float gap(const turns *t) { return lower(higher(GAP_BYTES / t->rate, LINGER), t->time.turn); }
