@@ -18,8 +18,8 @@ typedef struct {
 
 static float horizon_of(const meaning *is) {
     if (is->steers) return CONTROL_HORIZON;
-    if (is->kind == HEARTBEAT) return HEARTBEAT_HORIZON;
-    return is_urgent(is) ? COMMAND_HORIZON : is->id == ID_POSITION || is->id == ID_ATTITUDE ? POSITION_HORIZON : 0;
+    if (is->kind == HEARTBEAT || is->id == ID_POSITION || is->id == ID_ATTITUDE) return STATE_HORIZON;
+    return is_urgent(is) ? COMMAND_HORIZON : 0;
 }
 
 /* Each sender's frames must be considered in their order, so that what is watched never has a gap. */

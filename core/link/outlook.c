@@ -25,7 +25,7 @@ static bool may_shard(const mavsec_link *link) {
 static bool should_go_alone(const mavsec_link *link) {
     const session *s = &link->session;
     float packed = share_of(s->flight.tallies[0]), alone = share_of(s->flight.tallies[1]);
-    bool untried = s->flight.tallies[1].sent < 1, light = gauge_read(s->rate.needed, link->now) < LIGHT * s->rate.value;
+    bool untried = s->flight.tallies[1].sent < 1, light = gauge_read(s->rate.needed, link->now) < (1 - BUSY) * s->rate.value;
     bool better = !untried && alone > ALONE_COST * packed, trying = untried || link->now / SPELL % SPELLS == 0;
     if (better) return !trying;
     return packed < 1 - LOSSY && (light || (trying && packed * ALONE_COST < BUSY));
@@ -99,7 +99,7 @@ outlook outlook_of(const mavsec_link *link) {
     if (fearful && may_shard(link)) o.shard_loss = higher(higher(o.shard_loss, link->medium.turns.loss), 0.5f);
 
     /* A few shards are mostly parity and header, so on a slow radio a unit of them may take longer. */
-    float efficient = lower(SHARDED_SIZE / (1 - o.shard_loss), o.trusted * LONGEST_UNIT);
+    float efficient = lower(SHARDED_SIZE / (1 - o.shard_loss), o.trusted * 2 * RECORD_TIME);
     size_t longest = (size_t)higher(o.shard_loss > 0 ? higher(o.trusted * UNIT_TIME, efficient) : o.rate * UNIT_TIME, LEAST_RECORD);
     if (o.rate < radio->line_rate && o.shard_loss <= 0) longest = fewer(longest, more(radio->buffer, LEAST_RECORD));
     float size = (float)outlook_fitting(link, &o, longest), share;

@@ -249,7 +249,7 @@ void queue_sealed(queue *q, uint32_t end, usec now) {
     for (entry *e = queue_last(q, LIST_FLIGHT); e && e->end == UNSEALED; e = queue_before(q, e)) e->end = end;
     backlog left = queue_backlog(q);
     q->awaited = left.awaited;
-    q->behind = now - left.oldest > us(BEHIND);
+    q->behind = now - left.oldest > us(BURST_PATIENCE / 2);
 }
 
 /* What became of them */

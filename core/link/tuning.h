@@ -10,7 +10,6 @@
 /* The queue */
 TUNE(BURST_PATIENCE, 1.0f);   /* a burst may delay state this long, and then its newest frame stands for the rest */
 TUNE(FRESH_PATIENCE, 0.3f);   /* the same for position and attitude, and for whatever blocks a signed command */
-TUNE(BEHIND, 0.5f); /* a queue that is this far behind replaces state, as if bursts had used their patience */
 TUNE(CONTROL_PATIENCE, 0.2f); /* the same for sticks */
 TUNE(LANE_LEAD, 64);          /* coded bytes by which a lane may get ahead, since arrival order compresses best */
 TUNE(RETRY_GAP, 0.2f);        /* an equal request after this long is a retry, and a correction begins an epoch */
@@ -28,7 +27,7 @@ TUNE(REPORT_INTERVAL, 2);  /* between reports of clock and load, while frames fl
 TUNE(SILENCE, 2.5f);       /* with no ack for so long, the peer may lack anything */
 TUNE(BLIND_EPOCH, 1.0f);   /* and each epoch then lasts this long */
 TUNE(BLIND_ARRIVAL, 0.8f); /* the share of the air that new symbols then get */
-TUNE(COLD_START, 1500);    /* about what a new epoch costs, so a smaller backlog is worth finishing */
+TUNE(COLD_START, 1000);    /* about what a new epoch costs, so a smaller backlog is worth finishing */
 
 /* The window code */
 TUNE(OWED, 4);          /* new symbols go while the peer will probably lack no more than this many */
@@ -40,14 +39,13 @@ TUNE(UNIT_TIME, 0.27f); /* of air for one unit */
 
 /* Beacons. Each is repeated so often that it misses its horizon with no more than the chance MISS. */
 TUNE(MISS, 0.04f);
-TUNE(CONTROL_HORIZON, 0.15f);
-TUNE(COMMAND_HORIZON, 0.4f);
-TUNE(POSITION_HORIZON, 0.8f);
+TUNE(CONTROL_HORIZON, 0.15f); /* sticks */
+TUNE(COMMAND_HORIZON, 0.4f); /* commands, requests and answers */
+TUNE(STATE_HORIZON, 0.8f); /* heartbeats, position and attitude */
 TUNE(POSITION_WAIT, 0.5f); /* for the stream, before the first */
-TUNE(ATTITUDE_WAIT, 1600); /* attitude waits longer, by the time that so many bytes take */
-TUNE(HEARTBEAT_HORIZON, 0.8f);
-TUNE(BEACON_SHARE, 0.22f); /* of the rate, times the loss */
-TUNE(FREE_SHARE, 0.2f); /* or this share of what the stream leaves */
+TUNE(ATTITUDE_WAIT, 5000); /* attitude waits longer, by the time that so many bytes take */
+TUNE(BEACON_SHARE, 0.27f); /* of the rate, times the loss */
+TUNE(FREE_SHARE, 0.35f); /* or this share of what the stream leaves */
 
 /* Acks and the estimate */
 TUNE(ACK_DELAY, 0.12f);      /* an ack waits this long for more to acknowledge, and half as long under loss */
@@ -65,11 +63,9 @@ TUNE(BUSY, 0.7f);            /* the rate grows while more than this share of it 
 TUNE(GROWTH, 0.15f);         /* by this share a second, and doubles until it has met a queue */
 TUNE(LEAST_RATE, 150);       /* bytes a second that heartbeats and commands need */
 TUNE(ALONE_COST, 1.7f);      /* of giving each unit a packet of its own on a SiK */
-TUNE(LIGHT, 0.3f);           /* under this share of the rate, that cost does not matter */
 TUNE(SHARD_LOSS, 0.05f);     /* from this loss of small packets on, units go as shards */
 TUNE(SHARD_DEVIATIONS, 2.2f); /* by which their parity exceeds the need; half of that on a full link */
 TUNE(SHARDED_SIZE, 350); /* bytes of shards that should arrive of one unit, since a few are mostly parity */
-TUNE(LONGEST_UNIT, 0.7f); /* but it takes no more air than this */
 
 /* The medium */
 TUNE(LEAD, 0.012f);        /* by which writes run ahead of the line, so that nothing queues in the tty */
@@ -79,7 +75,6 @@ TUNE(LONGEST_TURN, 0.54f); /* a command may wait for one whole turn */
 TUNE(TURN_OVER_GAP, 10);   /* a turn is up to this many times as long as handing the channel over */
 TUNE(GROUND_TURN, 0.4f);   /* of the air's, whose position ages meanwhile */
 TUNE(GAP_BYTES, 108);      /* room that an end leaves after each turn when it hears nothing: a command and a heartbeat */
-TUNE(ANSWER_HOLD, 0.006f); /* a turn waits this long for the autopilot's answer to ride along */
 TUNE(LONGEST_BACKOFF, 0.4f); /* between tries that get no answer */
 TUNE(THRIFT, 1.25f);         /* short of air time, data waits this long for an ack on the peer's heartbeat */
 TUNE(CALL_INTERVAL, 0.04f);  /* on a shared radio, between calls to a vehicle that had little to say */

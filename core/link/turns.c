@@ -10,7 +10,7 @@ timing timing_of(const mavsec_settings *settings) {
     time.trail = air + line + radio->latency + time.flush;
     time.hop = air + 2 * line + radio->latency;
     if (radio->duplex) return time;
-    time.hold = between(time.hop / 2, ANSWER_HOLD, 5 * ANSWER_HOLD);
+    time.hold = between(time.hop / 2, 2 * SLACK, 10 * SLACK); /* for the autopilot's answer to ride along */
     time.handover = 2 * (time.hop + time.flush) + SMALLEST_TURN / radio->most_rate;
     time.turn = higher(between(TURN_OVER_GAP * (time.handover + 2 * SLACK), LONGEST_TURN / 5, LONGEST_TURN),
                        higher(GAP_BYTES, size) / radio->most_rate);

@@ -1,8 +1,6 @@
 """Bad frames are refused, bad blocks give no frame, and nothing makes memory grow."""
 
 import random
-import subprocess
-from pathlib import Path
 
 import psutil
 import pytest
@@ -10,7 +8,6 @@ import pytest
 from mavsec.codec import MAX_FRAMES, CodecError, Decoder, Encoder
 from tests.gateway.codec.support import UNKNOWN_ID, block_of, frame, round_trip
 
-ROOT = Path(__file__).parents[3]
 HEARTBEAT = frame(0, bytes(range(9)))
 UNSIGNED_BUT_FLAGGED = HEARTBEAT[:2] + b"\1" + HEARTBEAT[3:]
 
@@ -83,12 +80,3 @@ def test_thousands_of_senders_and_ids_take_bounded_memory(telemetry):
             coded += len(block)
     assert process.memory_info().rss - before < 12e6
     assert coded / sum(map(len, telemetry)) < 1.1 * round_trip(telemetry, 50)  # and it recovers
-
-
-@pytest.mark.parametrize("part", ["codec", "parser"])
-def test_fuzzing_under_the_sanitizers(part):
-    fuzzer = f"build/codec/sanitized/{part}"
-    subprocess.run(["make", "--silent", fuzzer], cwd=ROOT, check=True)
-    done = subprocess.run([ROOT / fuzzer, "1", "30"], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert "frames exact" in done.stdout

@@ -1,4 +1,4 @@
-"""Hostile bytes, through the binding. tests/core/link/fuzz.c does the same to the engine under sanitizers."""
+"""Hostile bytes, through the binding. tests/core/engine/fuzz_link.c does the same to the engine under sanitizers."""
 
 import random
 
