@@ -61,8 +61,8 @@ static const watched *survey(watch *w, const mavsec_link *link, float loss) {
         if (e->size > MAX_UNIT / 2) continue;
         float pause = higher(horizon_of(&e->is) / copies, LINGER);
         /* State that a beacon overtakes is lost, so the stream has some time first. */
-        float wait = is_urgent(&e->is) || e->is.steers ? pause : POSITION_WAIT;
-        if (e->is.id == ID_ATTITUDE) wait += ATTITUDE_WAIT / link->session.rate.value;
+        float wait = is_urgent(&e->is) || e->is.steers ? pause : POSITION_WAIT * (loss < LOSSY ? 2 : 1);
+        if (e->is.id == ID_ATTITUDE) wait += ATTITUDE_WAIT / higher(rate_left(&link->session.rate, link->now), 1);
         each->due = later(each->since + us(wait), each->copied + us(pause));
         /* A receiver refuses signed frames that a newer one has overtaken, so those first get their chance. */
         if (e->is.is_signed && w->signed_since <= e->at) each->due = later(each->due, e->at + us(BURST_PATIENCE));

@@ -251,6 +251,13 @@ static usec confirm_due(const mavsec_link *link) {
     return link->up && !a->highest && lately(link, a->heard_at) ? link->handshake.confirm_at : NEVER;
 }
 
+bool handshake_is_keying(const mavsec_link *link) {
+    const candidate *c;
+    for EACH_CANDIDATE(c, link)
+        if (c->stage != HEARD) return true;
+    return false;
+}
+
 usec handshake_due(const mavsec_link *link) {
     bool waits_for_calls = link->settings.shared && link->settings.radio.duplex;
     usec due = !waits_for_calls && is_seeking(link) ? link->handshake.call_at : NEVER;
@@ -309,7 +316,7 @@ size_t handshake_speak(uint8_t line[HELLO_LINE_SIZE], uint32_t *address, mavsec_
     h->heard_at = earlier(h->heard_at, link->now); /* an end that has just started is eager too */
     *address = link->up ? link->session.address : 0;
     size_t size;
-    if (confirm_due(link) <= link->now) {
+    if (confirm_due(link) <= link->now && !(best && best->heard_at > link->session.arrivals.heard_at)) {
         h->confirm_at = link->now + us(interval(link) * (1 + chance(link)));
         size = confirm_write(message, link->session.confirm_keys[0], &link->session.clock, link->now);
         return (size_t)(write_fragments(line, message, size) - line);

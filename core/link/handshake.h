@@ -39,6 +39,7 @@ void handshake_stranger(mavsec_link *link);
 
 /* When there is next something to say. */
 usec handshake_due(const mavsec_link *link);
+bool handshake_is_keying(const mavsec_link *link); /* it is past the hellos with someone */
 
 /* Writes it for the line, and returns the size and where it goes. */
 size_t handshake_speak(uint8_t line[HELLO_LINE_SIZE], uint32_t *address, mavsec_link *link);

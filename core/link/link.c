@@ -59,6 +59,7 @@ mavsec_link *mavsec_link_start(void *memory, const mavsec_settings *settings, co
     draw(dice, link, sizeof dice);
     link->dice = load(dice, sizeof dice);
     medium_start(&link->medium, &link->settings, &link->host, &link->meter, !link->initiates);
+    link->collector.missed = settings->shared; /* a few shards that all came prove nothing, and acks are scarce there */
     handshake_start(link);
     return link;
 }
@@ -235,9 +236,11 @@ static usec transmit(mavsec_link *link) {
         if (link->up && is_seated(m) && !m->in_turn && s->call_at == NEVER) s->call_at = now + us(CALL_INTERVAL);
         usec data = link->up ? sender_due(link, &o) : NEVER;
         /* Where turns are scarce, a session and a handshake have them by turns. */
-        bool shakes = !m->in_turn && shake <= now && !(s->shook && data <= now);
+        bool answers = !s->arrivals.highest && m->answered_at > m->turn_began;
+        bool shakes = !m->in_turn && shake <= now && (answers || !s->shook || data > now);
         if (shakes && link->meter.totals[MAVSEC_SENT_LINE_BYTES] != written) return now; /* it may go to another address */
-        at = medium_grant(m, earlier(shake, data), o.contact, link->up, link->up && queue_backlog(&s->queue).awaited, now);
+        bool urgent = link->up ? queue_backlog(&s->queue).awaited : handshake_is_keying(link);
+        at = medium_grant(m, earlier(shake, data), o.contact, link->up, urgent, now);
         if (at > now) return at;
         s->shook = shakes;
         if (shakes || !link->up) {

@@ -1,7 +1,7 @@
 #include "medium.h"
 
 #define FRAME_START 0xFE
-#define UNFINISHED_TURNS 8
+#define UNFINISHED_TURNS 4
 
 /* To a SiK this is a heartbeat, which it answers with a report of its signal and its buffer. */
 static const uint8_t PROMPT[17] = {FRAME_START, 9};
@@ -143,10 +143,12 @@ budget medium_budget(const medium *m, usec now) {
 
 void medium_end_turn(medium *m, bool elicits, float dice) {
     m->in_turn = false;
+    m->tries += elicits;
     usec rest = us((float)(m->out_size - m->out_at) * m->cost);
     if (takes_turns(m)) turns_sent(&m->turns, later(m->line_free, m->paced) + rest, elicits, dice);
 }
 
 void medium_answered(medium *m, bool complete) {
-    m->unfinished = complete || !m->settings->padding ? 0 : (uint8_t)(m->unfinished + 1);
+    if (m->settings->padding && (!complete || m->tries > 1)) m->unfinished++;
+    m->tries = 0;
 }

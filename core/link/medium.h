@@ -40,7 +40,9 @@ typedef struct {
     usec sealing_time; /* that a cipher on a device takes, by which the next record begins earlier */
     usec line_free, paced, prompted_at;
     float cost;
-    uint8_t groups, unfinished;
+    uint32_t tries;     /* turns since the last answer */
+    uint8_t unfinished; /* turns whose end did not come at once, since the line last rested */
+    uint8_t groups;
 } medium;
 
 void medium_start(medium *m, const mavsec_settings *settings, const mavsec_host *host, meter *counts, bool leads);

@@ -2,6 +2,7 @@
 
 #define UNIT_OVERHEAD 9.0f
 #define USUAL_PACKET 120 /* of a radio whose packets are long: few of them are full */
+#define FIRST_SHARD_LOSS 0.2f /* until the first ack */
 #define SPELL 600000     /* microseconds for which the other form is tried, */
 #define SPELLS 12        /* once in so many */
 
@@ -41,7 +42,7 @@ void outlook_learn(mavsec_link *link, const ack *a) {
     s->alone = may_go_alone(link) && should_go_alone(link);
     if (!may_shard(link) || (s->shard_loss > 0 && !a->sharded)) return;
     float loss = a->sharded ? a->shard_loss : packet_loss(&link->settings.radio, share_of(*known), s->flight.usual_size);
-    bool was = s->shard_loss > 0, is = loss >= (was ? SHARD_LOSS / 2 : SHARD_LOSS);
+    bool was = s->shard_loss > 0, is = loss >= (was ? SHARD_LOSS / 2.5f : SHARD_LOSS);
     s->shard_loss = is ? loss : 0;
     if (is != was) known->came = known->sent /= 4; /* what was known was of the other form */
 }
@@ -79,7 +80,7 @@ static void judge_contact(outlook *o, const mavsec_link *link) {
     float waited = secs(link->now - earlier(f->waiting_since, link->now));
     o->overdue = waited > 2 * o->timeout;
     o->blind = o->overdue && waited > SILENCE;
-    bool hears = link->now - link->session.arrivals.heard_at < us(SILENCE);
+    bool hears = link->now - link->greeted_at < us(SILENCE); /* if only its hellos, which need room too */
     o->contact = !o->blind ? TWO_WAY : hears ? UNHEARD : SILENT;
 }
 
@@ -92,11 +93,13 @@ outlook outlook_of(const mavsec_link *link) {
     o.trusted = rate_trusted(&s->rate, meter_lately(&link->meter, MAVSEC_OFFERED_BYTES, link->now));
     o.lavish = link->settings.fixed_rate || (gauge_read(s->rate.used, link->now) < o.trusted && link->now >= s->rate.queued_until);
     /* The loss may have set in so hard that no ack tells of it. */
-    bool fearful = o.overdue && o.lavish && !(full && o.blind);
+    const turns *t = &link->medium.turns;
+    bool fearful = o.overdue && o.lavish && !(full && o.blind) && (radio->duplex || t->misses > 1 || o.contact == UNHEARD);
     o.alone = s->alone || (fearful && may_go_alone(link));
     o.arrival = between(o.blind ? BLIND_ARRIVAL : share_of(s->flight.tallies[s->alone]), MISS, 0.9995f);
     o.deviations = full ? SHARD_DEVIATIONS / 2 : SHARD_DEVIATIONS;
-    if (fearful && may_shard(link)) o.shard_loss = higher(higher(o.shard_loss, link->medium.turns.loss), 0.5f);
+    float feared = higher(fearful ? 0.5f : 0, o.overdue && s->arrivals.sharded && t->loss > SHARD_LOSS ? t->loss : 0);
+    if (may_shard(link)) o.shard_loss = higher(o.shard_loss, s->flight.acked ? feared : higher(feared, FIRST_SHARD_LOSS));
 
     /* A few shards are mostly parity and header, so on a slow radio a unit of them may take longer. */
     float efficient = lower(SHARDED_SIZE / (1 - o.shard_loss), o.trusted * 2 * RECORD_TIME);

@@ -53,28 +53,29 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const sent_unit *sent, uin
     bool low = queue <= SPARE_QUEUE;
     r->queued_until = low ? LONG_AGO : now + us(SPAN);
     if (low) r->proven = higher(r->proven, drained);
-    if (low && gauge_read(r->needed, now) > BUSY * r->value)
+    if (low && (!radio->duplex || gauge_read(r->needed, now) > BUSY * r->value)) /* any turn tries the whole rate */
         r->value = lower(r->value * (1 + (r->limited ? GROWTH : 1) * elapsed), radio->most_rate);
     if (sent->at >= r->empty_at && sent->at < r->paused_until) { /* it met no queue, whatever its delay */
         if (queue > QUEUE_LIMIT / 2) r->value = higher(r->value, r->before);
         r->base = (uint16_t)(delay - us(between(queue, 0, own)) / ACK_TICK);
         r->paused_until = now;
         r->empty_at = NEVER;
-        queue = 0;
+        queue = own = 0;
     }
-    if (queue < QUEUE_LIMIT) r->pauses = 0;
-    if (queue < QUEUE_LIMIT || sent->at < r->paused_until || drained <= 0) return;
+    if (queue + own < QUEUE_LIMIT / 2) r->pauses = 0;
+    bool lingers = r->pauses && sent->at > r->paused_until + us(SPAN);
+    if ((queue < QUEUE_LIMIT && !lingers) || sent->at < r->paused_until || drained <= 0) return;
 
     if (!r->pauses++) r->before = r->value;
     /* What overflows seems to have left the radio, so a long queue counts too. */
-    cut(r, radio, lower(drained, r->value * root(QUEUE_LIMIT / queue)));
+    if (queue >= QUEUE_LIMIT) cut(r, radio, lower(radio->duplex ? drained : r->value, r->value * root(QUEUE_LIMIT / queue)));
     float left = (float)(written - sent->written) / r->value - (secs(now - sent->at) - queue);
     r->paused_until = now + us(between(lower(left, 2 * queue) - QUEUE_LIMIT / 2, 0, SILENCE / 2));
     r->empty_at = NEVER;
     if (r->pauses < USELESS_PAUSES) return;
     /* This may be no queue, but a path that has become longer. A lone ping through an empty radio will tell. */
     r->empty_at = now + us(lower(higher(left, queue), SILENCE / 2));
-    r->paused_until = r->empty_at + earlier(now - sent->at, us(SILENCE / 2));
+    r->paused_until = r->empty_at + us(2 * ACK_DELAY + radio->latency);
     r->pauses = 0;
 }
 

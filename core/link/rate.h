@@ -38,6 +38,7 @@ typedef struct {
 void rate_start(rate *r, const mavsec_radio *radio);
 void rate_spend(rate *r, size_t bytes, bool spare, usec now);
 float gauge_read(gauge g, usec now);
+static inline float rate_left(const rate *r, usec now) { return r->value - gauge_read(r->needed, now); }
 
 /* The rate up to which redundancy may fill the air. Nobody knows that the radio takes more than a little above what it
  * has taken, or than plain MAVLink would ask of it. */

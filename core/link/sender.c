@@ -21,7 +21,9 @@ bool sender_rests(const mavsec_link *link) {
 }
 
 static float record_budget(const outlook *o) {
-    return higher(o->goodput * RECORD_TIME * o->arrival, higher(o->shard_loss > 0 ? (float)o->unit_size - SMALL / 2 : 0, LEAST_RECORD));
+    /* A short record under heavy loss is mostly tag and repairs. */
+    float least = o->shard_loss > 0 ? (float)o->unit_size - SMALL / 2 : LEAST_RECORD / higher(o->arrival * o->arrival, 0.45f);
+    return higher(o->goodput * RECORD_TIME * o->arrival, higher(least, LEAST_RECORD));
 }
 
 static float coded_size(const mavsec_link *link, const backlog *waiting) {

@@ -21,8 +21,8 @@ TUNE(LINGER, 0.04f);       /* telemetry waits this long for company, since each 
 TUNE(LINGER_BYTES, 180);   /* or for as long as this many bytes take to deliver */
 TUNE(LINGER_SLOT, 0.7f); /* or for this share of the wait for a time slot */
 TUNE(LOSSY_LINGER, 0.15f);  /* and longer by this times the loss, since a record's repairs are dearer than it is */
-TUNE(RECORD_TIME, 0.35f);  /* of air for one record, behind which a command may have to wait */
-TUNE(LEAST_RECORD, 130);    /* however slow the link */
+TUNE(RECORD_TIME, 0.3f);  /* of air for one record, behind which a command may have to wait */
+TUNE(LEAST_RECORD, 60);    /* however slow the link */
 TUNE(REPORT_INTERVAL, 2);  /* between reports of clock and load, while frames flow */
 TUNE(SILENCE, 2.5f);       /* with no ack for so long, the peer may lack anything */
 TUNE(BLIND_EPOCH, 1.0f);   /* and each epoch then lasts this long */
@@ -42,8 +42,8 @@ TUNE(MISS, 0.04f);
 TUNE(CONTROL_HORIZON, 0.15f); /* sticks */
 TUNE(COMMAND_HORIZON, 0.4f); /* commands, requests and answers */
 TUNE(STATE_HORIZON, 0.8f); /* heartbeats, position and attitude */
-TUNE(POSITION_WAIT, 0.5f); /* for the stream, before the first */
-TUNE(ATTITUDE_WAIT, 5000); /* attitude waits longer, by the time that so many bytes take */
+TUNE(POSITION_WAIT, 0.5f); /* for the stream, before the first; twice as long under little loss */
+TUNE(ATTITUDE_WAIT, 800); /* attitude waits longer, by the time that so many bytes take of the air that is free */
 TUNE(BEACON_SHARE, 0.27f); /* of the rate, times the loss */
 TUNE(FREE_SHARE, 0.35f); /* or this share of what the stream leaves */
 
@@ -56,14 +56,14 @@ TUNE(QUEUE_LIMIT, 0.18f);    /* a delay that means a queue in the radio, beyond 
 TUNE(SPARE_QUEUE, 0.05f); /* from this delay on, the rate does not grow, and no air is spare */
 TUNE(BACK_OFF, 0.9f);        /* the rate then falls to this share of what left the radio */
 TUNE(DEEPEST_CUT, 0.35f);    /* but at once to no less than this share, since a delay may have another cause */
-TUNE(USELESS_PAUSES, 3); /* after so many cuts in a row, the path's own delay is measured again */
+TUNE(USELESS_PAUSES, 2); /* after so many cuts in a row, the path's own delay is measured again */
 TUNE(TRUST, 1.15f); /* redundancy fills up to this many times the rate that the radio has proven */
 TUNE(LEAST_TRUSTED, 500); /* or this many bytes a second */
 TUNE(BUSY, 0.7f);            /* the rate grows while more than this share of it is needed */
 TUNE(GROWTH, 0.15f);         /* by this share a second, and doubles until it has met a queue */
 TUNE(LEAST_RATE, 150);       /* bytes a second that heartbeats and commands need */
 TUNE(ALONE_COST, 1.7f);      /* of giving each unit a packet of its own on a SiK */
-TUNE(SHARD_LOSS, 0.05f);     /* from this loss of small packets on, units go as shards */
+TUNE(SHARD_LOSS, 0.035f);     /* from this loss of small packets on, units go as shards */
 TUNE(SHARD_DEVIATIONS, 2.2f); /* by which their parity exceeds the need; half of that on a full link */
 TUNE(SHARDED_SIZE, 350); /* bytes of shards that should arrive of one unit, since a few are mostly parity */
 

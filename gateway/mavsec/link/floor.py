@@ -15,10 +15,11 @@ from mavsec.link.status import seconds
 
 _HEAD_START = 0.3
 _MISSES, _FADED_AFTER = 3, 1.0
-_FADE_MEMORY, _NEWS_MEMORY = 60.0, 15.0
+_FADE_MEMORY, _NEWS_MEMORY = 60.0, 10.0
 _SMALL_SHARE = 0.12  # for all that have faded, and as much for all that are absent
 _CROWDED_SHARE, _GATHERING_SHARE = 0.03, 0.4  # for the absent: while others want more, and while more keep coming
 _LONGEST_ROUND = 2.0
+_REST = 0.2  # between the exchanges of one that had little to say, while another has more than a turn holds
 
 
 class Presence(Enum):
@@ -34,6 +35,7 @@ class Seated:
         self.wake, self.urgent = wake, False
         self.served = 0.0
         """Seconds of air time."""
+        self.rests_until = -math.inf
         self._engine, self._exchange = engine, ffi.new("mavsec_exchange *")
         self._answered_at, self._misses = -math.inf, 0
 
@@ -49,11 +51,11 @@ class Seated:
         faded = self._misses >= _MISSES and now > self._answered_at + _FADED_AFTER
         return Presence.FADED if faded else Presence.PRESENT
 
-    def finish(self, took: float) -> bool:
-        """True if the exchange was so long that there is likely more."""
+    def finish(self, took: float) -> float:
+        """The share of a whole turn that the exchange took, or 0 if it got no answer."""
         self.served += took
         self._answered_at, self._misses = seconds(self._exchange.answered_at), self._exchange.misses
-        return bool(took > 0.8 * self._exchange.longest_turn and not self._misses)
+        return 0.0 if self._misses else float(took / self._exchange.longest_turn)
 
 
 class Floor:
@@ -67,6 +69,7 @@ class Floor:
         self._grant: tuple[Presence, float] | None = None  # of the exchange under way
         self._served = 0.0  # by the last holder, when it began
         self._filled_at = -math.inf
+        self._filler: Seated | None = None
         self._news_at: float | None = None  # when a vehicle last appeared
 
     def leave(self, seat: Seated) -> None:
@@ -83,7 +86,10 @@ class Floor:
             if (over_at := self.holder.over_at) > now:
                 return over_at if self.holder is seat else math.inf
             self._settle(self.holder, *self._grant, now)
-        due = {each: max(at, self._allowed_at[each.presence(now)]) for each, at in self._wishes.items()}
+        due = {
+            each: max(at, self._allowed_at[each.presence(now)], -math.inf if each.urgent else each.rests_until)
+            for each, at in self._wishes.items()
+        }
         waiting = [each for each, at in due.items() if at <= now]
         if not waiting:
             return min(due.values())
@@ -103,7 +109,10 @@ class Floor:
 
     def _settle(self, holder: Seated, presence: Presence, began: float, now: float) -> None:
         self._grant, took = None, now - began
-        self._filled_at = now if holder.finish(took) else self._filled_at
+        if (fullness := holder.finish(took)) > 0.8:
+            self._filled_at, self._filler = now, holder
+        elif 0 < fullness < 0.2 and holder is not self._filler and now < self._filled_at + _LONGEST_ROUND / 2:
+            holder.rests_until = now + _REST
         if self._news_at is None or (presence is Presence.ABSENT and holder.presence(now) is Presence.PRESENT):
             self._news_at = now
         alone = all(each.presence(now) is not Presence.PRESENT for each in self._wishes)

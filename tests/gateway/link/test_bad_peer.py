@@ -13,6 +13,7 @@ from tests.gateway.link.rig import Speaker, kinds, linked, pieces, record_air, s
 
 def test_fuzzed_units_change_nothing():
     rng, pair = random.Random(1), linked()
+    pair.run(2)  # the first units go as shards
     heard = record_air(pair)
     pair.ground.send(Speaker().command())
     pair.run(0.5)
