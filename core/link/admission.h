@@ -1,8 +1,8 @@
 /* What this end offers, whom it may link with, and when a running session gives way.
  *
- * A hello under the peer's own certificate comes from the peer after a restart, from a twin, or from a recording. So the
- * peer is pinged, and gives way only if it does not answer. Another node must wait for a long silence, and never takes a
- * guarded place. A session that is only for an update gives way to a link at once. */
+ * A hello under the peer's own certificate comes from the peer after a restart, from a twin, or from a recording. So
+ * the peer is pinged, and gives way only if it does not answer. Another node must wait for a long silence, and never
+ * takes a guarded place. A session that is only for an update gives way to a link at once. */
 #ifndef LINK_ADMISSION_H
 #define LINK_ADMISSION_H
 

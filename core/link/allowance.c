@@ -70,7 +70,8 @@ mavsec_verdict mavsec_link_check(mavsec_rates *allowed, const mavsec_settings *s
     float period = period_of(settings), idle = 2 * (timing_of(settings).hop + FIXED_SLACK) / period;
     allowed->least = (uint32_t)((float)(rounded_up(SMALL_UNIT, grain(radio)) * grain(radio)) / period) + 1;
     allowed->total = (uint32_t)(radio->first_rate * (radio->duplex ? 2 : 1 - idle));
-    allowed->most = radio->duplex ? allowed->total / 2 : allowed->total - (uint32_t)fewer(allowed->least, allowed->total);
+    allowed->most =
+        radio->duplex ? allowed->total / 2 : allowed->total - (uint32_t)fewer(allowed->least, allowed->total);
     allowed->most = (uint32_t)fewer(allowed->most, UINT16_MAX);
 
     duty d = duty_of(settings, &(mavsec_duty){0});

@@ -5,10 +5,10 @@
 
 #include <string.h>
 
-#include "wire.h"
 #include "mavsec.h"
 #include "mavsec_link.h"
 #include "tuning.h"
+#include "wire.h"
 
 typedef mavsec_time usec;
 

@@ -96,7 +96,8 @@ void beacon_write(mavsec_link *link, float loss, size_t size, size_t most) {
             bool early = each->due - link->now < us(LINGER);
             if (others ? in_chain(e, first->e) || is_ordered(&e->is) || !early : !in_chain(e, first->e)) continue;
             size_t length = (size_t)(put_frame_item(item, link, e) - item), used = (size_t)(at - start);
-            fits = (others || fits) && taken < MAX_BEACON_FRAMES && used + length + MAX_GROWTH <= (others ? size : most);
+            fits =
+                (others || fits) && taken < MAX_BEACON_FRAMES && used + length + MAX_GROWTH <= (others ? size : most);
             if (fits) {
                 at = put_bytes(at, item, length);
                 numbers[taken++] = e->number;

@@ -4,11 +4,14 @@
 #define FAILED_CONFIRMS 2 /* and then a hello from the air: it lacks these keys */
 #define FAILED_REPLIES 4  /* a device may have forgotten its side of the handshake */
 
-static uint8_t slot_of(const mavsec_link *link, const candidate *c) { return (uint8_t)(c - link->handshake.candidates); }
+static uint8_t slot_of(const mavsec_link *link, const candidate *c) {
+    return (uint8_t)(c - link->handshake.candidates);
+}
 
 static size_t prologue_of(uint8_t *out, const mavsec_link *link, const candidate *c) {
     const offer *ours = &link->handshake.offer;
-    return write_prologue(out, link->identity.fleet_key, link->initiates ? ours : &c->offer, link->initiates ? &c->offer : ours);
+    return write_prologue(out, link->identity.fleet_key, link->initiates ? ours : &c->offer,
+                          link->initiates ? &c->offer : ours);
 }
 
 static void check_of(uint8_t check[CHECK_SIZE], const mavsec_link *link, const candidate *c, const uint8_t *message) {
@@ -25,7 +28,9 @@ static bool says_hello(const mavsec_link *link, const candidate *c) {
     return c->owes_hello || c->stage == HEARD || retrying;
 }
 
-bool candidate_commits(const mavsec_link *link, const candidate *c) { return c->stage == KEYED && !says_hello(link, c); }
+bool candidate_commits(const mavsec_link *link, const candidate *c) {
+    return c->stage == KEYED && !says_hello(link, c);
+}
 
 /* Several may answer one hello. After a first try, chance keeps them from colliding again. */
 static void reply(mavsec_link *link, candidate *c, bool with_hello, bool fresh) {

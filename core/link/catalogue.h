@@ -64,6 +64,8 @@ static inline bool is_ordered(const meaning *m) { return m->is_signed || (m->kin
 static inline bool is_harmless(const meaning *m) { return m->kind >= EVENT; }
 
 /* Whether an autopilot's stream rates govern it. */
-static inline bool is_streamed(const meaning *m) { return m->kind == HEARTBEAT || m->kind == STATE || m->kind == OTHER; }
+static inline bool is_streamed(const meaning *m) {
+    return m->kind == HEARTBEAT || m->kind == STATE || m->kind == OTHER;
+}
 
 #endif

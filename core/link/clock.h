@@ -22,7 +22,9 @@ typedef struct {
 /* The responder has its keys first, so the message that gives the initiator its own also tells the responder's time. */
 void clock_start(peer_clock *c, bool initiator, usec now);
 
-static inline uint32_t clock_stamp(const peer_clock *c, usec at) { return (uint32_t)(later(at - c->zero, 0) / STAMP_TICK); }
+static inline uint32_t clock_stamp(const peer_clock *c, usec at) {
+    return (uint32_t)(later(at - c->zero, 0) / STAMP_TICK);
+}
 
 uint8_t *clock_put(uint8_t *out, const peer_clock *c, usec now);
 void clock_take(peer_clock *c, reader *in, usec now);

@@ -1,4 +1,5 @@
-/* A frame passes at most once, and never after a newer one of its order, whichever record, beacon or path carried it. */
+/* A frame passes at most once, and never after a newer one of its order, whichever record, beacon or path carried it.
+ */
 #ifndef LINK_DELIVERY_H
 #define LINK_DELIVERY_H
 

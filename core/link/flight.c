@@ -36,7 +36,8 @@ static void add_to_tallies(flight *f, uint32_t number, float came, float kept) {
     for (size_t i = 0; i < 2; i++) {
         tally *t = &f->tallies[i];
         float weight = sent[i] > 0 ? kept : lower(1, IDLE_TALLY / (t->sent + 1));
-        *t = (tally){t->came * weight + lower(came * sent[i] * share_of(*t) / expected, sent[i]), t->sent * weight + sent[i]};
+        *t = (tally){t->came * weight + lower(came * sent[i] * share_of(*t) / expected, sent[i]),
+                     t->sent * weight + sent[i]};
     }
 }
 

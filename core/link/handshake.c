@@ -1,10 +1,11 @@
 #include "link.h"
 
-#define IDLE_PAUSE 0.4f        /* between hellos, beyond their own time, when nobody has been heard lately */
+#define IDLE_PAUSE 0.4f /* between hellos, beyond their own time, when nobody has been heard lately */
 #define REFUSED_PAUSE 2.0f
 
-#define EACH_CANDIDATE(c, link) \
-    (c = (link)->handshake.candidates; c < (link)->handshake.candidates + MAVSEC_MAX_CANDIDATES; c++) if (c->stage != VACANT)
+#define EACH_CANDIDATE(c, link)                                                                  \
+    (c = (link)->handshake.candidates; c < (link)->handshake.candidates + MAVSEC_MAX_CANDIDATES; \
+     c++) if (c->stage != VACANT)
 
 static bool lately(const mavsec_link *link, usec at) { return link->now < at + us(NEWS); }
 
@@ -36,7 +37,8 @@ static void refuse(mavsec_link *link, mavsec_event_kind why, const offer *theirs
 static float interval(const mavsec_link *link) {
     const mavsec_radio *radio = &link->settings.radio;
     float hops = radio->duplex ? 2 * radio->latency + ACK_DELAY : 4 * link->medium.turns.time.hop;
-    return higher(2 * HELLO_LINE_SIZE / medium_rate(&link->medium, radio->most_rate) + hops + LINGER, RETRY_GAP + LINGER);
+    return higher(2 * HELLO_LINE_SIZE / medium_rate(&link->medium, radio->most_rate) + hops + LINGER,
+                  RETRY_GAP + LINGER);
 }
 
 static bool is_seeking(const mavsec_link *link) {
@@ -44,7 +46,8 @@ static bool is_seeking(const mavsec_link *link) {
     const mavsec_radio *radio = &link->settings.radio;
     if (!link->up) return true;
     /* A peer that has restarted may be waiting for a hello: to be called, or to learn our address. */
-    bool calls = is_seated(&link->medium) || (radio->duplex && (!radio->reads_mavlink || is_shared(&link->medium, link->now)));
+    bool calls =
+        is_seated(&link->medium) || (radio->duplex && (!radio->reads_mavlink || is_shared(&link->medium, link->now)));
     if (calls && later(s->arrivals.heard_at, s->flight.waiting_since) < link->now - us(STALL / 2)) return true;
     return s->arrivals.heard_at < link->now - us(STALL) && lately(link, link->handshake.stranger_at);
 }
@@ -106,7 +109,9 @@ static unsigned worth(const candidate *c) {
 static void consider(mavsec_link *link, const hello *h, const pass *under, bool refused, uint32_t address) {
     candidate *c = link->handshake.candidates, *least = c;
     for (; c < link->handshake.candidates + MAVSEC_MAX_CANDIDATES; c++) {
-        if (c->stage != VACANT && !memcmp(&c->offer, &h->offer, sizeof c->offer) && mavsec_equal(c->pass.psk, under->psk, 32)) break;
+        if (c->stage != VACANT && !memcmp(&c->offer, &h->offer, sizeof c->offer) &&
+            mavsec_equal(c->pass.psk, under->psk, 32))
+            break;
         if (worth(c) < worth(least) || (worth(c) == worth(least) && c->heard_at < least->heard_at)) least = c;
     }
     if (c == link->handshake.candidates + MAVSEC_MAX_CANDIDATES) {
@@ -132,14 +137,17 @@ static bool concerns(mavsec_link *link, const offer *theirs) {
 /* A revoked node can make such a hello, so it gets no air time and no curve work that a link could use. */
 static void hear_of_update(mavsec_link *link, const hello *h, const uint8_t hello_key[32], uint32_t address) {
     const candidate *c;
-    for EACH_CANDIDATE(c, link)
-        if (c->fresh && !c->pass.update_only && lately(link, c->heard_at)) return;
+    for
+        EACH_CANDIDATE(c, link)
+    if (c->fresh && !c->pass.update_only && lately(link, c->heard_at)) return;
     if (!is_idle(link)) return;
     link->greeted_at = link->now;
     mavsec_event_kind why = admit(link, &h->offer, true);
     refuse(link, why == ADMITTED ? MAVSEC_OLD_EPOCH : why, &h->offer);
     const uint8_t *peer = h->offer.certificate;
-    if (why != ADMITTED || !link->updates || (link->up && !is_peer(link, peer) && peer_yields_at(link, peer) > link->now)) return;
+    if (why != ADMITTED || !link->updates ||
+        (link->up && !is_peer(link, peer) && peer_yields_at(link, peer) > link->now))
+        return;
     pass under;
     pass_for_update(&under, hello_key);
     consider(link, h, &under, false, address);
@@ -148,9 +156,11 @@ static void hear_of_update(mavsec_link *link, const hello *h, const uint8_t hell
 /* Any node of the fleet can forge these, so they are reported, and stop nothing. */
 static void note_claims(mavsec_link *link, const hello *h, bool fresh) {
     const candidate *c;
-    for EACH_CANDIDATE(c, link)
-        if (!memcmp(c->offer.challenge, h->offer.challenge, ECHO_SIZE) && memcmp(c->offer.certificate, h->offer.certificate, 44))
-            tell(link, MAVSEC_COPIED_CHALLENGE, h->offer.certificate, 0);
+    for
+        EACH_CANDIDATE(c, link)
+    if (!memcmp(c->offer.challenge, h->offer.challenge, ECHO_SIZE) &&
+        memcmp(c->offer.certificate, h->offer.certificate, 44))
+        tell(link, MAVSEC_COPIED_CHALLENGE, h->offer.certificate, 0);
     if (!fresh || !(h->flags & (TWIN | PLACE_HELD))) return;
     refuse(link, h->flags & TWIN ? MAVSEC_TWIN_OF_OURS : MAVSEC_PLACE_TAKEN, NULL);
     link->handshake.turned_away_at = link->now;
@@ -172,7 +182,8 @@ static bool hear_hello(mavsec_link *link, const uint8_t *message, size_t size, u
     handshake *ours = &link->handshake;
     hello h;
     if (!hello_open(&h, message, size, ours->pass.hello_key)) return hear_foreign_hello(link, message, size, address);
-    bool reflected = !memcmp(h.offer.certificate, ours->offer.certificate, 44) && !memcmp(h.offer.run, ours->offer.run, 4);
+    bool reflected =
+        !memcmp(h.offer.certificate, ours->offer.certificate, 44) && !memcmp(h.offer.run, ours->offer.run, 4);
     if (reflected || !concerns(link, &h.offer)) return true;
     if (h.flags & UPDATE_ONLY) {
         hear_of_update(link, &h, ours->pass.hello_key, address);
@@ -187,7 +198,8 @@ static bool hear_hello(mavsec_link *link, const uint8_t *message, size_t size, u
         ours->counterpart_at = link->now;
     else if (lately(link, ours->counterpart_at))
         return true; /* a neighbour, which calls the same end as we do */
-    if (why == MAVSEC_UNNAMED_PEER && link->updates && !link->initiates) hear_of_update(link, &h, ours->pass.hello_key, address);
+    if (why == MAVSEC_UNNAMED_PEER && link->updates && !link->initiates)
+        hear_of_update(link, &h, ours->pass.hello_key, address);
     if (why != ADMITTED && is_unanswered(link)) {
         refuse(link, why, &h.offer);
         handshake_stranger(link);
@@ -198,13 +210,14 @@ static bool hear_hello(mavsec_link *link, const uint8_t *message, size_t size, u
 
 static bool hear_noise(mavsec_link *link, const uint8_t *message, uint32_t address) {
     candidate *c;
-    for EACH_CANDIDATE(c, link) {
-        if (!candidate_owns(link, c, message)) continue;
-        if (!may_proceed(link, c)) return true;
-        candidate_hear_noise(link, c, message);
-        heard(link, c, address);
-        return true;
-    }
+    for
+        EACH_CANDIDATE(c, link) {
+            if (!candidate_owns(link, c, message)) continue;
+            if (!may_proceed(link, c)) return true;
+            candidate_hear_noise(link, c, message);
+            heard(link, c, address);
+            return true;
+        }
     return false;
 }
 
@@ -212,12 +225,13 @@ static bool hear_confirm(mavsec_link *link, const uint8_t *message, uint32_t add
     session *s = &link->session;
     bool ours = link->up && !s->arrivals.highest && confirm_read(&s->clock, message, s->confirm_keys[1], link->now);
     candidate *c;
-    for EACH_CANDIDATE(c, link) {
-        uint8_t key[32];
-        if (ours || c->keyed_at == NEVER || free_at(link, c) > link->now) continue;
-        confirm_key(key, c->secrets.receive);
-        ours = confirm_read(&c->clock, message, key, link->now) && begin_session(link, c, address);
-    }
+    for
+        EACH_CANDIDATE(c, link) {
+            uint8_t key[32];
+            if (ours || c->keyed_at == NEVER || free_at(link, c) > link->now) continue;
+            confirm_key(key, c->secrets.receive);
+            ours = confirm_read(&c->clock, message, key, link->now) && begin_session(link, c, address);
+        }
     if (!ours) return false;
     addressed(link);
     link->handshake.confirm_at = link->initiates ? NEVER : link->now;
@@ -228,10 +242,11 @@ void handshake_hear(mavsec_link *link, const uint8_t *fragment, size_t size, uin
     uint8_t message[MAX_HANDSHAKE_MESSAGE];
     if (!lately(link, link->handshake.refused_at)) link->handshake.heard_at = link->now;
     if (!(size = assemble(message, &link->handshake.assembler, fragment, size))) return;
-    bool authentic = message[0] == HELLO     ? hear_hello(link, message, size, address)
-                     : message[0] == CONFIRM ? size == CONFIRM_SIZE && hear_confirm(link, message, address)
-                                             : size == WRAPPED_SIZE && message[0] == (link->initiates ? SECOND : FIRST) &&
-                                                   hear_noise(link, message, address);
+    bool authentic = message[0] == HELLO ? hear_hello(link, message, size, address)
+                     : message[0] == CONFIRM
+                         ? size == CONFIRM_SIZE && hear_confirm(link, message, address)
+                         : size == WRAPPED_SIZE && message[0] == (link->initiates ? SECOND : FIRST) &&
+                               hear_noise(link, message, address);
     if (!authentic && !is_shared(&link->medium, link->now)) count(&link->meter, MAVSEC_REFUSED_UNAUTHENTIC, 1);
 }
 
@@ -253,8 +268,9 @@ static usec confirm_due(const mavsec_link *link) {
 
 bool handshake_is_keying(const mavsec_link *link) {
     const candidate *c;
-    for EACH_CANDIDATE(c, link)
-        if (c->stage != HEARD) return true;
+    for
+        EACH_CANDIDATE(c, link)
+    if (c->stage != HEARD) return true;
     return false;
 }
 
@@ -262,7 +278,8 @@ usec handshake_due(const mavsec_link *link) {
     bool waits_for_calls = link->settings.shared && link->settings.radio.duplex;
     usec due = !waits_for_calls && is_seeking(link) ? link->handshake.call_at : NEVER;
     const candidate *c;
-    for EACH_CANDIDATE(c, link) due = earlier(due, due_at(link, c));
+    for
+        EACH_CANDIDATE(c, link) due = earlier(due, due_at(link, c));
     return earlier(confirm_due(link), due < NEVER ? later(due, link->handshake.quiet_until) : NEVER);
 }
 
@@ -309,10 +326,12 @@ size_t handshake_speak(uint8_t line[HELLO_LINE_SIZE], uint32_t *address, mavsec_
     handshake *h = &link->handshake;
     uint8_t message[MAX_HANDSHAKE_MESSAGE];
     candidate *c, *best = NULL;
-    for EACH_CANDIDATE(c, link) {
-        bool sooner = !best || c->answering > best->answering || (c->answering == best->answering && c->heard_at > best->heard_at);
-        if (sooner && due_at(link, c) <= link->now) best = c;
-    }
+    for
+        EACH_CANDIDATE(c, link) {
+            bool sooner = !best || c->answering > best->answering ||
+                          (c->answering == best->answering && c->heard_at > best->heard_at);
+            if (sooner && due_at(link, c) <= link->now) best = c;
+        }
     h->heard_at = earlier(h->heard_at, link->now); /* an end that has just started is eager too */
     *address = link->up ? link->session.address : 0;
     size_t size;

@@ -59,7 +59,8 @@ bool hello_open(hello *h, const uint8_t *message, size_t size, const uint8_t key
     uint8_t subkey[32], nonce[12];
     *h = (hello){.offer.size = (uint8_t)(size - around)};
     extend_nonce(subkey, nonce, key, message + 1);
-    bool authentic = mavsec_aead_open((uint8_t *)h, subkey, nonce, message, 1, message + 1 + NONCE_SIZE, size - 1 - NONCE_SIZE);
+    bool authentic =
+        mavsec_aead_open((uint8_t *)h, subkey, nonce, message, 1, message + 1 + NONCE_SIZE, size - 1 - NONCE_SIZE);
     mavsec_wipe(subkey, sizeof subkey);
     return authentic;
 }

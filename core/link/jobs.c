@@ -30,8 +30,15 @@ void start_noise(mavsec_link *link, mavsec_job_kind kind, uint8_t slot, const ui
     mavsec_job *job = &link->noise.job;
     if (is_busy(job)) return;
     if (message) memcpy(link->noise.data, message, NOISE_SIZE);
-    *job = (mavsec_job){kind, MAVSEC_JOB_WAITING, .key = psk, .data = link->noise.data, .size = NOISE_SIZE, .peer = peer,
-                        .prologue = prologue, .prologue_size = size, .slot = slot,
+    *job = (mavsec_job){kind,
+                        MAVSEC_JOB_WAITING,
+                        .key = psk,
+                        .data = link->noise.data,
+                        .size = NOISE_SIZE,
+                        .peer = peer,
+                        .prologue = prologue,
+                        .prologue_size = size,
+                        .slot = slot,
                         .secrets = (uint8_t *)&link->noise.secrets};
     link->host.work(link->host.context, job);
     collect_noise(link);

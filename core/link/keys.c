@@ -37,7 +37,8 @@ static void work(mavsec_link *link, mavsec_job_kind kind, const uint8_t *message
 void keys_poll(mavsec_link *link) {
     session *s = &link->session;
     keyring *k = &s->keys;
-    bool worn = secs(link->now - k->keyed_at) >= link->settings.rekey_seconds || k->uses >= link->settings.rekey_records;
+    bool worn =
+        secs(link->now - k->keyed_at) >= link->settings.rekey_seconds || k->uses >= link->settings.rekey_records;
     if (!(worn || k->asked) || k->renewing || link->now - k->tried_at < us(REKEY_RETRY) || is_busy(&link->noise.job))
         return;
     if (k->tried_at != LONG_AGO && s->flight.answered_at < k->tried_at) return; /* the last try is still under way */

@@ -1,9 +1,9 @@
 /* A session's keys, and their renewal.
  *
- * A rekey is a whole new handshake, carried in messages and bound to the one before it. Streams and codecs run on, so no
- * frame is lost. Each record and beacon has a bit for its keys' phase. The ground sends under the new keys as soon as it
- * has them, and the air once something under them has authenticated. An old receiving key goes when the stream has
- * passed it. */
+ * A rekey is a whole new handshake, carried in messages and bound to the one before it. Streams and codecs run on, so
+ * no frame is lost. Each record and beacon has a bit for its keys' phase. The ground sends under the new keys as soon
+ * as it has them, and the air once something under them has authenticated. An old receiving key goes when the stream
+ * has passed it. */
 #ifndef LINK_KEYS_H
 #define LINK_KEYS_H
 

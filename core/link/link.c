@@ -31,8 +31,8 @@ static size_t aligned(size_t size) { return rounded_up(size, 8) * 8; }
 /* Returns the size of it all. */
 static size_t lay_out(size_t places[5], const mavsec_settings *settings) {
     size_t symbol = largest_symbol(settings), at = aligned(sizeof(mavsec_link));
-    size_t sizes[] = {window_out_memory(symbol), window_in_memory(symbol), mvc_memory(MVC_DOWNLINK), mvc_memory(MVC_UPLINK),
-                      pool_memory(settings->queue_frames, settings->queue_cells)};
+    size_t sizes[] = {window_out_memory(symbol), window_in_memory(symbol), mvc_memory(MVC_DOWNLINK),
+                      mvc_memory(MVC_UPLINK), pool_memory(settings->queue_frames, settings->queue_cells)};
     for (size_t i = 0; i < COUNT(sizes); at += aligned(sizes[i++])) places[i] = at;
     return at;
 }
@@ -78,7 +78,8 @@ static void end_session(mavsec_link *link, mavsec_event_kind why, const uint8_t 
     count(&link->meter, MAVSEC_DROPPED_RESTART, queue_backlog(&s->queue).frames);
     tell(link, why, successor, 0);
     s->queue.bond->members &= ~s->member;
-    mavsec_job *jobs[] = {&link->sealing.job, &link->opening.job, &link->beacon.job, &link->peer_beacon.job, &link->noise.job};
+    mavsec_job *jobs[] = {&link->sealing.job, &link->opening.job, &link->beacon.job, &link->peer_beacon.job,
+                          &link->noise.job};
     for (size_t i = 0; i < COUNT(jobs); i++) abandon(jobs[i]);
     mavsec_wipe(s, sizeof *s);
     link->up = false;
@@ -96,7 +97,11 @@ bool begin_session(mavsec_link *link, const candidate *c, uint32_t address) {
     const offer *theirs = &c->offer;
     uint32_t run = load(theirs->run, sizeof theirs->run), ours = link->handshake.offer.options;
     bool same = is_peer(link, theirs->certificate), network = (ours | theirs->options) & ON_NETWORK;
-    end_session(link, !same ? MAVSEC_REPLACED : run == s->run ? MAVSEC_RENEWED : MAVSEC_PEER_RESTARTED, theirs->certificate);
+    end_session(link,
+                !same           ? MAVSEC_REPLACED
+                : run == s->run ? MAVSEC_RENEWED
+                                : MAVSEC_PEER_RESTARTED,
+                theirs->certificate);
     memset(s, 0, sizeof *s);
     mavsec_bond *bond = bond_join(&s->member, link->host.bonds, node_of(theirs->certificate), run, link->now);
     if (!bond) return false;
@@ -157,7 +162,8 @@ static void watch(mavsec_link *link, const outlook *o) {
     float waited = secs(link->now - earlier(s->flight.waiting_since, link->now));
     bool stalled = o->blind && waited >= STALL;
     if (s->update_only && !stalled) tell(link, MAVSEC_OLD_EPOCH, NULL, 0);
-    if (stalled != s->stalled && !s->update_only) tell(link, stalled ? MAVSEC_STALLED : MAVSEC_RESUMED, NULL, o->contact == UNHEARD);
+    if (stalled != s->stalled && !s->update_only)
+        tell(link, stalled ? MAVSEC_STALLED : MAVSEC_RESUMED, NULL, o->contact == UNHEARD);
     s->stalled = stalled;
     sender_watch(link, o);
     keys_poll(link);
@@ -167,7 +173,8 @@ static void watch(mavsec_link *link, const outlook *o) {
 
 /* Running */
 
-mavsec_taken mavsec_link_send(mavsec_link *link, const uint8_t *frame, size_t size, mavsec_time arrived, mavsec_time now) {
+mavsec_taken mavsec_link_send(mavsec_link *link, const uint8_t *frame, size_t size, mavsec_time arrived,
+                              mavsec_time now) {
     session *s = &link->session;
     if (!size || mavlink_size(frame, size) != size) return MAVSEC_NOT_A_FRAME;
     if (!link->up || s->update_only) {
@@ -188,7 +195,8 @@ mavsec_taken mavsec_link_send(mavsec_link *link, const uint8_t *frame, size_t si
     if (first) answers_note(&bond->answers.asked, frame, &is, number, now);
     /* Telemetry joins what lingers already, until there is enough for a record. */
     bool enough = s->queue.lists[e->list].count % 64 == 0;
-    return was_empty || enough || (is_urgent(&e->is) && is.kind != HEARTBEAT) || is.steers ? MAVSEC_POLL : MAVSEC_NO_HURRY;
+    return was_empty || enough || (is_urgent(&e->is) && is.kind != HEARTBEAT) || is.steers ? MAVSEC_POLL
+                                                                                           : MAVSEC_NO_HURRY;
 }
 
 bool mavsec_link_manage(mavsec_link *link, const uint8_t *message, size_t size) {
@@ -196,7 +204,8 @@ bool mavsec_link_manage(mavsec_link *link, const uint8_t *message, size_t size) 
     if (!link->up || !size || size > MAVSEC_MAX_MESSAGE) return false;
     /* Messages are never dropped, so they may have no more than a quarter of the memory. */
     size_t parts = q->lists[LIST_MESSAGES].count + rounded_up(size, MESSAGE_PART);
-    if (parts > q->pool.entry_room / 4u || parts * rounded_up(1 + MESSAGE_PART, CELL_BYTES) > q->pool.cell_room / 4u) return false;
+    if (parts > q->pool.entry_room / 4u || parts * rounded_up(1 + MESSAGE_PART, CELL_BYTES) > q->pool.cell_room / 4u)
+        return false;
     for (size_t at = 0; at < size; at += MESSAGE_PART) {
         size_t part = fewer(size - at, MESSAGE_PART);
         if (messages_add(link, at + part < size ? MANAGEMENT_PART : MANAGEMENT_END, message + at, part)) continue;
@@ -238,7 +247,8 @@ static usec transmit(mavsec_link *link) {
         /* Where turns are scarce, a session and a handshake have them by turns. */
         bool answers = !s->arrivals.highest && m->answered_at > m->turn_began;
         bool shakes = !m->in_turn && shake <= now && (answers || !s->shook || data > now);
-        if (shakes && link->meter.totals[MAVSEC_SENT_LINE_BYTES] != written) return now; /* it may go to another address */
+        if (shakes && link->meter.totals[MAVSEC_SENT_LINE_BYTES] != written)
+            return now; /* it may go to another address */
         bool urgent = link->up ? queue_backlog(&s->queue).awaited : handshake_is_keying(link);
         at = medium_grant(m, earlier(shake, data), o.contact, link->up, urgent, now);
         if (at > now) return at;

@@ -18,8 +18,6 @@
 #include "sender.h"
 #include "stream.h"
 
-
-
 /* Nothing of a session outlasts it, or is stored. */
 typedef struct {
     uint8_t peer[44], psk[32], first_transcript[32];

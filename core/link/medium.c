@@ -44,7 +44,8 @@ static uint8_t *begin_writing(medium *m, uint32_t address, usec now) {
 }
 
 static uint8_t *pad(const medium *m, uint8_t *end) {
-    size_t packet = m->settings->radio.packet_size, size = (packet - (m->fill + (size_t)(end - m->out)) % packet) % packet;
+    size_t packet = m->settings->radio.packet_size,
+           size = (packet - (m->fill + (size_t)(end - m->out)) % packet) % packet;
     memset(end, 0, size);
     return end + size;
 }
@@ -75,7 +76,8 @@ float medium_rate(const medium *m, float rate) {
 
 size_t medium_weight(const medium *m, size_t size, form f) {
     const mavsec_radio *radio = &m->settings->radio;
-    return f.shards ? f.shards * radio->packet_size : size + 3 + (f.alone ? sizeof BREAK + 2u * radio->air_overhead : 0);
+    return f.shards ? f.shards * radio->packet_size
+                    : size + 3 + (f.alone ? sizeof BREAK + 2u * radio->air_overhead : 0);
 }
 
 usec medium_send_unit(medium *m, const uint8_t *unit, size_t size, form f, bool last, uint32_t address, usec now) {

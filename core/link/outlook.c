@@ -1,10 +1,10 @@
 #include "link.h"
 
 #define UNIT_OVERHEAD 9.0f
-#define USUAL_PACKET 120 /* of a radio whose packets are long: few of them are full */
+#define USUAL_PACKET 120      /* of a radio whose packets are long: few of them are full */
 #define FIRST_SHARD_LOSS 0.2f /* until the first ack */
-#define SPELL 600000     /* microseconds for which the other form is tried, */
-#define SPELLS 12        /* once in so many */
+#define SPELL 600000          /* microseconds for which the other form is tried, */
+#define SPELLS 12             /* once in so many */
 
 /* For each byte more, the logarithm of a unit's chance falls by this much. */
 static float loss_per_byte(const mavsec_radio *radio, float arrival, float size) {
@@ -26,7 +26,8 @@ static bool may_shard(const mavsec_link *link) {
 static bool should_go_alone(const mavsec_link *link) {
     const session *s = &link->session;
     float packed = share_of(s->flight.tallies[0]), alone = share_of(s->flight.tallies[1]);
-    bool untried = s->flight.tallies[1].sent < 1, light = gauge_read(s->rate.needed, link->now) < (1 - BUSY) * s->rate.value;
+    bool untried = s->flight.tallies[1].sent < 1,
+         light = gauge_read(s->rate.needed, link->now) < (1 - BUSY) * s->rate.value;
     bool better = !untried && alone > ALONE_COST * packed, trying = untried || link->now / SPELL % SPELLS == 0;
     if (better) return !trying;
     return packed < 1 - LOSSY && (light || (trying && packed * ALONE_COST < BUSY));
@@ -41,7 +42,8 @@ void outlook_learn(mavsec_link *link, const ack *a) {
     tally *known = &s->flight.tallies[0];
     s->alone = may_go_alone(link) && should_go_alone(link);
     if (!may_shard(link) || (s->shard_loss > 0 && !a->sharded)) return;
-    float loss = a->sharded ? a->shard_loss : packet_loss(&link->settings.radio, share_of(*known), s->flight.usual_size);
+    float loss =
+        a->sharded ? a->shard_loss : packet_loss(&link->settings.radio, share_of(*known), s->flight.usual_size);
     bool was = s->shard_loss > 0, is = loss >= (was ? SHARD_LOSS / 2.5f : SHARD_LOSS);
     s->shard_loss = is ? loss : 0;
     if (is != was) known->came = known->sent /= 4; /* what was known was of the other form */
@@ -74,9 +76,11 @@ form outlook_form(const mavsec_link *link, const outlook *o, size_t size, size_t
 static void judge_contact(outlook *o, const mavsec_link *link) {
     const flight *f = &link->session.flight;
     const medium *m = &link->medium;
-    float trip = f->round_trip > 0 ? f->round_trip + 2 * f->deviation : higher(link->session.clock.least_round_trip, 0.5f);
+    float trip =
+        f->round_trip > 0 ? f->round_trip + 2 * f->deviation : higher(link->session.clock.least_round_trip, 0.5f);
     o->timeout = higher(trip, takes_turns(m) ? m->turns.time.handover : 2 * link->settings.radio.latency + ACK_DELAY) +
-                 m->turns.time.turn + FIRST_JITTER + (m->fixed.units ? m->fixed.period : 0) + (m->duty.bucket ? THRIFT : 0);
+                 m->turns.time.turn + FIRST_JITTER + (m->fixed.units ? m->fixed.period : 0) +
+                 (m->duty.bucket ? THRIFT : 0);
     float waited = secs(link->now - earlier(f->waiting_since, link->now));
     o->overdue = waited > 2 * o->timeout;
     o->blind = o->overdue && waited > SILENCE;
@@ -91,19 +95,23 @@ outlook outlook_of(const mavsec_link *link) {
     judge_contact(&o, link);
     bool full = link->now - queue_backlog(&s->queue).oldest > us(FRESH_PATIENCE);
     o.trusted = rate_trusted(&s->rate, meter_lately(&link->meter, MAVSEC_OFFERED_BYTES, link->now));
-    o.lavish = link->settings.fixed_rate || (gauge_read(s->rate.used, link->now) < o.trusted && link->now >= s->rate.queued_until);
+    o.lavish = link->settings.fixed_rate ||
+               (gauge_read(s->rate.used, link->now) < o.trusted && link->now >= s->rate.queued_until);
     /* The loss may have set in so hard that no ack tells of it. */
     const turns *t = &link->medium.turns;
-    bool fearful = o.overdue && o.lavish && !(full && o.blind) && (radio->duplex || t->misses > 1 || o.contact == UNHEARD);
+    bool fearful =
+        o.overdue && o.lavish && !(full && o.blind) && (radio->duplex || t->misses > 1 || o.contact == UNHEARD);
     o.alone = s->alone || (fearful && may_go_alone(link));
     o.arrival = between(o.blind ? BLIND_ARRIVAL : share_of(s->flight.tallies[s->alone]), MISS, 0.9995f);
     o.deviations = full ? SHARD_DEVIATIONS / 2 : SHARD_DEVIATIONS;
     float feared = higher(fearful ? 0.5f : 0, o.overdue && s->arrivals.sharded && t->loss > SHARD_LOSS ? t->loss : 0);
-    if (may_shard(link)) o.shard_loss = higher(o.shard_loss, s->flight.acked ? feared : higher(feared, FIRST_SHARD_LOSS));
+    if (may_shard(link))
+        o.shard_loss = higher(o.shard_loss, s->flight.acked ? feared : higher(feared, FIRST_SHARD_LOSS));
 
     /* A few shards are mostly parity and header, so on a slow radio a unit of them may take longer. */
     float efficient = lower(SHARDED_SIZE / (1 - o.shard_loss), o.trusted * 2 * RECORD_TIME);
-    size_t longest = (size_t)higher(o.shard_loss > 0 ? higher(o.trusted * UNIT_TIME, efficient) : o.rate * UNIT_TIME, LEAST_RECORD);
+    size_t longest =
+        (size_t)higher(o.shard_loss > 0 ? higher(o.trusted * UNIT_TIME, efficient) : o.rate * UNIT_TIME, LEAST_RECORD);
     if (o.rate < radio->line_rate && o.shard_loss <= 0) longest = fewer(longest, more(radio->buffer, LEAST_RECORD));
     float size = (float)outlook_fitting(link, &o, longest), share;
     if (o.shard_loss > 0) {

@@ -16,9 +16,9 @@ typedef struct {
     usec at;
     meaning is;
     uint32_t number;
-    uint32_t end;       /* of its record in the stream */
-    uint32_t request;   /* for an answer: the number of the peer's frame that it answers, or 0 */
-    int32_t moved;      /* milliseconds after `at`: of the last beacon that carried it, or of when another path took it */
+    uint32_t end;     /* of its record in the stream */
+    uint32_t request; /* for an answer: the number of the peer's frame that it answers, or 0 */
+    int32_t moved;    /* milliseconds after `at`: of the last beacon that carried it, or of when another path took it */
     uint16_t previous, next, cells, size;
     uint8_t list;
     bool sent : 1, ours : 1; /* it has been in a record; no other path may take it */

@@ -1,7 +1,7 @@
 #include "rate.h"
 
 #define BASE_CREEP ((usec)(ACK_TICK / CLOCK_SLEW)) /* in this time, two clocks part by a tick at the most */
-#define SPAN 0.5f                                  /* over which what leaves the radio is measured, and what is needed */
+#define SPAN 0.5f /* over which what leaves the radio is measured, and what is needed */
 
 static float ticks(uint16_t span) { return (float)(int16_t)span * (ACK_TICK / 1e6f); }
 
@@ -22,12 +22,14 @@ void rate_spend(rate *r, size_t bytes, bool spare, usec now) {
 }
 
 static void cut(rate *r, const mavsec_radio *radio, float drained) {
-    r->value = higher(between(drained, r->value * DEEPEST_CUT, r->value) * BACK_OFF, lower(LEAST_RATE, radio->first_rate));
+    r->value =
+        higher(between(drained, r->value * DEEPEST_CUT, r->value) * BACK_OFF, lower(LEAST_RATE, radio->first_rate));
     r->proven = lower(r->proven, r->value);
     r->limited = true;
 }
 
-void rate_sighted(rate *r, const mavsec_radio *radio, const sent_unit *sent, uint16_t when, uint32_t written, float least_round_trip, usec now) {
+void rate_sighted(rate *r, const mavsec_radio *radio, const sent_unit *sent, uint16_t when, uint32_t written,
+                  float least_round_trip, usec now) {
     sighting seen = {sent->at, sent->written, when};
     uint16_t delay = (uint16_t)(when - sent->at / ACK_TICK);
     if (r->sighted_at == LONG_AGO) { /* the first unit may have met a queue too */
@@ -48,7 +50,8 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const sent_unit *sent, uin
 
     /* A long unit is slower than a short one with no queue at all. */
     float own = radio->duplex ? sent->weight * higher(1 / r->value - 1 / radio->line_rate, 0) : 0;
-    float queue = ticks((uint16_t)(delay - r->base)) - radio->latency - own, span = ticks((uint16_t)(when - r->older.when));
+    float queue = ticks((uint16_t)(delay - r->base)) - radio->latency - own,
+          span = ticks((uint16_t)(when - r->older.when));
     float drained = span > SPAN / 2 ? (float)(sent->written - r->older.written) / span : 0;
     bool low = queue <= SPARE_QUEUE;
     r->queued_until = low ? LONG_AGO : now + us(SPAN);
@@ -68,7 +71,8 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const sent_unit *sent, uin
 
     if (!r->pauses++) r->before = r->value;
     /* What overflows seems to have left the radio, so a long queue counts too. */
-    if (queue >= QUEUE_LIMIT) cut(r, radio, lower(radio->duplex ? drained : r->value, r->value * root(QUEUE_LIMIT / queue)));
+    if (queue >= QUEUE_LIMIT)
+        cut(r, radio, lower(radio->duplex ? drained : r->value, r->value * root(QUEUE_LIMIT / queue)));
     float left = (float)(written - sent->written) / r->value - (secs(now - sent->at) - queue);
     r->paused_until = now + us(between(lower(left, 2 * queue) - QUEUE_LIMIT / 2, 0, SILENCE / 2));
     r->empty_at = NEVER;

@@ -47,7 +47,8 @@ static inline float rate_trusted(const rate *r, float plain) {
 }
 
 /* A unit has come at that time of the peer's. `written` counts all line bytes so far. */
-void rate_sighted(rate *r, const mavsec_radio *radio, const sent_unit *sent, uint16_t when, uint32_t written, float least_round_trip, usec now);
+void rate_sighted(rate *r, const mavsec_radio *radio, const sent_unit *sent, uint16_t when, uint32_t written,
+                  float least_round_trip, usec now);
 
 /* With no acks, only a SiK's own report can tell of a queue. */
 void rate_reported(rate *r, const mavsec_radio *radio, unsigned percent_free, usec now);

@@ -23,7 +23,8 @@ static void open_beacon(mavsec_link *link, const unit *u) {
 static void take_symbols(mavsec_link *link, const unit *u) {
     stream_in *in = &link->session.reader;
     if (in->spoilt || (u->is_long ? u->epoch != in->epoch : u->number < in->first_unit)) return;
-    uint32_t base = in->window.read / in->window.symbol, place = expanded(u->place, 10, base - (uint32_t)fewer(base, RING - 1));
+    uint32_t base = in->window.read / in->window.symbol,
+             place = expanded(u->place, 10, base - (uint32_t)fewer(base, RING - 1));
     if (u->kind == UNIT_SOURCE)
         window_add_source(&in->window, place, u->body, u->size);
     else
@@ -61,7 +62,8 @@ static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool shard
     medium *m = &link->medium;
     const arrivals *a = &s->arrivals;
     unit u;
-    if (!link->up || !unit_read(&u, bytes, size, &s->receiving, a->highest + 1 - (uint32_t)fewer(a->highest, REORDERING))) {
+    if (!link->up ||
+        !unit_read(&u, bytes, size, &s->receiving, a->highest + 1 - (uint32_t)fewer(a->highest, REORDERING))) {
         if (is_shared(m, link->now)) return; /* another vehicle's */
         count(&link->meter, MAVSEC_REFUSED_UNAUTHENTIC, 1);
         handshake_stranger(link);
@@ -82,7 +84,8 @@ static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool shard
     if (takes_turns(m)) turns_received(&m->turns, u.last, u.elicits, to_come, link->now);
     if (takes_turns(m) && u.last && link->initiates) fixed_rate_follow(&m->fixed, link->now);
     /* A turn that crossed ours knows nothing of it. */
-    if (u.has_ack) sender_acked(link, &u.ack, takes_turns(m) ? m->turns.busy_since - us(m->turns.time.hop / 2) : LONG_AGO);
+    if (u.has_ack)
+        sender_acked(link, &u.ack, takes_turns(m) ? m->turns.busy_since - us(m->turns.time.hop / 2) : LONG_AGO);
     if (u.kind == UNIT_BEACON)
         open_beacon(link, &u);
     else if (u.kind != UNIT_EMPTY)

@@ -3,13 +3,13 @@
 #define SMALL 40u /* on the line: the least that is worth beginning a unit for */
 #define ACK_LINE_SIZE 22.0f
 #define RECORD_OVERHEAD 22.0f
-#define HALF_A_FRAME 12.0f /* coded: a block ends with the frame that passes its size */
+#define HALF_A_FRAME 12.0f                   /* coded: a block ends with the frame that passes its size */
 #define LONG_AFTER (LOGGED - 2 * REORDERING) /* units that the peer may have missed, and still read a short number */
 
 /* When each thing that a unit can hold is due. */
 typedef struct {
     usec beacon, source, frames, upkeep, repair, spare, probe, ack;
-    float lack; /* that repairs should make up */
+    float lack;  /* that repairs should make up */
     bool frugal; /* only what is urgent can be afforded */
 } plan;
 
@@ -22,7 +22,8 @@ bool sender_rests(const mavsec_link *link) {
 
 static float record_budget(const outlook *o) {
     /* A short record under heavy loss is mostly tag and repairs. */
-    float least = o->shard_loss > 0 ? (float)o->unit_size - SMALL / 2 : LEAST_RECORD / higher(o->arrival * o->arrival, 0.45f);
+    float least =
+        o->shard_loss > 0 ? (float)o->unit_size - SMALL / 2 : LEAST_RECORD / higher(o->arrival * o->arrival, 0.45f);
     return higher(o->goodput * RECORD_TIME * o->arrival, higher(least, LEAST_RECORD));
 }
 
@@ -34,7 +35,8 @@ static usec frames_due(const mavsec_link *link, const outlook *o, const backlog 
     const session *s = &link->session;
     if (!waiting->frames) return NEVER;
     if (sender_rests(link)) return earlier(waiting->oldest + us(STANDBY_PATIENCE), s->queue.bond->works_until);
-    if (waiting->awaited || waiting->bytes >= MAX_PLAIN / 2 || coded_size(link, waiting) >= record_budget(o)) return LONG_AGO;
+    if (waiting->awaited || waiting->bytes >= MAX_PLAIN / 2 || coded_size(link, waiting) >= record_budget(o))
+        return LONG_AGO;
     float linger = higher(LINGER, lower(LINGER_BYTES / o->rate, RECORD_TIME));
     float slot = LINGER_SLOT * link->settings.radio.latency;
     if (waiting->steers) return s->writer.written_at + us(linger);
@@ -43,7 +45,8 @@ static usec frames_due(const mavsec_link *link, const outlook *o, const backlog 
 
 /* What so many bytes of the line leave for another record. */
 static float record_room(const mavsec_link *link, const outlook *o, size_t line_bytes) {
-    return (float)fewer(line_bytes, 2 * MAX_RECORD) * o->goodput / o->rate - (float)window_unsent(&link->session.writer.window);
+    return (float)fewer(line_bytes, 2 * MAX_RECORD) * o->goodput / o->rate -
+           (float)window_unsent(&link->session.writer.window);
 }
 
 static void write_record(mavsec_link *link, const outlook *o, const plan *p, size_t line_bytes) {
@@ -55,7 +58,8 @@ static void write_record(mavsec_link *link, const outlook *o, const plan *p, siz
     float size = higher(left < 1.5f * record_budget(o) ? left : record_budget(o), LEAST_RECORD) - RECORD_OVERHEAD;
     appetite wanted = p->frugal ? TAKE_URGENT : coded_size(link, &waiting) < size ? TAKE_ALL : TAKE_SOME;
     /* A last unit that is mostly header is a waste. */
-    float payload = (float)((o->unit_size - SMALL / 4) / s->symbol * s->symbol), units = (float)(size_t)((size + RECORD_OVERHEAD) / higher(payload, 1));
+    float payload = (float)((o->unit_size - SMALL / 4) / s->symbol * s->symbol),
+          units = (float)(size_t)((size + RECORD_OVERHEAD) / higher(payload, 1));
     if (units >= 1 && wanted == TAKE_SOME) size = higher(units * payload - RECORD_OVERHEAD - HALF_A_FRAME, size / 2);
     /* Nothing in a record is read until all of it is there. */
     if (waiting.awaited && wanted == TAKE_SOME) size = lower(size, LEAST_RECORD);
@@ -79,7 +83,9 @@ static usec probe_due(const mavsec_link *link, const outlook *o) {
     if (is_seated(&link->medium)) return s->call_at;
     usec last = f->eliciting ? s->elicited_at : link->now;
     bool open = f->waiting_since < NEVER || s->writer.window.acked < s->writer.window.sent * s->symbol;
-    if (!open) return earlier(s->ping_at, later(last, s->arrivals.elicited_at) + us(KEEPALIVE + (link->initiates ? o->timeout : 0)));
+    if (!open)
+        return earlier(s->ping_at,
+                       later(last, s->arrivals.elicited_at) + us(KEEPALIVE + (link->initiates ? o->timeout : 0)));
     float wait = !s->asked ? THRIFT : takes_turns(&link->medium) && !o->blind ? 0 : lower(o->timeout, 1);
     return earlier(s->ping_at, last + us(wait));
 }
@@ -105,7 +111,8 @@ static void plan_repairs(plan *p, const mavsec_link *link, const outlook *o) {
 static float beacon_loss(const outlook *o) { return higher(1 - o->arrival, o->overdue ? 0.5f : 0); }
 
 static float beacon_rate(const mavsec_link *link, const outlook *o) {
-    float whole = medium_rate(&link->medium, o->trusted), left = whole - gauge_read(link->session.rate.needed, link->now);
+    float whole = medium_rate(&link->medium, o->trusted),
+          left = whole - gauge_read(link->session.rate.needed, link->now);
     return higher(whole * BEACON_SHARE * higher(beacon_loss(o), BEACON_SHARE / 2), left * FREE_SHARE);
 }
 
@@ -120,7 +127,8 @@ static plan plan_of(const mavsec_link *link, const outlook *o) {
         p.upkeep = stream_upkeep_at(link);
     }
     /* A record that the turn cannot finish would hold up all that comes before the next. */
-    if (link->medium.in_turn && link->medium.turn_elicits && record_room(link, o, link->medium.turn_left) < LEAST_RECORD) {
+    if (link->medium.in_turn && link->medium.turn_elicits &&
+        record_room(link, o, link->medium.turn_left) < LEAST_RECORD) {
         p.frames = p.upkeep = NEVER;
     }
     plan_repairs(&p, link, o);
@@ -132,7 +140,8 @@ static plan plan_of(const mavsec_link *link, const outlook *o) {
 
     p.frugal = duty_bytes(&link->medium.duty, false, link->now) < HELLO_LINE_SIZE;
     p.frames = affordable(link, p.frames, waiting.urgent ? LEAST_RECORD : HELLO_LINE_SIZE, waiting.urgent);
-    p.upkeep = affordable(link, p.upkeep, s->writer.must_report ? LEAST_RECORD : HELLO_LINE_SIZE, s->writer.must_report);
+    p.upkeep =
+        affordable(link, p.upkeep, s->writer.must_report ? LEAST_RECORD : HELLO_LINE_SIZE, s->writer.must_report);
     p.beacon = affordable(link, p.beacon, HELLO_LINE_SIZE, false);
     p.spare = affordable(link, o->lavish ? p.spare : later(p.spare, link->now + us(LINGER)), MAX_UNIT, false);
     usec *paced[] = {&p.beacon, &p.source, &p.frames, &p.upkeep, &p.repair, &p.spare};
@@ -162,8 +171,11 @@ static void add_ack(unit *u, mavsec_link *link, const outlook *o) {
     const window_in *window = &s->reader.window;
     bool lossy = o->overdue || lower(o->arrival, share_of(a->tally)) < 1 - LOSSY;
     bool again = lossy && link->now < a->elicited_at + us(LONGEST_BACKOFF);
-    bool soon = a->ack_due < NEVER && (takes_turns(&link->medium) || link->now >= a->ack_due + us(ack_delay(link, o) / 2));
-    if (!(u->has_ack = a->highest && (soon || (a->unasked && a->ack_due == NEVER) || (again && takes_turns(&link->medium))))) return;
+    bool soon =
+        a->ack_due < NEVER && (takes_turns(&link->medium) || link->now >= a->ack_due + us(ack_delay(link, o) / 2));
+    if (!(u->has_ack =
+              a->highest && (soon || (a->unasked && a->ack_due == NEVER) || (again && takes_turns(&link->medium)))))
+        return;
     u->ack = (ack){
         .highest = (uint16_t)a->highest,
         .when = (uint16_t)(a->highest_at / ACK_TICK),
@@ -250,7 +262,8 @@ static bool ends_turn(const mavsec_link *link, const outlook *o) {
     budget room = medium_budget(&link->medium, link->now);
     if (room.exact) return room.bytes < room.exact;
     plan next = plan_of(link, o);
-    return room.bytes >= SMALL ? data_due(&next) > link->now : bytes_left(link, o, room) < SMALL || next.source > link->now;
+    return room.bytes >= SMALL ? data_due(&next) > link->now
+                               : bytes_left(link, o, room) < SMALL || next.source > link->now;
 }
 
 bool sender_send(mavsec_link *link, const outlook *o) {
@@ -280,10 +293,13 @@ bool sender_send(mavsec_link *link, const outlook *o) {
     size_t line_size = medium_weight(m, size, shape);
 
     if (elicits) s->ping_at = s->call_at = NEVER;
-    if (u.kind == UNIT_BEACON) s->beacons.allowed_at = later(s->beacons.allowed_at, now - us(FRESH_PATIENCE)) + us((float)line_size / beacon_rate(link, o));
+    if (u.kind == UNIT_BEACON)
+        s->beacons.allowed_at =
+            later(s->beacons.allowed_at, now - us(FRESH_PATIENCE)) + us((float)line_size / beacon_rate(link, o));
     rate_spend(&s->rate, line_size, spare || u.kind == UNIT_BEACON, now);
     if (spare && !m->in_turn) shape.cost *= SPARE_COST;
-    sent_unit logged = {now, 0, s->writer.window.sent, u.epoch, (uint8_t)symbols, u.kind == UNIT_SOURCE, elicits, shape.alone, 0};
+    sent_unit logged = {
+        now, 0, s->writer.window.sent, u.epoch, (uint8_t)symbols, u.kind == UNIT_SOURCE, elicits, shape.alone, 0};
     flight_sent(f, logged, size, line_size);
 
     /* Short of air time, an ack is not asked for until it is overdue, and else rides on what the peer sends anyway. */
@@ -303,7 +319,8 @@ bool sender_send(mavsec_link *link, const outlook *o) {
 static void take_progress(mavsec_link *link, const ack *a) {
     session *s = &link->session;
     stream_out *out = &s->writer;
-    uint32_t read = expanded(a->read, 16, out->window.acked), rank = expanded(a->rank, 10, out->window.acked / s->symbol);
+    uint32_t read = expanded(a->read, 16, out->window.acked),
+             rank = expanded(a->rank, 10, out->window.acked / s->symbol);
     if (read > out->window.written || rank > out->window.sent || read > rank * s->symbol) return;
     if (read > out->window.acked) out->moved_at = link->now;
     out->window.acked = read;
@@ -322,7 +339,8 @@ void sender_acked(mavsec_link *link, const ack *a, usec settled) {
         count(&link->meter, MAVSEC_LOST_UNITS, lost);
         count(&link->meter, MAVSEC_ARRIVED_UNITS, number - before - lost);
         if (!link->settings.fixed_rate)
-            rate_sighted(&s->rate, &link->settings.radio, flight_unit(f, number), a->when, f->written, s->clock.least_round_trip, link->now);
+            rate_sighted(&s->rate, &link->settings.radio, flight_unit(f, number), a->when, f->written,
+                         s->clock.least_round_trip, link->now);
         outlook_learn(link, a);
         beacon_acked(link, number, a->came);
         queue_unpark(&s->queue);
@@ -346,7 +364,8 @@ void sender_watch(mavsec_link *link, const outlook *o) {
     }
     if (out->window.acked == out->window.written) out->moved_at = link->now;
     float age = secs(link->now - out->began_at), stuck = secs(link->now - out->moved_at);
-    bool spent = age > (window_unsent(&out->window) ? 2 : 1) * BLIND_EPOCH || window_room(&out->window) < MAX_RECORD + 2;
+    bool spent =
+        age > (window_unsent(&out->window) ? 2 : 1) * BLIND_EPOCH || window_room(&out->window) < MAX_RECORD + 2;
     if ((o->blind ? spent && stuck > 0 : stuck > 2 * (SILENCE + o->timeout)) || out->window.written > INT32_MAX)
         stream_begin_epoch(link, o->blind);
 }

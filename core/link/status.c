@@ -2,7 +2,8 @@
 #include "link.h"
 
 /* ArduPilot slows down under 50 and speeds up above 90; PX4 does so under 35 and above 50. Under 35 both also pause
- * their parameters, so only true overload goes there. */
+ * their parameters, so only true overload goes there. ArduPilot 4.5 pauses them up to 50, until its streams have
+ * slowed. */
 static const struct {
     float load, shed;
     uint8_t txbuf;
@@ -11,7 +12,8 @@ enum { HOLD = 50, SLOWEST_WITH_PARAMETERS = 35, PAUSE_PARAMETERS = 33, FREE = 10
 
 float inbound_loss(const mavsec_link *link) {
     const arrivals *a = &link->session.arrivals;
-    return a->sharded ? shard_loss(&link->collector) : packet_loss(&link->settings.radio, share_of(a->tally), a->usual_size);
+    return a->sharded ? shard_loss(&link->collector)
+                      : packet_loss(&link->settings.radio, share_of(a->tally), a->usual_size);
 }
 
 /* Coded bytes a second that this end can deliver. */
@@ -23,15 +25,18 @@ static float capacity(const mavsec_link *link) {
     if (takes_turns(m)) {
         float theirs = meter_lately(&link->meter, MAVSEC_RECEIVED_CODED_BYTES, link->now) * o.rate / o.goodput;
         line = higher(line * time->turn / (time->turn + time->handover) - theirs, line / 2);
-        if (is_shared(m, link->now)) line = lower(line, o.rate * time->turn / (time->turn + link->session.flight.round_trip));
+        if (is_shared(m, link->now))
+            line = lower(line, o.rate * time->turn / (time->turn + link->session.flight.round_trip));
     }
-    line = lower(line, medium_rate(m, o.rate) * (m->fixed.units || m->duty.bucket ? 0.7f : 1)); /* whose units are short */
+    line =
+        lower(line, medium_rate(m, o.rate) * (m->fixed.units || m->duty.bucket ? 0.7f : 1)); /* whose units are short */
     /* Records' tags, acks and beacons take the rest. */
     return line * o.goodput / o.rate * (1 - ACK_SHARE) * (1 - BEACON_SHARE * (1 - o.arrival));
 }
 
 static float load_of(const mavsec_link *link, mavsec_counter offered, mavsec_counter bits, mavsec_counter bytes) {
-    return meter_lately(&link->meter, offered, link->now) * meter_ratio(&link->meter, bits, bytes, 8) / 8 / capacity(link);
+    return meter_lately(&link->meter, offered, link->now) * meter_ratio(&link->meter, bits, bytes, 8) / 8 /
+           capacity(link);
 }
 
 float utilisation(const mavsec_link *link) {
@@ -49,7 +54,8 @@ static uint8_t txbuf(const mavsec_link *link) {
     for (size_t name = 0; name < SENDER_LANES; name++) {
         const entry *e = queue_first(q, name);
         /* A signed heartbeat cannot overtake parameters, which would be dropped for it. */
-        if (e && e->is.id == ID_PARAM_VALUE && link->now - e->at > us(FRESH_PATIENCE)) return (uint8_t)fewer(figure, PAUSE_PARAMETERS);
+        if (e && e->is.id == ID_PARAM_VALUE && link->now - e->at > us(FRESH_PATIENCE))
+            return (uint8_t)fewer(figure, PAUSE_PARAMETERS);
         transferring |= e && e->is.kind == BULK;
     }
     return transferring ? (uint8_t)more(figure, SLOWEST_WITH_PARAMETERS) : figure;
@@ -72,7 +78,9 @@ void mavsec_link_status(mavsec_status *status, mavsec_link *link, mavsec_time no
     status->stalled = s->stalled;
     status->hears_peer = now < s->arrivals.heard_at + us(s->stalled ? STALL : 2 * KEEPALIVE);
     status->quality = status->hears_peer ? 1 - inbound_loss(link) : 0;
-    float loss = s->shard_loss > 0 ? s->shard_loss : packet_loss(&link->settings.radio, share_of(s->flight.tallies[s->alone]), s->flight.usual_size);
+    float loss = s->shard_loss > 0
+                     ? s->shard_loss
+                     : packet_loss(&link->settings.radio, share_of(s->flight.tallies[s->alone]), s->flight.usual_size);
     status->remote_quality = s->stalled ? 0 : 1 - loss;
     status->queued = queue_backlog(&s->queue).frames;
     status->txbuf = s->stalled ? HOLD : txbuf(link);
@@ -84,7 +92,7 @@ void mavsec_link_contact(mavsec_contact *out, const mavsec_link *link) {
     const session *s = &link->session;
     const list *waiting = &s->queue.lists[LIST_MESSAGES];
     bool old = link->up && !s->update_only && !mavsec_equal(s->psk, link->identity.psk, sizeof s->psk);
-    *out = (mavsec_contact){link->up ? s->peer : NULL, link->sessions, s->run, s->address,
+    *out = (mavsec_contact){link->up ? s->peer : NULL,       link->sessions, s->run, s->address,
                             waiting->bytes - waiting->count, s->update_only, old};
 }
 

@@ -5,7 +5,7 @@
 #define ITEMS_ROOM (REPORT_ITEM_SIZE + MESSAGE_ITEM_SIZE + MAX_ANSWERS * ANSWER_ITEM_SIZE + 1)
 #define LARGEST_BLOCK (MAX_RECORD - MAX_GROWTH - ITEMS_ROOM)
 #define LAST_FRAME_ROOM (MAX_FRAME + MVC_MAX_LABEL + MVC_MAX_OVERHEAD)
-#define IDLE_REPORTS 30 /* times as seldom */
+#define IDLE_REPORTS 30          /* times as seldom */
 #define MESSAGE_INTERVAL 1000000 /* a part goes this often even while frames fill the link */
 
 /* Writing */
@@ -28,7 +28,8 @@ void stream_begin_epoch(mavsec_link *link, bool blind) {
 /* The stamp only ever errs on the old side, and changes no more often than it must. */
 static mvc_label step_to(stream_out *out, const entry *e, uint32_t stamp) {
     mvc_label step = {(int32_t)(e->number - out->last.number - 1), 0};
-    uint32_t tolerance = is_urgent(&e->is) && e->is.kind != HEARTBEAT ? 1 : (uint32_t)(us(lifetime_of(&e->is) / 16) / STAMP_TICK);
+    uint32_t tolerance =
+        is_urgent(&e->is) && e->is.kind != HEARTBEAT ? 1 : (uint32_t)(us(lifetime_of(&e->is) / 16) / STAMP_TICK);
     if (!is_harmless(&e->is) && stamp - out->last.stamp > tolerance) step.stamp = (int32_t)(stamp - out->last.stamp);
     out->last = (labels){e->number, out->last.stamp + (uint32_t)step.stamp};
     return step;

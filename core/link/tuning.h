@@ -19,9 +19,9 @@ TUNE(STANDBY_PATIENCE, 0.8f); /* other paths have this long to deliver a frame *
 /* The stream */
 TUNE(LINGER, 0.04f);       /* telemetry waits this long for company, since each record pays for a tag */
 TUNE(LINGER_BYTES, 180);   /* or for as long as this many bytes take to deliver */
-TUNE(LINGER_SLOT, 0.7f); /* or for this share of the wait for a time slot */
-TUNE(LOSSY_LINGER, 0.15f);  /* and longer by this times the loss, since a record's repairs are dearer than it is */
-TUNE(RECORD_TIME, 0.3f);  /* of air for one record, behind which a command may have to wait */
+TUNE(LINGER_SLOT, 0.7f);   /* or for this share of the wait for a time slot */
+TUNE(LOSSY_LINGER, 0.15f); /* and longer by this times the loss, since a record's repairs are dearer than it is */
+TUNE(RECORD_TIME, 0.3f);   /* of air for one record, behind which a command may have to wait */
 TUNE(LEAST_RECORD, 60);    /* however slow the link */
 TUNE(REPORT_INTERVAL, 2);  /* between reports of clock and load, while frames flow */
 TUNE(SILENCE, 2.5f);       /* with no ack for so long, the peer may lack anything */
@@ -32,7 +32,7 @@ TUNE(COLD_START, 1000);    /* about what a new epoch costs, so a smaller backlog
 /* The window code */
 TUNE(OWED, 4);          /* new symbols go while the peer will probably lack no more than this many */
 TUNE(CAUTION, 0.6f);    /* deviations by which "probably" errs, times the loss */
-TUNE(DEVIATIONS, 1.5f);    /* with air to spare, repairs go until nothing is lacking at so many deviations */
+TUNE(DEVIATIONS, 1.5f); /* with air to spare, repairs go until nothing is lacking at so many deviations */
 TUNE(SPARE_COST, 1.3f); /* what such air is charged, so that it never fills the radio */
 TUNE(SLOT_BURST, 12);   /* symbols that a radio with time slots loses together */
 TUNE(UNIT_TIME, 0.27f); /* of air for one unit */
@@ -40,32 +40,32 @@ TUNE(UNIT_TIME, 0.27f); /* of air for one unit */
 /* Beacons. Each is repeated so often that it misses its horizon with no more than the chance MISS. */
 TUNE(MISS, 0.04f);
 TUNE(CONTROL_HORIZON, 0.15f); /* sticks */
-TUNE(COMMAND_HORIZON, 0.4f); /* commands, requests and answers */
-TUNE(STATE_HORIZON, 0.8f); /* heartbeats, position and attitude */
-TUNE(POSITION_WAIT, 0.5f); /* for the stream, before the first; twice as long under little loss */
-TUNE(ATTITUDE_WAIT, 800); /* attitude waits longer, by the time that so many bytes take of the air that is free */
-TUNE(BEACON_SHARE, 0.27f); /* of the rate, times the loss */
-TUNE(FREE_SHARE, 0.35f); /* or this share of what the stream leaves */
+TUNE(COMMAND_HORIZON, 0.4f);  /* commands, requests and answers */
+TUNE(STATE_HORIZON, 0.8f);    /* heartbeats, position and attitude */
+TUNE(POSITION_WAIT, 0.5f);    /* for the stream, before the first; twice as long under little loss */
+TUNE(ATTITUDE_WAIT, 800);     /* attitude waits longer, by the time that so many bytes take of the air that is free */
+TUNE(BEACON_SHARE, 0.27f);    /* of the rate, times the loss */
+TUNE(FREE_SHARE, 0.35f);      /* or this share of what the stream leaves */
 
 /* Acks and the estimate */
-TUNE(ACK_DELAY, 0.12f);      /* an ack waits this long for more to acknowledge, and half as long under loss */
-TUNE(ACK_SHARE, 0.1f);       /* of the rate that acks may take */
-TUNE(LOSS_MEMORY, 2.0f);     /* the half-life of what is known of loss */
-TUNE(LOSSY, 0.08f);          /* from this loss on, air that is free goes to redundancy */
-TUNE(QUEUE_LIMIT, 0.18f);    /* a delay that means a queue in the radio, beyond the wait for its slot */
-TUNE(SPARE_QUEUE, 0.05f); /* from this delay on, the rate does not grow, and no air is spare */
-TUNE(BACK_OFF, 0.9f);        /* the rate then falls to this share of what left the radio */
-TUNE(DEEPEST_CUT, 0.35f);    /* but at once to no less than this share, since a delay may have another cause */
-TUNE(USELESS_PAUSES, 2); /* after so many cuts in a row, the path's own delay is measured again */
-TUNE(TRUST, 1.15f); /* redundancy fills up to this many times the rate that the radio has proven */
-TUNE(LEAST_TRUSTED, 500); /* or this many bytes a second */
-TUNE(BUSY, 0.7f);            /* the rate grows while more than this share of it is needed */
-TUNE(GROWTH, 0.15f);         /* by this share a second, and doubles until it has met a queue */
-TUNE(LEAST_RATE, 150);       /* bytes a second that heartbeats and commands need */
-TUNE(ALONE_COST, 1.7f);      /* of giving each unit a packet of its own on a SiK */
+TUNE(ACK_DELAY, 0.12f);       /* an ack waits this long for more to acknowledge, and half as long under loss */
+TUNE(ACK_SHARE, 0.1f);        /* of the rate that acks may take */
+TUNE(LOSS_MEMORY, 2.0f);      /* the half-life of what is known of loss */
+TUNE(LOSSY, 0.08f);           /* from this loss on, air that is free goes to redundancy */
+TUNE(QUEUE_LIMIT, 0.18f);     /* a delay that means a queue in the radio, beyond the wait for its slot */
+TUNE(SPARE_QUEUE, 0.05f);     /* from this delay on, the rate does not grow, and no air is spare */
+TUNE(BACK_OFF, 0.9f);         /* the rate then falls to this share of what left the radio */
+TUNE(DEEPEST_CUT, 0.35f);     /* but at once to no less than this share, since a delay may have another cause */
+TUNE(USELESS_PAUSES, 2);      /* after so many cuts in a row, the path's own delay is measured again */
+TUNE(TRUST, 1.15f);           /* redundancy fills up to this many times the rate that the radio has proven */
+TUNE(LEAST_TRUSTED, 500);     /* or this many bytes a second */
+TUNE(BUSY, 0.7f);             /* the rate grows while more than this share of it is needed */
+TUNE(GROWTH, 0.15f);          /* by this share a second, and doubles until it has met a queue */
+TUNE(LEAST_RATE, 150);        /* bytes a second that heartbeats and commands need */
+TUNE(ALONE_COST, 1.7f);       /* of giving each unit a packet of its own on a SiK */
 TUNE(SHARD_LOSS, 0.035f);     /* from this loss of small packets on, units go as shards */
 TUNE(SHARD_DEVIATIONS, 2.2f); /* by which their parity exceeds the need; half of that on a full link */
-TUNE(SHARDED_SIZE, 350); /* bytes of shards that should arrive of one unit, since a few are mostly parity */
+TUNE(SHARDED_SIZE, 350);      /* bytes of shards that should arrive of one unit, since a few are mostly parity */
 
 /* The medium */
 TUNE(LEAD, 0.012f);        /* by which writes run ahead of the line, so that nothing queues in the tty */
@@ -74,7 +74,7 @@ TUNE(FIRST_JITTER, 0.02f); /* until it is learned: a USB adapter hands bytes ove
 TUNE(LONGEST_TURN, 0.54f); /* a command may wait for one whole turn */
 TUNE(TURN_OVER_GAP, 10);   /* a turn is up to this many times as long as handing the channel over */
 TUNE(GROUND_TURN, 0.4f);   /* of the air's, whose position ages meanwhile */
-TUNE(GAP_BYTES, 108);      /* room that an end leaves after each turn when it hears nothing: a command and a heartbeat */
+TUNE(GAP_BYTES, 108); /* room that an end leaves after each turn when it hears nothing: a command and a heartbeat */
 TUNE(LONGEST_BACKOFF, 0.4f); /* between tries that get no answer */
 TUNE(THRIFT, 1.25f);         /* short of air time, data waits this long for an ack on the peer's heartbeat */
 TUNE(CALL_INTERVAL, 0.04f);  /* on a shared radio, between calls to a vehicle that had little to say */

@@ -5,7 +5,8 @@
 
 timing timing_of(const mavsec_settings *settings) {
     const mavsec_radio *radio = &settings->radio;
-    float size = radio->packet_size, line = size / radio->line_rate, air = (size + radio->air_overhead) / radio->air_rate;
+    float size = radio->packet_size, line = size / radio->line_rate,
+          air = (size + radio->air_overhead) / radio->air_rate;
     timing time = {.packet = size / radio->most_rate, .flush = settings->padding ? 0 : radio->packet_timeout};
     time.trail = air + line + radio->latency + time.flush;
     time.hop = air + 2 * line + radio->latency;
@@ -83,7 +84,8 @@ unsigned turns_failures(const turns *t) {
 
 /* How long the peer has to begin its answer. */
 static float timeout(const turns *t) {
-    return higher(silence(t), t->time.hold + SLACK) + t->time.hop + 2 * t->response + (t->leads ? 0 : t->time.hop + SLACK);
+    return higher(silence(t), t->time.hold + SLACK) + t->time.hop + 2 * t->response +
+           (t->leads ? 0 : t->time.hop + SLACK);
 }
 
 /* Tries come later and later, at random times, since two ends whose heartbeats fall together would collide for ever. */
@@ -137,7 +139,8 @@ size_t turns_size(const turns *t, contact c) {
     float theirs = between(secs(t->heard_at - t->busy_since), 0, t->time.turn);
     float usual = t->leads ? t->time.turn : higher(higher(t->time.turn * GROUND_TURN, t->time.turn - theirs), gap(t));
     float idle = c == SILENT ? patience(t, c) : t->response;
-    return (size_t)(t->rate * higher(usual, idle > 3 * FIRST_JITTER ? lower(TURN_OVER_GAP * idle * 0.6f, 2 * LONGEST_TURN) : 0));
+    return (size_t)(t->rate *
+                    higher(usual, idle > 3 * FIRST_JITTER ? lower(TURN_OVER_GAP * idle * 0.6f, 2 * LONGEST_TURN) : 0));
 }
 
 bool turns_interrupted(const turns *t, usec began, usec now) {

@@ -40,7 +40,8 @@ static uint8_t *put_ack(uint8_t *out, const ack *a) {
 
 static void take_ack(ack *a, reader *in) {
     uint32_t first = take(in, 2);
-    *a = (ack){.highest = first & 0xFFF, .sharded = first & SHARDED, .crowded = first & CROWDED, .spoilt = first & SPOILT};
+    *a = (ack){
+        .highest = first & 0xFFF, .sharded = first & SHARDED, .crowded = first & CROWDED, .spoilt = first & SPOILT};
     a->when = (uint16_t)take(in, 2);
     a->read = (uint16_t)take(in, 2);
     uint32_t both = take(in, 2);

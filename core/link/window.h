@@ -32,7 +32,9 @@ void window_in_start(window_in *w, uint8_t *memory, size_t symbol);
 
 /* The first symbol that repairs cover. It is even, so that a byte can name it. */
 static inline uint32_t window_base(const window_out *w) { return w->acked / w->symbol & ~1u; }
-static inline uint32_t window_unsent(const window_out *w) { return w->written - (uint32_t)fewer(w->sent * w->symbol, w->written); }
+static inline uint32_t window_unsent(const window_out *w) {
+    return w->written - (uint32_t)fewer(w->sent * w->symbol, w->written);
+}
 static inline uint32_t window_room(const window_out *w) { return (window_base(w) + WINDOW) * w->symbol - w->written; }
 
 void window_write(window_out *w, const uint8_t *bytes, size_t size);

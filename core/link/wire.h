@@ -13,10 +13,10 @@
 /* The window code */
 #define SYMBOL 16u
 #define NARROW_SYMBOL 8u /* at a low fixed rate, whose units are short */
-#define WIDE_SYMBOL 56u /* on fast links, whose window must hold more */
-#define RING 512u       /* symbols that each end keeps */
-#define WINDOW 500u     /* and how many of them may be unacknowledged */
-#define MAX_HOLES 128u  /* that a repair symbol may cover */
+#define WIDE_SYMBOL 56u  /* on fast links, whose window must hold more */
+#define RING 512u        /* symbols that each end keeps */
+#define WINDOW 500u      /* and how many of them may be unacknowledged */
+#define MAX_HOLES 128u   /* that a repair symbol may cover */
 
 /* Records */
 #define TAG 16u
@@ -52,7 +52,7 @@
 #define STALL 3.0f      /* with no answer, the link reports itself stalled */
 #define HOLD_PEER 15.0f /* with no word, another named peer may take over, unless the link is guarded */
 #define REKEY_RETRY 30.0f
-#define NEWS 10.0f /* for so long, whoever was heard counts as near */
+#define NEWS 10.0f             /* for so long, whoever was heard counts as near */
 #define SHARED_MEMORY 60000000 /* microseconds for which a vehicle that has heard a call speaks only when called */
 
 #endif

@@ -13,7 +13,7 @@ from pathlib import Path
 from cffi import FFI
 
 CORE = Path("core")
-PARTS = "mavlink", "codec", "link"
+PARTS = "mavlink", "codec", "link", "radio"
 HEADERS = [path for part in PARTS if (path := CORE / "include" / f"mavsec_{part}.h").exists()]
 SOURCES = [path for folder in (*PARTS, "src") for path in sorted(CORE.glob(f"{folder}/*.c"))]
 INCLUDED = [CORE / "include", CORE / "src"]

@@ -125,6 +125,9 @@ def _advise(bed: Testbed, record: Recorder, found: Table) -> None:
         record.say(
             "The repeats do not agree on a packet size, so the model's own stays. Try again with the radios closer."
         )
+    elif bed.model.slotted:  # it has no timeout, and its windows cut packets short
+        fitting = (size for size in bed.model.packet_sizes if size >= packet_size)
+        settings["packet_size"] = min(fitting, default=packet_size)
     else:
         settings |= {
             "packet_size": packet_size,

@@ -19,7 +19,8 @@ static void check_framing(void) {
     uint8_t piece[MAX_UNIT], line[MAX_UNIT + 2] = {0};
     size_t size = SHORT_CHECK + below(MAX_UNIT - SHORT_CHECK + 1);
     fill(piece, size);
-    require(frame_piece(line, PIECE_UNIT, piece, size) == line + size + 1 && !memchr(line, 0, size + 1), "framing costs a byte");
+    require(frame_piece(line, PIECE_UNIT, piece, size) == line + size + 1 && !memchr(line, 0, size + 1),
+            "framing costs a byte");
     deframer d = {0};
     require(deframed(&d, line, size + 2, PIECE_UNIT) == size && !memcmp(d.bytes, piece, size), "framing is undone");
     absorb(line, size);
@@ -46,7 +47,8 @@ static void check_shards(void) {
 /* Several windows' worth of a stream, through loss of up to 60%. */
 static void check_window(void) {
     static uint8_t stream[3 * RING * NARROW_SYMBOL];
-    uint8_t *memory[] = {malloc(window_out_memory(NARROW_SYMBOL)), malloc(window_in_memory(NARROW_SYMBOL))}, body[MAX_UNIT];
+    uint8_t *memory[] = {malloc(window_out_memory(NARROW_SYMBOL)), malloc(window_in_memory(NARROW_SYMBOL))},
+            body[MAX_UNIT];
     window_out out;
     window_in in;
     window_out_start(&out, memory[0], NARROW_SYMBOL);
@@ -56,7 +58,8 @@ static void check_window(void) {
     for (uint32_t unit = 1; in.read < sizeof stream; unit++) {
         size_t symbols = 1 + below(8), lacking = out.sent - window_rank(&in), size;
         window_write(&out, stream + out.written, fewer(window_room(&out), sizeof stream - out.written));
-        bool arrives = below(100) >= loss, repairs = lacking && (!window_unsent(&out) || in.missing > MAX_HOLES / 2 || !below(3));
+        bool arrives = below(100) >= loss,
+             repairs = lacking && (!window_unsent(&out) || in.missing > MAX_HOLES / 2 || !below(3));
         if (repairs) {
             window_repair(body, &out, out.sent, unit, symbols = fewer(symbols, lacking));
             size = symbols * NARROW_SYMBOL;

@@ -1,5 +1,6 @@
 /* Each round is a flight with settings and weather drawn by chance, beside an outsider or with a faulty peer that holds
- * the keys. Against an outsider, nothing is delivered but what was sent, and that once. After either, the link works. */
+ * the keys. Against an outsider, nothing is delivered but what was sent, and that once. After either, the link works.
+ */
 #include "mavsec_mavlink.h"
 #include "rig.h"
 
@@ -50,7 +51,8 @@ static size_t make_frame(uint8_t *frame, uint32_t id) {
     at = put(at, id, old ? 1 : 3);
     for (size_t i = 0; i < size; i++) *at++ = (uint8_t)(below(4) ? i : below(256));
     at = put(at, mavlink_checksum(frame + 1, (size_t)(at - frame) - 1, known ? known->extra : 0), 2);
-    if (is_signed) at = put(put(put(put(put(at, 0, 1), (uint32_t)(rig.now / 10), 4), 0, 2), below(UINT32_MAX), 4), 0, 2);
+    if (is_signed)
+        at = put(put(put(put(put(at, 0, 1), (uint32_t)(rig.now / 10), 4), 0, 2), below(UINT32_MAX), 4), 0, 2);
     return (size_t)(at - frame);
 }
 
@@ -64,7 +66,8 @@ static void send_frame(gateway *g, uint32_t id) {
 }
 
 static void send_traffic(gateway *g) {
-    static const uint16_t USUAL[] = {0, 20, 22, 23, 30, 33, 40, 44, 47, 51, 69, 73, 76, 77, 110, 117, 120, 122, 233, 253};
+    static const uint16_t USUAL[] = {0,  20, 22, 23, 30,  33,  40,  44,  47,  51,
+                                     69, 73, 76, 77, 110, 117, 120, 122, 233, 253};
     for (uint32_t frames = below(100) ? below(2) : below(300); frames--;)
         send_frame(g, below(4) ? USUAL[below(COUNT(USUAL))] : below(400));
     if (below(100)) return;
@@ -108,7 +111,10 @@ static void intrude(end *e) {
         break;
     case 4:
         bytes[0] &= 3;
-        hear_message(e, bytes, below(2) ? below(MAX_HANDSHAKE_MESSAGE + 1) : bytes[0] == CONFIRM ? CONFIRM_SIZE : WRAPPED_SIZE);
+        hear_message(e, bytes,
+                     below(2)              ? below(MAX_HANDSHAKE_MESSAGE + 1)
+                     : bytes[0] == CONFIRM ? CONFIRM_SIZE
+                                           : WRAPPED_SIZE);
         break;
     default:
         mavsec_link_radio_report(e->link, below(256), rig.now);
@@ -129,8 +135,13 @@ static void forge_unit(end *e) {
     u.epoch = below(8) ? theirs->writer.epoch : near(theirs->writer.epoch);
     u.place = (uint16_t)near(theirs->writer.window.sent);
     u.span = (uint8_t)near(4);
-    u.ack = (ack){.count = body[1], .came = body[2], .shard_loss = body[3] / 255.0f, .sharded = body[4] & 1,
-                  .crowded = body[4] & 2, .spoilt = !body[5], .when = (uint16_t)load(body + 6, 2)};
+    u.ack = (ack){.count = body[1],
+                  .came = body[2],
+                  .shard_loss = body[3] / 255.0f,
+                  .sharded = body[4] & 1,
+                  .crowded = body[4] & 2,
+                  .spoilt = !body[5],
+                  .when = (uint16_t)load(body + 6, 2)};
     u.ack.highest = (uint16_t)near(ours->flight.next - 1);
     u.ack.read = (uint16_t)near(ours->writer.window.acked);
     u.ack.rank = (uint16_t)near(ours->writer.window.sent);
@@ -163,7 +174,8 @@ static mavsec_settings draw_settings(size_t path) {
     s.standby = path && below(2);
     if (!below(8)) s.duty_cycle = 0.1f;
     mavsec_link_check(&allowed, &s);
-    if (!s.duty_cycle && !below(6)) s.fixed_rate = (uint16_t)fewer(allowed.least + below(allowed.total / 2 - allowed.least), 20000);
+    if (!s.duty_cycle && !below(6))
+        s.fixed_rate = (uint16_t)fewer(allowed.least + below(allowed.total / 2 - allowed.least), 20000);
     require(mavsec_link_check(&allowed, &s) == MAVSEC_FINE, "the settings are allowed");
     return s;
 }
@@ -193,7 +205,8 @@ static void add_to_totals(gateway *g) {
     for (end *e = g->ends; e < g->ends + rig.paths; e++) {
         mavsec_status status;
         mavsec_link_status(&status, e->link, rig.now);
-        require(status.quality >= 0 && status.quality <= 1 && status.txbuf <= 100 && status.rate >= 0, "the status makes sense");
+        require(status.quality >= 0 && status.quality <= 1 && status.txbuf <= 100 && status.rate >= 0,
+                "the status makes sense");
         for (size_t i = 0; i < MAVSEC_COUNTERS; i++) totals[i] += status.totals[i];
     }
 }
@@ -252,8 +265,9 @@ int main(int argc, char **argv) {
             stop_gateway(g);
         }
     }
-    static const mavsec_counter REACHED[] = {MAVSEC_RECEIVED_FRAMES, MAVSEC_REKEYS, MAVSEC_SENT_REPAIRS, MAVSEC_REFUSED_NONSENSE,
-                                             MAVSEC_REFUSED_MALFORMED, MAVSEC_REFUSED_REPLAYED, MAVSEC_DROPPED_STALE};
+    static const mavsec_counter REACHED[] = {
+        MAVSEC_RECEIVED_FRAMES,   MAVSEC_REKEYS,           MAVSEC_SENT_REPAIRS, MAVSEC_REFUSED_NONSENSE,
+        MAVSEC_REFUSED_MALFORMED, MAVSEC_REFUSED_REPLAYED, MAVSEC_DROPPED_STALE};
     for (size_t i = 0; i < COUNT(REACHED); i++) require(totals[REACHED[i]] > 0, "the rounds reach each kind of event");
     printf("%08x after %lu frames and %lu rekeys\n", (unsigned)digest, (unsigned long)totals[MAVSEC_RECEIVED_FRAMES],
            (unsigned long)totals[MAVSEC_REKEYS]);

@@ -78,7 +78,8 @@ static void enter_in_ledger(const mavsec_job *job) {
     siphash(name, job->key, job->counter, job->key + 16, 16);
     memcpy(&short_name, name, sizeof short_name);
     size_t at = (size_t)(short_name % LEDGER);
-    for (; rig.ledger[at]; at = (at + 1) % LEDGER) require(rig.ledger[at] != short_name, "no nonce repeats under a key");
+    for (; rig.ledger[at]; at = (at + 1) % LEDGER)
+        require(rig.ledger[at] != short_name, "no nonce repeats under a key");
     rig.ledger[at] = short_name;
     require(++rig.sealed < LEDGER / 2, "the ledger has room");
 }
@@ -107,7 +108,8 @@ static bool handshake_step(end *e, mavsec_job *job) {
     put_bytes(put_bytes(both, e->ephemeral[job->slot], NOISE_SIZE), job->data, 32);
     mavsec_hkdf(derived, sizeof derived, job->key, 32, both, sizeof both, job->prologue, job->prologue_size);
     bool responds = job->kind == MAVSEC_RESPOND;
-    put_bytes(put_bytes(put_bytes(job->secrets, derived + 32 * responds, 32), derived + 32 * !responds, 32), derived + 64, 32);
+    put_bytes(put_bytes(put_bytes(job->secrets, derived + 32 * responds, 32), derived + 32 * !responds, 32),
+              derived + 64, 32);
     if (responds) memcpy(job->data + 32, derived + 96, TAG);
     return !memcmp(job->data + 32, derived + 96, TAG);
 }

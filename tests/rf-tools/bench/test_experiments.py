@@ -156,5 +156,6 @@ def test_tune_finds_the_radios_settings(bench, model, settings, loss):
 @pytest.mark.parametrize("size", [118, 250])
 def test_tune_sees_through_time_slots(bench, size):
     found = bench("tune", "--sim", "SiK", "--packet-size", size, "--repeats", 1)["found"]
-    assert 0.93 * size <= mean(found, "packet_size") <= size, "the end of a window may cut a packet short"
-    assert mean(found, "timeout") < 1.5
+    assert size / 2 < mean(found, "packet_size") <= size, "a window may cut a packet short"
+    assert f"packet_size = {size}\n" in bench.printed.out and "packet_timeout_ms" not in bench.printed.out
+    assert mean(found, "timeout") < 5, "the wait for a slot, of up to 120 ms, is no timeout"
