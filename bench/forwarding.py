@@ -135,7 +135,9 @@ def mavlink_router(program: str) -> Iterator[Route]:
     with ExitStack() as stack:
         outlet, port = _outlet(stack), free_port()
         ends = "--endpoint", f"{HOST}:{outlet.getsockname()[1]}", f"{HOST}:{port}"
-        options = "--tcp-port", "0", "--conf-file", os.devnull, "--conf-dir", os.devnull
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        (settings := Path(folder, "main.conf")).write_text("[General]\nTcpServerPort = 0\n")
+        options = "--conf-file", str(settings), "--conf-dir", folder
         process = stack.enter_context(subprocess.Popen([program, *options, *ends], stdout=subprocess.DEVNULL))
         stack.callback(process.kill)
         yield Route((HOST, port), outlet, {"mavlink-router": process.pid})

@@ -3,9 +3,9 @@
 #define IDLE_PAUSE 0.4f /* between hellos, beyond their own time, when nobody has been heard lately */
 #define REFUSED_PAUSE 2.0f
 
-#define EACH_CANDIDATE(c, link)                                                                  \
-    (c = (link)->handshake.candidates; c < (link)->handshake.candidates + MAVSEC_MAX_CANDIDATES; \
-     c++) if (c->stage != VACANT)
+#define EACH_CANDIDATE(c, link)                                                                           \
+    for (c = (link)->handshake.candidates; c < (link)->handshake.candidates + MAVSEC_MAX_CANDIDATES; c++) \
+        if (c->stage != VACANT)
 
 static bool lately(const mavsec_link *link, usec at) { return link->now < at + us(NEWS); }
 
@@ -137,9 +137,8 @@ static bool concerns(mavsec_link *link, const offer *theirs) {
 /* A revoked node can make such a hello, so it gets no air time and no curve work that a link could use. */
 static void hear_of_update(mavsec_link *link, const hello *h, const uint8_t hello_key[32], uint32_t address) {
     const candidate *c;
-    for
-        EACH_CANDIDATE(c, link)
-    if (c->fresh && !c->pass.update_only && lately(link, c->heard_at)) return;
+    EACH_CANDIDATE (c, link)
+        if (c->fresh && !c->pass.update_only && lately(link, c->heard_at)) return;
     if (!is_idle(link)) return;
     link->greeted_at = link->now;
     mavsec_event_kind why = admit(link, &h->offer, true);
@@ -156,11 +155,10 @@ static void hear_of_update(mavsec_link *link, const hello *h, const uint8_t hell
 /* Any node of the fleet can forge these, so they are reported, and stop nothing. */
 static void note_claims(mavsec_link *link, const hello *h, bool fresh) {
     const candidate *c;
-    for
-        EACH_CANDIDATE(c, link)
-    if (!memcmp(c->offer.challenge, h->offer.challenge, ECHO_SIZE) &&
-        memcmp(c->offer.certificate, h->offer.certificate, 44))
-        tell(link, MAVSEC_COPIED_CHALLENGE, h->offer.certificate, 0);
+    EACH_CANDIDATE (c, link)
+        if (!memcmp(c->offer.challenge, h->offer.challenge, ECHO_SIZE) &&
+            memcmp(c->offer.certificate, h->offer.certificate, 44))
+            tell(link, MAVSEC_COPIED_CHALLENGE, h->offer.certificate, 0);
     if (!fresh || !(h->flags & (TWIN | PLACE_HELD))) return;
     refuse(link, h->flags & TWIN ? MAVSEC_TWIN_OF_OURS : MAVSEC_PLACE_TAKEN, NULL);
     link->handshake.turned_away_at = link->now;
@@ -210,14 +208,13 @@ static bool hear_hello(mavsec_link *link, const uint8_t *message, size_t size, u
 
 static bool hear_noise(mavsec_link *link, const uint8_t *message, uint32_t address) {
     candidate *c;
-    for
-        EACH_CANDIDATE(c, link) {
-            if (!candidate_owns(link, c, message)) continue;
-            if (!may_proceed(link, c)) return true;
-            candidate_hear_noise(link, c, message);
-            heard(link, c, address);
-            return true;
-        }
+    EACH_CANDIDATE (c, link) {
+        if (!candidate_owns(link, c, message)) continue;
+        if (!may_proceed(link, c)) return true;
+        candidate_hear_noise(link, c, message);
+        heard(link, c, address);
+        return true;
+    }
     return false;
 }
 
@@ -225,13 +222,12 @@ static bool hear_confirm(mavsec_link *link, const uint8_t *message, uint32_t add
     session *s = &link->session;
     bool ours = link->up && !s->arrivals.highest && confirm_read(&s->clock, message, s->confirm_keys[1], link->now);
     candidate *c;
-    for
-        EACH_CANDIDATE(c, link) {
-            uint8_t key[32];
-            if (ours || c->keyed_at == NEVER || free_at(link, c) > link->now) continue;
-            confirm_key(key, c->secrets.receive);
-            ours = confirm_read(&c->clock, message, key, link->now) && begin_session(link, c, address);
-        }
+    EACH_CANDIDATE (c, link) {
+        uint8_t key[32];
+        if (ours || c->keyed_at == NEVER || free_at(link, c) > link->now) continue;
+        confirm_key(key, c->secrets.receive);
+        ours = confirm_read(&c->clock, message, key, link->now) && begin_session(link, c, address);
+    }
     if (!ours) return false;
     addressed(link);
     link->handshake.confirm_at = link->initiates ? NEVER : link->now;
@@ -268,9 +264,8 @@ static usec confirm_due(const mavsec_link *link) {
 
 bool handshake_is_keying(const mavsec_link *link) {
     const candidate *c;
-    for
-        EACH_CANDIDATE(c, link)
-    if (c->stage != HEARD) return true;
+    EACH_CANDIDATE (c, link)
+        if (c->stage != HEARD) return true;
     return false;
 }
 
@@ -278,8 +273,7 @@ usec handshake_due(const mavsec_link *link) {
     bool waits_for_calls = link->settings.shared && link->settings.radio.duplex;
     usec due = !waits_for_calls && is_seeking(link) ? link->handshake.call_at : NEVER;
     const candidate *c;
-    for
-        EACH_CANDIDATE(c, link) due = earlier(due, due_at(link, c));
+    EACH_CANDIDATE (c, link) due = earlier(due, due_at(link, c));
     return earlier(confirm_due(link), due < NEVER ? later(due, link->handshake.quiet_until) : NEVER);
 }
 
@@ -326,12 +320,11 @@ size_t handshake_speak(uint8_t line[HELLO_LINE_SIZE], uint32_t *address, mavsec_
     handshake *h = &link->handshake;
     uint8_t message[MAX_HANDSHAKE_MESSAGE];
     candidate *c, *best = NULL;
-    for
-        EACH_CANDIDATE(c, link) {
-            bool sooner = !best || c->answering > best->answering ||
-                          (c->answering == best->answering && c->heard_at > best->heard_at);
-            if (sooner && due_at(link, c) <= link->now) best = c;
-        }
+    EACH_CANDIDATE (c, link) {
+        bool sooner = !best || c->answering > best->answering ||
+                      (c->answering == best->answering && c->heard_at > best->heard_at);
+        if (sooner && due_at(link, c) <= link->now) best = c;
+    }
     h->heard_at = earlier(h->heard_at, link->now); /* an end that has just started is eager too */
     *address = link->up ? link->session.address : 0;
     size_t size;

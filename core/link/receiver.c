@@ -85,7 +85,7 @@ static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool shard
     if (takes_turns(m) && u.last && link->initiates) fixed_rate_follow(&m->fixed, link->now);
     /* A turn that crossed ours knows nothing of it. */
     if (u.has_ack)
-        sender_acked(link, &u.ack, takes_turns(m) ? m->turns.busy_since - us(m->turns.time.hop / 2) : LONG_AGO);
+        sender_acked(link, &u.ack, takes_turns(m) ? m->turns.busy_since - us(m->turns.time.soonest) : LONG_AGO);
     if (u.kind == UNIT_BEACON)
         open_beacon(link, &u);
     else if (u.kind != UNIT_EMPTY)

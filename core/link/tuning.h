@@ -3,9 +3,7 @@
 #ifndef LINK_TUNING_H
 #define LINK_TUNING_H
 
-#ifndef TUNE
 #define TUNE(name, value) static const float name = value
-#endif
 
 /* The queue */
 TUNE(BURST_PATIENCE, 1.0f);   /* a burst may delay state this long, and then its newest frame stands for the rest */

@@ -11,6 +11,7 @@ timing timing_of(const mavsec_settings *settings) {
     time.trail = air + line + radio->latency + time.flush;
     time.hop = air + 2 * line + radio->latency;
     if (radio->duplex) return time;
+    time.soonest = time.hop / 2 * (settings->padding ? 1 : lower(SMALLEST_TURN / size, 1));
     time.hold = between(time.hop / 2, 2 * SLACK, 10 * SLACK); /* for the autopilot's answer to ride along */
     time.handover = 2 * (time.hop + time.flush) + SMALLEST_TURN / radio->most_rate;
     time.turn = higher(between(TURN_OVER_GAP * (time.handover + 2 * SLACK), LONGEST_TURN / 5, LONGEST_TURN),
@@ -61,7 +62,7 @@ void turns_received(turns *t, bool last, bool elicits, size_t to_come, usec now)
     t->heard_at = later(t->heard_at, t->tail_until);
     if (elicits) t->invited_until = t->heard_at + us(t->time.hold + t->jitter + SLACK);
     if (t->heard_at <= t->sent_until) return;
-    t->state = t->busy_since < t->sent_until + us(t->time.hop / 2) ? CROSSED : elicits ? INVITED : OFFERED;
+    t->state = t->busy_since < t->sent_until + us(t->time.soonest) ? CROSSED : elicits ? INVITED : OFFERED;
 }
 
 void turns_addressed(turns *t, usec now) {

@@ -22,11 +22,12 @@
 
 /* What follows from a radio's settings, in seconds. */
 typedef struct {
-    float packet; /* for one */
-    float flush;  /* that a partial packet waits, if it is not padded */
-    float trail;  /* from the last byte leaving us to the peer having it */
-    float hop;    /* from starting to write to the peer hearing it */
-    float hold;   /* that a turn waits for the autopilot's answer */
+    float packet;  /* for one */
+    float flush;   /* that a partial packet waits, if it is not padded */
+    float trail;   /* from the last byte leaving us to the peer having it */
+    float hop;     /* from starting to write to the peer hearing it */
+    float soonest; /* what begins to arrive within this time after our turn is no answer to it */
+    float hold;    /* that a turn waits for the autopilot's answer */
     float handover, turn;
 } timing;
 

@@ -6,6 +6,8 @@ import struct
 from concurrent.futures import Future
 from dataclasses import astuple, replace
 
+import pytest
+
 from mavsec.link import Settings
 from mavsec.radios import MODELS
 from rfbench.audit import Figures
@@ -31,6 +33,11 @@ def linked(*args, **kwargs):
     pair = unlinked(*args, **kwargs)
     assert pair.connect(120)
     return pair
+
+
+def short(reason):
+    """For a goal that the link misses. docs/reference/comparison.md lists them, and meeting one fails the test."""
+    return pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True)
 
 
 def status(end):

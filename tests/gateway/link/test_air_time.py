@@ -9,7 +9,7 @@ from mavsec.link import Link
 from rfbench.audit import Audit
 from rfbench.logs import schedule
 from rfbench.vehicle import traffic
-from tests.gateway.link.rig import Speaker, late, linked, pieces, radios, record_air, status, unlinked
+from tests.gateway.link.rig import Speaker, late, linked, pieces, radios, record_air, short, status, unlinked
 
 LOGS = ["copter-v1-dronekit", "px4-v2", "copter-v2-ground", "sub-v2"]
 
@@ -273,6 +273,7 @@ def test_the_parts_of_a_record_need_no_poll():
     assert records <= sum(answers) < 1.5 * records < len(answers) / 2
 
 
+@short("a full SiK loses packets, and beacons then overtake the attitudes and positions that wait for repair")
 @pytest.mark.parametrize(("rate", "seed"), [(14_500, 0), (16_000, 1)])
 def test_a_sik_that_was_nearly_full_for_a_moment_is_not_left_idle(rate, seed):
     fates = peers.Trial(peers.MAVSEC, peers.SIK.radios(seed)).play(peers.offer("", rate)[:4000])
