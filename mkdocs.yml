@@ -11,7 +11,7 @@ nav:
       - guide/first-link.md
       - guide/board.md
       - guide/before-each-flight.md
-      - guide/when-it-fails.md
+      - reference/troubleshooting.md
       - reference/keys.md
       - guide/lte.md
       - guide/rtk.md
@@ -36,7 +36,6 @@ nav:
       - reference/web-api.md
       - reference/routes.md
       - reference/control.md
-      - reference/troubleshooting.md
       - reference/management.md
       - reference/sealing.md
       - reference/routing.md
