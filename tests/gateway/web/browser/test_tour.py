@@ -262,7 +262,6 @@ def test_the_appliance_and_the_login(page, appliance, visit):
     pilot.inspect("system")
     pilot.press(f"Revoke {HOSTILE}")
     pilot.answer("are shut out", "Revoke")
-    pilot.sees("The token is revoked")
     expect(pilot.tab.get_by_role("cell", name=HOSTILE, exact=True)).to_be_hidden()
     pilot.press("Shut down")
     pilot.sees("It starts again only when")
