@@ -1,8 +1,10 @@
-TYPED += bench/soak.py bench/capacity.py bench/paths.py bench/vehicles.py
+TYPED += bench/soak.py bench/sweep.py bench/capacity.py bench/paths.py bench/vehicles.py
 HOURS ?= 24
 MODEL ?= sik
+FIRST ?= 1
+COUNT ?= 40
 
-.PHONY: test-recovery soak bench-capacity bench-paths bench-vehicles
+.PHONY: test-recovery soak sweep bench-capacity bench-paths bench-vehicles
 
 test-recovery: $(SETUP) ## Try every fault at every message of a handshake and a rekey
 	EXHAUSTIVE=1 $(BIN)/pytest --numprocesses 2 tests/gateway/link/test_recovery.py
@@ -18,3 +20,6 @@ bench-paths: $(SETUP) ## Measure a SiK beside a mobile network (LOG=file.tlog)
 
 bench-vehicles: $(SETUP) ## Measure 1, 2, 5 and 13 vehicles on one channel (LOG=file.tlog)
 	$(BIN)/python bench/vehicles.py $(WITH_LOG)
+
+sweep: $(SETUP) ## Fly COUNT=40 flights drawn by chance beside plain MAVLink, from draw FIRST=1
+	$(BIN)/python bench/sweep.py $(FIRST) $(COUNT)

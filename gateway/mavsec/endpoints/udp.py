@@ -14,6 +14,8 @@ from mavsec.endpoints.base import Attach, Transport
 
 _RECEIVE_BUFFER = 1 << 20
 _SLICE = limits.TURN_BYTES // 4
+_NAP = 0.008
+"""Waking up costs more than a frame does, so a socket that brings more than two in this time is read this often."""
 
 
 class UdpPeer:
@@ -45,6 +47,7 @@ class UdpTransport(Transport):
         super().__init__(address, label, attach)
         self._loop = asyncio.get_running_loop()
         self._slicing: set[socket.socket] = set()
+        self._pace, self._read_at = _NAP, -math.inf
 
     @abstractmethod
     def _peer_for(self, sock: socket.socket, place: Any, size: int, now: float) -> UdpPeer | None:
@@ -53,18 +56,37 @@ class UdpTransport(Transport):
     def _watch(self, stack: ExitStack, sock: socket.socket, arrived: float = math.inf) -> None:
         sock.setblocking(False)
         sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER)
-        self._loop.add_reader(sock, self._read, sock, stack.enter_context(closing(Backlog(sock.fileno(), arrived))))
+        self._loop.add_reader(sock, self._wake, sock, stack.enter_context(closing(Backlog(sock.fileno(), arrived))))
         stack.callback(self._loop.remove_reader, sock)
 
-    def _read(self, sock: socket.socket, backlog: Backlog) -> None:
-        budget = limits.TURN_BYTES
+    def _wake(self, sock: socket.socket, backlog: Backlog) -> None:
+        now = self._loop.time()
+        self._pace += (min(now - self._read_at, 2 * _NAP) - self._pace) / 16
+        self._read_at = now
+        if self._read(sock, backlog) and self._pace < _NAP / 2:
+            self._loop.remove_reader(sock)
+            self._loop.call_later(_NAP, self._read_after_nap, sock, backlog)
+
+    def _read_after_nap(self, sock: socket.socket, backlog: Backlog) -> None:
+        if sock.fileno() < 0:
+            return
+        if self._read(sock, backlog) > 1:
+            self._loop.call_later(_NAP, self._read_after_nap, sock, backlog)
+        elif sock not in self._slicing:
+            self._pace = _NAP
+            self._loop.add_reader(sock, self._wake, sock, backlog)
+
+    def _read(self, sock: socket.socket, backlog: Backlog) -> int:
+        """Returns the number of datagrams if that was all of them, and else 0."""
+        budget, count = limits.TURN_BYTES, 0
         fed: set[UdpPeer] = set()
-        for _ in range(limits.TURN_DATAGRAMS):
+        for number in range(limits.TURN_DATAGRAMS):
             try:
                 data, place, source = source_address.receive(sock)
             except ConnectionResetError:  # how Windows says that an earlier datagram found nobody listening
                 continue
             except OSError:
+                count = number
                 break
             now = self._loop.time()
             peer = self._peer_for(sock, place, len(data), now)
@@ -84,6 +106,7 @@ class UdpTransport(Transport):
         backlog.look()
         for peer in fed:
             peer.listener.drained()
+        return count
 
     def _read_slowly(self, sock: socket.socket, backlog: Backlog, peer: UdpPeer, data: bytes) -> None:
         """Hands a large datagram over in turns, since 64 kB of noise takes long to search."""
@@ -94,6 +117,6 @@ class UdpTransport(Transport):
             self._slicing.add(sock)
             self._loop.call_soon(self._read_slowly, sock, backlog, peer, rest)
         else:
-            self._loop.add_reader(sock, self._read, sock, backlog)
+            self._loop.add_reader(sock, self._wake, sock, backlog)
         peer.listener.received(data[:_SLICE])
         peer.listener.drained()
