@@ -69,7 +69,8 @@ form outlook_form(const mavsec_link *link, const outlook *o, size_t size, size_t
     form f = {.alone = o->alone, .lossy = o->arrival < 1 - MISS, .cost = 1 / o->rate};
     if (o->shard_loss <= 0) return f;
     size_t needed = shards_needed(size, link->settings.radio.packet_size), most = most_shards(link, line_bytes);
-    for (f.shards = needed; f.shards < most && shards_that_come(o, (float)f.shards) < (float)needed - 0.5f;) f.shards++;
+    for (f.shards = needed; f.shards < most && shards_that_come(o, (float)f.shards) < (float)needed - o->shard_loss;)
+        f.shards++;
     return f;
 }
 
@@ -103,7 +104,7 @@ outlook outlook_of(const mavsec_link *link) {
         o.overdue && o.lavish && !(full && o.blind) && (radio->duplex || t->misses > 1 || o.contact == UNHEARD);
     o.alone = s->alone || (fearful && may_go_alone(link));
     o.arrival = between(o.blind ? BLIND_ARRIVAL : share_of(s->flight.tallies[s->alone]), MISS, 0.9995f);
-    o.deviations = full ? SHARD_DEVIATIONS / 2 : SHARD_DEVIATIONS;
+    o.deviations = full && radio->duplex ? SHARD_DEVIATIONS / 2 : SHARD_DEVIATIONS; /* a repair waits for a turn */
     float feared = higher(fearful ? 0.5f : 0, o.overdue && s->arrivals.sharded && t->loss > SHARD_LOSS ? t->loss : 0);
     if (may_shard(link))
         o.shard_loss = higher(o.shard_loss, s->flight.acked ? feared : higher(feared, FIRST_SHARD_LOSS));
