@@ -245,8 +245,8 @@ static usec transmit(mavsec_link *link) {
         if (link->up && is_seated(m) && !m->in_turn && s->call_at == NEVER) s->call_at = now + us(CALL_INTERVAL);
         usec data = link->up ? sender_due(link, &o) : NEVER;
         /* Where turns are scarce, a session and a handshake have them by turns. */
-        bool answers = !s->arrivals.highest && m->answered_at > m->turn_began;
-        bool shakes = !m->in_turn && shake <= now && (answers || !s->shook || data > now);
+        bool replies = !s->arrivals.highest && m->answered_at > m->turn_began;
+        bool shakes = !m->in_turn && shake <= now && (replies || !s->shook || data > now);
         if (shakes && link->meter.totals[MAVSEC_SENT_LINE_BYTES] != written)
             return now; /* it may go to another address */
         bool urgent = link->up ? queue_backlog(&s->queue).awaited : handshake_is_keying(link);

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 from mavsec.control.companion import AutopilotLogReport
 from mavsec.daemon.setup import Setup
-from mavsec.endpoints.threads import in_thread
 from mavsec.mavlink import Frame
 from mavsec.mavlink.definitions import HEARTBEAT
 from mavsec.mavlink.signing import Signer
 from mavsec.routing import Router
 from mavsec.rtk.corrections import Corrections
+from mavsec.system.threads import in_thread
 from mavsec.tlog.folder import Folder
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from mavsec.daemon.setup import ACCELERATED, Setup
-from mavsec.endpoints.threads import in_thread
 from mavsec.keys import Node
 from mavsec.link import Bonds, Link, Seat, Settings
+from mavsec.system.threads import in_thread
 
 if TYPE_CHECKING:
     from mavsec.mcu import Coprocessor

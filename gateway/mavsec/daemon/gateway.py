@@ -19,11 +19,11 @@ from mavsec.daemon.radio import Radio, Services
 from mavsec.daemon.seating import Seating
 from mavsec.daemon.setup import Setup
 from mavsec.daemon.transceiver import Transceiver
-from mavsec.endpoints.threads import in_thread
 from mavsec.link import Bonds
 from mavsec.mavlink.definitions import use_dialects
 from mavsec.routing import Router
 from mavsec.system import clock
+from mavsec.system.threads import in_thread
 from mavsec.tlog.recorder import Recorder
 
 log = logging.getLogger(__name__)

@@ -9,8 +9,8 @@ import os
 
 from mavsec.control.protocol import ControlError
 from mavsec.daemon.gateway import Gateway
-from mavsec.endpoints.threads import in_thread
 from mavsec.keys import store
+from mavsec.system.threads import in_thread
 
 log = logging.getLogger(__name__)
 

@@ -14,10 +14,10 @@ from mavsec.daemon.next_start import NextStart
 from mavsec.daemon.radio import Radio
 from mavsec.daemon.reporting import report
 from mavsec.daemon.setup import Setup
-from mavsec.endpoints.threads import in_thread
 from mavsec.errors import is_plain
 from mavsec.mavlink.frame import whole_frame
 from mavsec.system import clock, ports
+from mavsec.system.threads import in_thread
 
 
 class Methods:

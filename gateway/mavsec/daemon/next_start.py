@@ -5,9 +5,9 @@ from pathlib import Path
 
 from mavsec.config import ConfigError
 from mavsec.daemon.setup import Setup
-from mavsec.endpoints.threads import in_thread
 from mavsec.errors import MavsecError
 from mavsec.keys.store import NODE_FILE
+from mavsec.system.threads import in_thread
 
 
 class NextStart:

@@ -20,10 +20,10 @@ from mavsec.daemon.logs import Recent, logging_to_stderr
 from mavsec.daemon.methods import Methods
 from mavsec.daemon.setup import Setup
 from mavsec.daemon.web import WebPage
-from mavsec.endpoints.threads import in_thread
 from mavsec.errors import MavsecError
 from mavsec.system import process
 from mavsec.system.loop import new_loop
+from mavsec.system.threads import in_thread
 
 log = logging.getLogger(__name__)
 

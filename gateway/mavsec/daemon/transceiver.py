@@ -11,11 +11,11 @@ from mavsec.config import RadioConfig
 from mavsec.daemon.setup import Setup
 from mavsec.endpoints import Channel, Transport, limits, make_transport
 from mavsec.endpoints.faults import explain
-from mavsec.endpoints.threads import in_thread
 from mavsec.link import Link
 from mavsec.mavlink import Parser
 from mavsec.mavlink.definitions import IDS
 from mavsec.radios import probe
+from mavsec.system.threads import in_thread
 
 log = logging.getLogger(__name__)
 

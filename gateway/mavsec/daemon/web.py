@@ -8,8 +8,8 @@ from pathlib import Path
 
 from mavsec.config.model import WebConfig
 from mavsec.daemon import systemd
-from mavsec.endpoints.threads import in_thread
 from mavsec.system import process
+from mavsec.system.threads import in_thread
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, NoReturn, Protocol
 from mavsec.config import Address
 from mavsec.endpoints import limits
 from mavsec.endpoints.faults import Fault, explain
-from mavsec.endpoints.threads import in_thread
+from mavsec.system.threads import in_thread
 
 log = logging.getLogger(__name__)
 

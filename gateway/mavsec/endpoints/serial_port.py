@@ -11,9 +11,9 @@ from mavsec.config import Address
 from mavsec.endpoints import limits
 from mavsec.endpoints.base import Attach, Transport
 from mavsec.endpoints.stream import Stream
-from mavsec.endpoints.threads import in_thread
 from mavsec.mavlink.frame import MAX_SIZE
 from mavsec.system.ports import Wire, is_usb_cdc
+from mavsec.system.threads import in_thread
 
 _KERNEL_QUEUE = 0.03  # seconds of output that the driver may hold
 

@@ -18,10 +18,10 @@ import h11
 
 from mavsec.config.rtk import Caster
 from mavsec.control.companion import SourceCause
-from mavsec.endpoints.threads import in_thread
 from mavsec.errors import MavsecError
 from mavsec.rtk.position import Position
 from mavsec.system import sockets
+from mavsec.system.threads import in_thread
 
 PATIENCE = 10.0
 """Seconds to connect and be answered."""

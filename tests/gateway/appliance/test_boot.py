@@ -333,10 +333,10 @@ def test_root_does_not_follow_a_link_that_a_service_left(device, nodes):
         assert owned.layout.host_key.read_bytes() == before
 
 
-def test_an_image_without_the_wifi_firmware_says_so_at_every_boot(blank):
+def test_an_image_without_the_wifi_firmware_says_so_at_every_boot(blank, nodes):
     (blank.layout.top / "usr/lib/firmware/brcm").rmdir()
     assert "no Wi-Fi" not in blank.boot()
-    first = blank.boot(SETUP)
+    first = blank.boot(SETUP, nodes[0])
     assert 'Wi-Fi: none in this image; stored "ThisIsASSID"' in first
     for result in (first, blank.boot()):
         assert result.startswith("WARNING: There is no Wi-Fi") and "10.42.0.1" not in result

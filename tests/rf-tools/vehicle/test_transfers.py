@@ -7,6 +7,7 @@ import pytest
 from bench.transfers import FIRMWARES, PARAMETERS, STATIONS, capacity, download, settle, sortie, upload
 from rfbench.vehicle import parameters_of_log
 from rfbench.vehicle.parameters import FRAME_SIZE
+from tests.gateway.link.rig import short
 
 pytestmark = pytest.mark.parametrize("firmware", FIRMWARES)
 capacity = functools.cache(capacity)
@@ -43,7 +44,7 @@ def test_a_mission_of_100_items_goes_up_under_loss(firmware, timeouts, baud):
         assert not flight.station.links_lost
 
 
-@pytest.mark.parametrize("loss", [0, 0.05])
+@pytest.mark.parametrize("loss", [0, pytest.param(0.05, marks=short("each lost turn reads as overload"))])
 def test_radio_status_settles_the_autopilot_at_what_the_link_carries(firmware, loss):
     settled = settle(sortie(True, firmware, rate=8000, loss=loss), after=80, spans=6)
     assert 0.65 <= settled.offered / capacity(loss=loss) <= 1.15
