@@ -21,9 +21,10 @@ from mavsec.daemon.gateway import Gateway
 from mavsec.daemon.logs import Recent
 from mavsec.daemon.methods import Methods
 from mavsec.daemon.setup import Setup
-from mavsec.endpoints import Transport, threads
+from mavsec.endpoints import Transport
 from mavsec.radios import MODELS
 from mavsec.system import clock as system_clock
+from mavsec.system import threads
 from rfbench.sim import Clock, RadioNet, RadioPair
 from tests.gateway.frames import Voice, kind
 

@@ -47,7 +47,7 @@ def test_scan_tells_radios_from_autopilots_and_busy_ports(site, mavsec, monkeypa
 def test_a_gateways_radio_is_refused_unless_borrowed_and_comes_back_at_its_new_baud(site, mavsec):
     site.station()
     site.far_end()
-    site.configure(baud=None, probe=True).start().finds()
+    site.configure(baud=None, probe=True, region="unlimited").start().finds()
     radio = site.ptys.radios.ground
     radio.commands.clear()
     status, output = mavsec("radio", "set", "baud=115200")
