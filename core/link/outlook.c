@@ -2,7 +2,7 @@
 
 #define UNIT_OVERHEAD 9.0f
 #define USUAL_PACKET 120      /* of a radio whose packets are long: few of them are full */
-#define FIRST_SHARD_LOSS 0.2f /* until the first ack */
+#define FIRST_SHARD_LOSS 0.2f /* until the first ack, where turns keep the radio from overflowing */
 #define SPELL 600000          /* microseconds for which the other form is tried, */
 #define SPELLS 12             /* once in so many */
 
@@ -107,7 +107,8 @@ outlook outlook_of(const mavsec_link *link) {
     o.deviations = full && radio->duplex ? SHARD_DEVIATIONS / 2 : SHARD_DEVIATIONS; /* a repair waits for a turn */
     float feared = higher(fearful ? 0.5f : 0, o.overdue && s->arrivals.sharded && t->loss > SHARD_LOSS ? t->loss : 0);
     if (may_shard(link))
-        o.shard_loss = higher(o.shard_loss, s->flight.acked ? feared : higher(feared, FIRST_SHARD_LOSS));
+        o.shard_loss =
+            higher(o.shard_loss, s->flight.acked || radio->duplex ? feared : higher(feared, FIRST_SHARD_LOSS));
 
     /* A few shards are mostly parity and header, so on a slow radio a unit of them may take longer. */
     float efficient = lower(SHARDED_SIZE / (1 - o.shard_loss), o.trusted * 2 * RECORD_TIME);
