@@ -104,7 +104,8 @@ outlook outlook_of(const mavsec_link *link) {
         o.overdue && o.lavish && !(full && o.blind) && (radio->duplex || t->misses > 1 || o.contact == UNHEARD);
     o.alone = s->alone || (fearful && may_go_alone(link));
     o.arrival = between(o.blind ? BLIND_ARRIVAL : share_of(s->flight.tallies[s->alone]), MISS, 0.9995f);
-    o.deviations = full && radio->duplex ? SHARD_DEVIATIONS / 2 : SHARD_DEVIATIONS; /* a repair waits for a turn */
+    /* Parity costs a full link more as the loss grows, but where a repair waits for a turn it saves more too. */
+    o.deviations = SHARD_DEVIATIONS * (!full ? 1 : radio->duplex ? 0.5f : higher(1 - 2 * o.shard_loss, 0.5f));
     float feared = higher(fearful ? 0.5f : 0, o.overdue && s->arrivals.sharded && t->loss > SHARD_LOSS ? t->loss : 0);
     if (may_shard(link))
         o.shard_loss =

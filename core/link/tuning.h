@@ -62,7 +62,7 @@ TUNE(GROWTH, 0.15f);          /* by this share a second, and doubles until it ha
 TUNE(LEAST_RATE, 150);        /* bytes a second that heartbeats and commands need */
 TUNE(ALONE_COST, 1.7f);       /* of giving each unit a packet of its own on a SiK */
 TUNE(SHARD_LOSS, 0.035f);     /* from this loss of small packets on, units go as shards */
-TUNE(SHARD_DEVIATIONS, 2.2f); /* by which their parity exceeds the need; half of that on a full link without turns */
+TUNE(SHARD_DEVIATIONS, 2.2f); /* by which their parity exceeds the need; down to half of that on a full link */
 TUNE(SHARDED_SIZE, 350);      /* bytes of shards that should arrive of one unit, since a few are mostly parity */
 
 /* The medium */
