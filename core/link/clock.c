@@ -2,6 +2,8 @@
 
 #define HEAD_START 60000000 /* so that a frame from before the session has a stamp too */
 #define UNBOUNDED 1e9f
+#define ALIKE 0.25f /* by this share, round trips may differ and still be those of one steady path */
+#define STEADY 2
 
 static uint32_t milliseconds(const peer_clock *c, usec now) { return (uint32_t)((now - c->zero) / 1000); }
 static float signed_seconds(uint32_t span) { return (float)(int32_t)span / 1000; }
@@ -27,6 +29,8 @@ void clock_take(peer_clock *c, reader *in, usec now) {
     c->theirs_came = here + 1;
     if (!came) return;
     float round_trip = higher(signed_seconds(here - ours - (sent - came)), 0.001f);
+    if (round_trip < c->least_round_trip * (1 - ALIKE)) c->alike = 0;
+    if (round_trip < c->least_round_trip * (1 + ALIKE) && c->alike < STEADY) c->alike++;
     float least = c->least_round_trip + 2 * CLOCK_DRIFT * REPORT_INTERVAL;
     c->least_round_trip = c->least_round_trip > 0 ? lower(least, round_trip) : round_trip;
     /* Times from the future mean that our clock has stood still, as a laptop's does in its sleep. */
@@ -40,6 +44,8 @@ void clock_take(peer_clock *c, reader *in, usec now) {
 float clock_age(const peer_clock *c, uint32_t stamp, float round_trip, usec now) {
     if (c->lead_at == LONG_AGO) return UNBOUNDED;
     round_trip = round_trip > 0 ? lower(round_trip, c->least_round_trip) : c->least_round_trip;
+    /* Packets that were held up as the session began look like a slow path too, but not again and again. */
+    if (c->alike < STEADY) round_trip = 0;
     float way_back = between(round_trip - QUICK_ROUND_TRIP, 0, lower(round_trip / 2, LONGEST_WAY_BACK));
     return signed_seconds(milliseconds(c, now) + 1 - stamp * (STAMP_TICK / 1000) - c->lead) + drift(c, now) - way_back;
 }

@@ -17,6 +17,7 @@ typedef struct {
     uint32_t lead;                /* r - t, of the best exchange */
     usec lead_at;
     float least_round_trip; /* or 0 */
+    uint8_t alike;          /* how often it has been seen again */
 } peer_clock;
 
 /* The responder has its keys first, so the message that gives the initiator its own also tells the responder's time. */

@@ -328,7 +328,8 @@ size_t handshake_speak(uint8_t line[HELLO_LINE_SIZE], uint32_t *address, mavsec_
     h->heard_at = earlier(h->heard_at, link->now); /* an end that has just started is eager too */
     *address = link->up ? link->session.address : 0;
     size_t size;
-    if (confirm_due(link) <= link->now && !(best && best->heard_at > link->session.arrivals.heard_at)) {
+    bool restarted = best && load(best->offer.run, sizeof best->offer.run) != link->session.run;
+    if (confirm_due(link) <= link->now && !restarted) {
         h->confirm_at = link->now + us(interval(link) * (1 + chance(link)));
         size = confirm_write(message, link->session.confirm_keys[0], &link->session.clock, link->now);
         return (size_t)(write_fragments(line, message, size) - line);

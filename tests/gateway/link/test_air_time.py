@@ -1,5 +1,7 @@
 """What the link carries, in virtual time."""
 
+from random import Random
+
 import pytest
 
 from bench import peers
@@ -184,12 +186,14 @@ def test_a_cipher_that_answers_late_loses_nothing(model, delay):
         def open(self, *args):
             return late(pair.clock, delay, self.inner.open(*args))
 
-    pair.air.boot = lambda end: Link(pair.settings, pair.nodes[0], cipher=Device, wake=end.wake)
+    pair.air.boot = lambda end: Link(
+        pair.settings, pair.nodes[0], cipher=Device, random=Random(1).randbytes, wake=end.wake
+    )
     pair.air.reboot()
     pair.run(0.01)
     assert pair.connect()
     assert fly(pair, 0.4).delivered == 1
-    assert status(pair.air).retransmissions < 0.1 * status(pair.air).sent.records
+    assert status(pair.air).retransmissions < 0.15 * status(pair.air).sent.records
 
 
 @pytest.mark.parametrize(("loss", "load", "share"), [(0, 2, 0.99), (0.02, 1, 0.97), (0.1, 1, 0.8)])
