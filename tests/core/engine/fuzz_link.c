@@ -131,7 +131,7 @@ static void forge_unit(end *e) {
     uint8_t body[MAX_UNIT], bytes[MAX_UNIT];
     fill(body, sizeof body);
     unit u = {(unit_kind)(body[0] & 3), body[0] & 4, body[0] & 8, body[0] & 16, body[0] & 32, .body = body + 8};
-    u.number = theirs->flight.next + below(below(200) ? 3 : UINT32_MAX);
+    u.number = theirs->flight.next + below(below(10) ? 3 : UINT32_MAX);
     u.epoch = below(8) ? theirs->writer.epoch : near(theirs->writer.epoch);
     u.place = (uint16_t)near(theirs->writer.window.sent);
     u.span = (uint8_t)near(4);
@@ -232,6 +232,7 @@ static void fly(gateway *faulty) {
         if (!below(1500)) restart(g);
         if (!below(3000)) mavsec_link_close(e->link);
         if (!below(300)) mavsec_link_allow(e->link, false, below(2));
+        if (e->peer->link->up && !below(500)) forge_unit(e); /* an outsider may guess the short check */
         if (!faulty || g == faulty) continue;
         if (!below(100)) faulty->faulty = !faulty->faulty;
         if (!below(100)) forge_hello(e);
