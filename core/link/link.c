@@ -241,9 +241,10 @@ static usec transmit(mavsec_link *link) {
         if (at < NEVER || (takes_turns(m) && !m->in_turn && link->opening.job.state == MAVSEC_JOB_WAITING)) return at;
         outlook o = link->up ? outlook_of(link) : (outlook){0};
         usec shake = handshake_due(link);
+        bool saves = shake <= now && o.blind && !s->shook && !m->in_turn; /* air time, which small units would take */
         if (shake < NEVER) shake = later(shake, duty_time_of(&m->duty, HELLO_LINE_SIZE, true, now));
         if (link->up && is_seated(m) && !m->in_turn && s->call_at == NEVER) s->call_at = now + us(CALL_INTERVAL);
-        usec data = link->up ? sender_due(link, &o) : NEVER;
+        usec data = link->up ? later(sender_due(link, &o), saves ? shake : LONG_AGO) : NEVER;
         /* Where turns are scarce, a session and a handshake have them by turns. */
         bool replies = !s->arrivals.highest && m->answered_at > m->turn_began;
         bool shakes = !m->in_turn && shake <= now && (replies || !s->shook || data > now);

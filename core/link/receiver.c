@@ -71,6 +71,7 @@ static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool shard
     }
     if (u.number <= a->highest && (a->highest - u.number >= REORDERING || a->came >> (a->highest - u.number) & 1)) {
         count(&link->meter, MAVSEC_REFUSED_REPLAYED, 1);
+        handshake_stranger(link); /* if nothing else comes, a guessed check has moved the highest number */
         return;
     }
     /* What cannot be taken counts as lost, so that it comes again. */
