@@ -105,6 +105,8 @@ usec medium_send_unit(medium *m, const uint8_t *unit, size_t size, form f, bool 
 
 usec medium_send_line(medium *m, const uint8_t *line, size_t size, uint32_t address, usec now) {
     uint8_t *end = put_bytes(begin_writing(m, address, now), line, size);
+    /* A peer that pads does not know yet that we do not, and would not wait for our radio's timeout. */
+    if (takes_turns(m) && m->settings->radio.packet_size <= MAX_FRAGMENT) end = pad(m, end);
     return finish_writing(m, end, true, 1 / m->settings->radio.first_rate, now);
 }
 

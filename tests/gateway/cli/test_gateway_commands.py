@@ -10,7 +10,7 @@ import pytest
 from mavsec.cli import main
 from mavsec.keys import make_pair, save_node
 from tests.gateway.frames import Voice
-from tests.gateway.parties import PATIENCE
+from tests.gateway.parties import PATIENCE, until
 
 CONFIG = (
     '[node]\nstate = "air"\n[[radio]]\ndevice = "absent"\nmodel = "SRF"\n[[endpoint]]\nurl = "udpin:0.0.0.0:14550"\n'
@@ -76,6 +76,7 @@ def test_status_as_text_as_json_and_watched(mavsec, link, monkeypatch):
     pair, voice = link(), Voice()
     pair.station.reach(pair.autopilot, Voice(255, 190).station)
     pair.autopilot.reach(pair.station, lambda: voice.autopilot(armed=True))
+    until(lambda: pair.air.radio()["link"]["round_trip"])
     monkeypatch.setenv("MAVSEC_CONFIG", str(pair.air.config))
     out = mavsec("status")[1]
     for expected in ("link up", "ground (ground)", "chacha20", "round trip", "loss", "air time", "retransmissions"):

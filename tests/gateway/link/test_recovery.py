@@ -8,9 +8,11 @@ After a long fade that is once two SiKs have found each other again.
 import itertools
 import os
 import random
+from dataclasses import replace
 
 import pytest
 
+from mavsec.link import Link
 from tests.gateway.link.rig import HOLD_PEER, KEEPALIVE, REKEY_RETRY, STALL, Speaker, linked, radios, status, unlinked
 
 TIMERS = (0.25, STALL, KEEPALIVE, 10, HOLD_PEER, REKEY_RETRY, 60)
@@ -138,3 +140,16 @@ def test_the_link_comes_up_with_a_duty_limit_at_one_end(limited):
     limits = {"duty_cycle": 0.01}, {"duty_cycle": None}
     air, ground = limits if limited == "air" else reversed(limits)
     assert unlinked(57600, ground=ground, **air).connect(10)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_ground_that_restarts_without_padding_gets_a_word_in(seed):
+    pair, vehicle = linked(57600, seed=seed), Speaker(1, 1)
+    pair.clock.every(0.05, lambda: pair.air.send(vehicle.attitude()))
+    pair.clock.every(1, lambda: pair.air.send(vehicle.heartbeat()))
+    pair.run(2)
+    unpadded = replace(pair.settings, padding=False)
+    pair.ground.boot = lambda end: Link(unpadded, pair.nodes[1], random=random.Random(seed).randbytes, wake=end.wake)
+    pair.ground.reboot()
+    pair.run(0.05)
+    assert pair.connect(6)

@@ -25,7 +25,7 @@ def within(seconds, look):
 
 @pytest.mark.parametrize(("model", "word"), [("srf", "channel=3"), ("sik", "air_rate=128000")])
 def test_a_change_is_kept_and_one_whose_air_end_is_killed_is_undone(world, model, word):
-    keys.store.pair(world.folder)
+    keys.pair(world.folder)
     with PtyRadios(RadioPair(model, MODELS[model].profile(57_600)), world.folder) as ptys:
         air, ground = (
             world.start(node={"state": name}, radio=[{"device": str(device), "model": model, "baud": 57_600}])
