@@ -86,7 +86,8 @@ static void judge_contact(outlook *o, const mavsec_link *link) {
     o->overdue = waited > 2 * o->timeout;
     o->blind = o->overdue && waited > SILENCE;
     bool hears = link->now - link->greeted_at < us(SILENCE); /* if only its hellos, which need room too */
-    o->contact = !o->blind ? TWO_WAY : hears ? UNHEARD : SILENT;
+    bool hailed = o->overdue && link->greeted_at > link->session.arrivals.heard_at;
+    o->contact = !o->blind && !hailed ? TWO_WAY : hears ? UNHEARD : SILENT;
 }
 
 outlook outlook_of(const mavsec_link *link) {
