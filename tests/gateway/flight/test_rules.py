@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from rfbench.sim import Faults
 from tests.gateway.flight.test_commands import longest_gap
 from tests.gateway.frames import Voice
+from tests.gateway.link.test_safety import storm
 
 HEARTBEAT, WRITE, ATTITUDE, POSITION, STICK, COMMAND, ANSWER, SETPOINT, REPORT, TEXT = (
     0,
@@ -88,13 +88,6 @@ class Chatter:
             if signed or message not in (ANSWER, 49):  # 49 is the low byte of the unknown id
                 assert number > newest.get(stream, -1), f"{message} went backwards"
                 newest[stream] = number
-
-
-def storm(rng, radios):
-    seconds, radio = rng.choice([0.2, 0.8, 1.5, 2.5, 6]), rng.choice([radios.air, radios.ground])
-    radios.faults = Faults(rng.choice([0, 0, 0.1, 0.4, 0.7]), rng.choice([1, 5]), delay=rng.choice([0, 0, 0.4]))
-    rng.choice([radios.outage, radio.outage, radio.withhold, float])(seconds)
-    return seconds + rng.uniform(0.01, 3)
 
 
 @pytest.mark.parametrize(
