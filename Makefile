@@ -5,7 +5,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 SETUP := .venv/.installed
 NEED := tools/need-packages
-TYPED := gateway/mavsec rf-tools/rfbench
+# Runs a benchmark, which then rewrites its target's section of docs/reference/figures.md.
+RECORD = $(BIN)/python tools/figures.py $@
+TYPED := gateway/mavsec rf-tools/rfbench tools/figures.py
 NATIVE := $(shell find core gateway/native -name '*.[ch]' -o -name '*.inc' -o -name 'build_*.py' 2>/dev/null)
 QUICK := ciphers cli codec config keys mavlink routing sealing tlog $(patsubst %,link/test_%.py,bad_peer handshake \
 	operator options recovery safety)
@@ -16,14 +18,14 @@ include $(sort $(wildcard mk/*.mk))
 .PHONY: help setup test quick lint bench wheel clean
 
 # A target with a ## comment joins a group of `make help` by its name.
-FIRST := setup demo test image-debian windows
-DESCRIBED = $(filter-out $(FIRST),$(sort $(shell sed -nE 's/^([a-z0-9-]+):.*\#\# .*/\1/p' $(MAKEFILE_LIST))))
+NEWCOMERS := setup demo test image-debian windows
+DESCRIBED = $(filter-out $(NEWCOMERS),$(sort $(shell sed -nE 's/^([a-z0-9-]+):.*\#\# .*/\1/p' $(MAKEFILE_LIST))))
 TESTING = $(filter quick lint cuts soak sweep% test-% fuzz% cross-% check-%,$(DESCRIBED))
-MEASURING = $(filter bench% plot% figures %-picture,$(DESCRIBED))
+MEASURING = $(filter bench% plot% %-picture,$(DESCRIBED))
 group = printf '\n%s\n' '$(1)'; for name in $(2); do sed -n "s/^$$name:.*\#\# /  $$name\t/p" $(MAKEFILE_LIST); done
 
 help:
-	@{ $(call group,Start here,$(FIRST)); \
+	@{ $(call group,Start here,$(NEWCOMERS)); \
 		$(call group,Build,$(filter-out $(TESTING) $(MEASURING),$(DESCRIBED))); \
 		$(call group,Test,$(TESTING)); \
 		$(call group,Measure and draw,$(MEASURING)); } | sed 1d | expand -t 23

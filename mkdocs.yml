@@ -21,6 +21,7 @@ nav:
       - guide/glossary.md
   - Reference:
       - reference/comparison.md
+      - reference/figures.md
       - reference/threat-model.md
       - reference/commands.md
       - reference/running.md
@@ -39,7 +40,6 @@ nav:
       - reference/management.md
       - reference/sealing.md
       - reference/routing.md
-      - reference/paths.md
       - reference/transfers.md
       - reference/performance.md
       - reference/demo.md

@@ -61,7 +61,7 @@ def main() -> None:
         print(f"{name.replace('_', ' '):22} {time:7.1f} µs")
     for job in ("shared_secret", "public_key"):
         if times[f"fourq_{job}"] > times[f"x25519_{job}"]:
-            sys.exit(f"FourQ is slower than X25519 for a {job.replace('_', ' ')}")
+            sys.exit(f"falls short: FourQ is slower than X25519 for a {job.replace('_', ' ')}")
 
 
 if __name__ == "__main__":

@@ -90,7 +90,7 @@ def main() -> None:
     show(result)
     for chip, allowed in (("cortex-m4", 1), ("atmega2560", 2)):
         if over := [row for row, cycles in PAPER[chip].items() if result[chip][row] > allowed * cycles]:
-            sys.exit(f"{chip} is too slow in: {', '.join(over)}")
+            sys.exit(f"falls short: {chip} is too slow in: {', '.join(over)}")
 
 
 if __name__ == "__main__":

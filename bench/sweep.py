@@ -70,10 +70,12 @@ def main() -> None:
         (model, true, _, weather, load), (short, collapsed) = draw(number), compare(number)
         held, collapses = held + (not short), collapses + collapsed
         faults = [f"{x.name} {value}" for x in fields(weather) if (value := getattr(weather, x.name)) != x.default]
-        verdict = "COLLAPSE" if collapsed else "short" if short else "holds"
-        print(f"{number}: {model} of {true.rate:.0f} B/s, {load} offered,", *faults, "-", verdict, *short, flush=True)
+        if short:
+            verdict = "COLLAPSE" if collapsed else "short"
+            print(f"{number}: {model} of {true.rate:.0f} B/s, {load} offered,", *faults, "-", verdict, *short)
     print(f"{held} of {arguments.count} hold, and {collapses} collapse.")
-    sys.exit(bool(collapses) or held < 0.9 * arguments.count)
+    if collapses or held < 0.9 * arguments.count:
+        sys.exit("falls short")
 
 
 if __name__ == "__main__":

@@ -162,7 +162,7 @@ def main() -> None:
         before, after = trips_ms["quiet"][key], trips_ms["loaded"][key]
         print(f"Round trip, {key}: {before:.1f} ms, and {after:.1f} ms loaded: {percent:+.1f}% (limit 10)")
     if kilobytes >= 200 or megabytes >= 80 or max(growth.values()) > 10:
-        sys.exit("a figure is over its limit")
+        sys.exit("falls short")
 
 
 if __name__ == "__main__":

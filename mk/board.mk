@@ -17,7 +17,7 @@ BOARD_SANITIZED = $(if $(filter mcu-firmware/% core/radio/%,$<),$(CORE_SANITIZER
 
 TEST_NEEDS += board-emulators
 
-.PHONY: board board-compiler board-emulators test-board
+.PHONY: board board-compiler board-emulators test-board bench-board
 -include $(wildcard $(BOARD_ARM_OBJECTS:.o=.d) $(BOARD_HOST_OBJECTS:.o=.d))
 
 $(BOARD_BUILD)/arm/%.o: % mk/board.mk | board-compiler
@@ -71,5 +71,8 @@ wheel image build/windows/.built build/image/debian/root.done: $(BOARD_SHIPPED)
 board-emulators: board
 	@$(MAKE) -s $(BOARD_BUILD)/host-gateway $(BOARD_BUILD)/node_modules/rp2350js/package.json
 
-test-board: $(SETUP) board-emulators $(BOARD_BUILD)/RP2350.svd ## Run the board's own file in an emulator, and print its figures
-	MAVSEC_TEST_BOARD=1 $(BIN)/pytest -s tests/board
+test-board: $(SETUP) board-emulators $(BOARD_BUILD)/RP2350.svd ## Run the board's own file in an emulator
+	MAVSEC_TEST_BOARD=1 $(BIN)/pytest tests/board
+
+bench-board: $(SETUP) board-emulators $(BOARD_BUILD)/RP2350.svd ## Measure the board's load and memory in an emulator
+	MAVSEC_TEST_BOARD=1 $(RECORD) $(BIN)/pytest -qq -s tests/board/test_chip.py

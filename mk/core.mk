@@ -18,4 +18,4 @@ core-tools: $(SETUP) firmware-compilers
 		gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
 
 bench-core: $(SETUP) ## Measure a handshake's CPU time, and FourQ beside libsodium's X25519
-	$(BIN)/python bench/handshake.py
+	$(RECORD) $(BIN)/python bench/handshake.py

@@ -52,4 +52,4 @@ cross-engine: lint-engine ## Check that they give the same bytes on 32- and 64-b
 	done
 
 bench-codec: $(SETUP) ## Measure the codec's ratio, memory and speed (LOGS="a.tlog b.tlog", else simulated traffic)
-	$(BIN)/python bench/codec.py $(LOGS)
+	$(RECORD) $(BIN)/python bench/codec.py $(LOGS)

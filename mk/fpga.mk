@@ -42,7 +42,7 @@ fpga-arty: $(FPGA_OUT)/arty-soc/cells.json $(FPGA_OUT)/arty-spi/cells.json ## Sy
 
 bench-fpga: $(SETUP) fpga-sim fpga-models fpga-ulx3s $(FPGA_OUT)/sim/timing/mavsec_rom.init \
 		$(FPGA_OUT)/gcm_core.json $(FPGA_OUT)/gcm_spi.json ## Measure the accelerator's cycles, area and clock
-	$(BIN)/python -m fpga.bench $(FPGA_ULX3S)-soc/report.json
+	$(RECORD) $(BIN)/python -m fpga.bench $(FPGA_ULX3S)-soc/report.json
 
 # Tools
 

@@ -49,6 +49,7 @@ image-debian: $(DEBIAN)/root.done ## Build a Raspberry Pi's card and its update 
 test-image: $(TESTED)/mavsec-debian.img ## Boot the Debian image in QEMU, update it, and cut its power
 	$(NEED) qemu-system-arm mtools openssh-client e2fsprogs
 	$(BIN)/pytest --verbose --timeout=3600 --override-ini=python_files='boot_*.py' tests/appliance/qemu $(ARGS)
+	$(if $(ARGS),,$(RECORD) cat $(IMAGES)/test/figures.md)
 
 test-yocto-imports: $(WRYNOSE)/.installed ## Import and run everything with only the Yocto image's libraries
 	rm -rf $(WRYNOSE)/dist

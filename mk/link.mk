@@ -16,10 +16,10 @@ bench-capacity: $(SETUP) ## Find the highest load that the link holds with each 
 	$(BIN)/python bench/capacity.py $(LOGS)
 
 bench-paths: $(SETUP) ## Measure a SiK beside a mobile network (LOG=file.tlog)
-	$(BIN)/python bench/paths.py $(WITH_LOG)
+	$(RECORD) $(BIN)/python bench/paths.py $(WITH_LOG)
 
 bench-vehicles: $(SETUP) ## Measure 1, 2, 5 and 13 vehicles on one channel (LOG=file.tlog)
-	$(BIN)/python bench/vehicles.py $(WITH_LOG)
+	$(RECORD) $(BIN)/python bench/vehicles.py $(WITH_LOG)
 
 sweep: $(SETUP) ## Fly COUNT=40 flights drawn by chance beside plain MAVLink, from draw FIRST=1
-	$(BIN)/python bench/sweep.py $(FIRST) $(COUNT)
+	$(RECORD) $(BIN)/python bench/sweep.py $(FIRST) $(COUNT)

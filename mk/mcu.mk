@@ -20,4 +20,4 @@ mcu-emulators: firmware-compilers
 
 bench-mcu: $(SETUP) mcu-emulators ## Count the firmware's cycles on both chips, beside the paper's
 	@$(MAKE) -s $(FIRMWARE)/stm32f405-8mhz.elf
-	$(BIN)/python -m bench.mcu
+	$(RECORD) $(BIN)/python -m bench.mcu

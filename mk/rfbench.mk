@@ -4,7 +4,7 @@ TYPED += bench/peers.py bench/downloads.py bench/transfers.py bench/throughput_p
 WITH_LOG = $(if $(value LOG),--log "$$LOG")
 chosen = $(filter-out 0 no false,$(1))
 
-.PHONY: demo plot plot-range demo-picture bench-peers bench-downloads bench-transfers bench-rfbench
+.PHONY: demo plot plot-range demo-picture bench-peers bench-downloads bench-transfers bench-padding bench-rfbench
 
 demo: $(if $(call chosen,$(MCU)),mcu-emulators) $(if $(call chosen,$(FPGA)),fpga-sim) $(if $(call chosen,$(BOARD)),board-emulators)
 demo: $(SETUP) ## Fly through two gateways on simulated SiKs (LOG=file.tlog, VEHICLE=url, VEHICLES=5, STAY=1, MCU=1, FPGA=1, BOARD=1)
@@ -24,15 +24,17 @@ plot-range: $(SETUP) ## Draw docs/pictures/range.svg, for a factory SiK (LOG=fil
 demo-picture: $(SETUP) ## Draw docs/pictures/demo.svg
 	$(BIN)/python -m rfbench.demo --no-web --picture docs/pictures/demo.svg
 
-bench-peers: $(SETUP) ## Give the headline figures, beside plain MAVLink, signing and other routers (LOGS="a.tlog b.tlog")
-	$(BIN)/python bench/peers.py $(LOGS)
-	$(BIN)/python bench/forwarding.py
+bench-peers: $(SETUP) ## Give the headline figures, beside plain MAVLink and signing (LOGS="a.tlog b.tlog")
+	$(RECORD) $(BIN)/python bench/peers.py $(LOGS)
 
 bench-downloads: $(SETUP) ## Time downloads of logs and files, and the answers beside them
-	$(BIN)/python bench/downloads.py
+	$(RECORD) $(BIN)/python bench/downloads.py
 
 bench-transfers: $(SETUP) ## Time parameter downloads and mission uploads, and check flow control (LOG=file.tlog)
-	$(BIN)/python bench/transfers.py $(WITH_LOG)
+	$(RECORD) $(BIN)/python bench/transfers.py $(WITH_LOG)
+
+bench-padding: $(SETUP) ## Repeat the paper's experiment with padding on an SRF
+	$(RECORD) sh -c "$(BIN)/rf-bench padding --sim srf --out build/bench/padding | sed -n '/^A message/,/paper found/p'"
 
 bench-rfbench: $(SETUP) ## Time rf-bench, and compare virtual time with ptys; takes 12 minutes (LOG=file.tlog)
 	$(BIN)/python bench/rf_tools.py $(WITH_LOG)

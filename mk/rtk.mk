@@ -7,4 +7,4 @@ rtk-needs:
 	@$(NEED) openssl rtklib
 
 bench-rtk: $(SETUP) ## Count the RTK corrections that cross a SiK whole, with mavsec and plain
-	$(BIN)/python bench/rtk.py
+	$(RECORD) $(BIN)/python bench/rtk.py

@@ -18,10 +18,10 @@ test-browsers: web-tools ## Run all the page's browser tests, in Chromium and in
 	MAVSEC_BROWSER=firefox MAVSEC_HTTPS=1 $(BIN)/pytest tests/gateway/web/browser
 
 bench-web: web-tools ## Measure the web page's size and memory, and what its load does to the link
-	$(BIN)/python bench/web.py
+	$(RECORD) $(BIN)/python bench/web.py
 
 bench-fetch: $(SETUP) ## Time `mavsec far fetch` on simulated SiKs with each of LOGS="a.tlog b.tlog"
-	$(BIN)/python bench/fetch.py $(LOGS)
+	$(RECORD) $(BIN)/python bench/fetch.py $(LOGS)
 
 dashboard-picture: web-tools ## Take docs/pictures/dashboard.png again
 	$(BIN)/python tools/dashboard_picture.py docs/pictures/dashboard.png

@@ -80,7 +80,7 @@ def main() -> None:
         table.add_row(*map(str, row.values()))
     show(table)
     if missed := misses(result):
-        sys.exit("; ".join(missed))
+        sys.exit(f"falls short: {'; '.join(missed)}")
 
 
 if __name__ == "__main__":

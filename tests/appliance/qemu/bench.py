@@ -1,6 +1,5 @@
 """The bench around a booted card: a gateway on the host, simulated radios between them, and the page's client."""
 
-import json
 import os
 import socket
 import ssl
@@ -13,7 +12,7 @@ from tests.appliance.qemu.machine import PATIENCE
 
 ROOT = Path(__file__).resolve().parents[3]
 IMAGE = ROOT / "build/image/tested/mavsec-debian.img"
-FIGURES = ROOT / "build/bench/image.json"
+FIGURES = ROOT / "build/image/test/figures.md"
 PASSWORD = "correct horse battery"
 WIFI_PASSWORD = "staple of the field"
 SSID = "Feld Süd"
@@ -33,9 +32,8 @@ def setup_file(ssh_key):
 
 def note(name, value):
     """Figures are kept, and never asserted."""
-    figures = json.loads(FIGURES.read_text()) if FIGURES.exists() else {}
-    FIGURES.parent.mkdir(parents=True, exist_ok=True)
-    FIGURES.write_text(json.dumps(figures | {name: value}, indent=2) + "\n")
+    rows = FIGURES.read_text() if FIGURES.exists() else "| Figure | Measured |\n"
+    FIGURES.write_text(f"{rows}| {name} | {value} |\n")
 
 
 def cpu_seconds(process):

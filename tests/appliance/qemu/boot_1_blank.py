@@ -24,8 +24,8 @@ def page(machine):
 def test_every_unit_starts(machine, page):
     assert machine.run("systemctl is-system-running --wait") == "running", machine.run("systemctl --failed")
     assert machine.run("systemctl is-active mavsec mavsec-web mavsec-firewall").split() == ["active"] * 3
-    note("image_mb", round(IMAGE.stat().st_size / 1e6))
-    note("root_used_mb", int(machine.run("df --output=used -B MB /").split()[1].removesuffix("MB")))
+    note("The image", f"{IMAGE.stat().st_size / 1e6:,.0f} MB")
+    note("Used of its root", machine.run("df --output=used -B MB /").split()[1].replace("MB", " MB"))
 
 
 def test_only_https_and_mdns_listen(machine, page):

@@ -50,13 +50,12 @@ def first(bench, story):
     with ExitStack() as stack:
         machine, peer = stack.enter_context(bench.linked(story.card, record=story.record, usb=True))
         machine.wait(peer.is_up, "the link")
-        note_boot("first_boot", machine)
+        note_boot("first boot", machine)
         yield SimpleNamespace(machine=machine, peer=peer, page=stack.enter_context(Page(machine)))
 
 
 def note_boot(name, machine):
-    seconds = {"wall": round(time.monotonic() - machine.started), "cpu": round(cpu_seconds(machine.process))}
-    note(f"{name}_to_link_s", seconds)
+    note(f"From power to link, {name}", f"{cpu_seconds(machine.process):.0f} s of the emulator's CPU")
 
 
 def secrets_left(card, node):
@@ -93,7 +92,7 @@ class TestFirstBoot:
         memory = {name: int(size) for name, size in re.findall(r"(\w+): +(\d+)", run("cat /proc/meminfo"))}
         resident = run("for u in mavsec mavsec-web; do grep VmRSS /proc/$(systemctl show -P MainPID $u)/status; done")
         sizes = [memory["MemTotal"] - memory["MemAvailable"], *map(int, re.findall(r"\d+", resident))]
-        note("idle_mb", dict(zip(("system", "gateway", "page"), (round(kb * 1.024e-3) for kb in sizes), strict=True)))
+        note("Idle memory: all; gateway; page", "; ".join(f"{kb * 1.024e-3:.0f} MB" for kb in sizes))
 
     def test_a_log_crosses_the_serial_port(self, first):
         log = SHARED / "logs/copter-v2-ground.tlog"
@@ -118,7 +117,7 @@ class TestFirstBoot:
             arrived.append(bytes(stream[:size]))
             del stream[:size]
         arrived = [frame for frame in arrived if sender(frame) in senders]
-        note("log", {"source": log.name if log.exists() else "simulated", "sent": len(frames), "arrived": len(arrived)})
+        note("Frames of a log that arrive", f"{len(arrived)} of {len(frames)}")
         assert sorted(arrived) == sorted(frames)
         first.machine.wait(lambda: frames[-1] in (first.machine.folder / "usb").read_bytes(), "the USB port's copy")
 
@@ -180,7 +179,7 @@ class TestFirstBoot:
             scores[unit] = float(
                 re.search(r": (\d+\.\d)", first.machine.run(f"systemd-analyze security {unit} | tail -1"))[1]
             )
-        note("exposure", scores)
+        note("`systemd-analyze security`: gateway; page; helper", "; ".join(map(str, scores.values())))
         assert scores["mavsec"] < 3 and scores["mavsec-web"] < 3
         for unit, groups in (("mavsec", "20 900"), ("mavsec-web", "20 900 901")):
             status = first.machine.run(f"cat /proc/{first.machine.show(unit, 'MainPID')}/status")
@@ -274,7 +273,7 @@ def test_a_power_cut_leaves_a_card_that_flies(bench, story, moment):
     with bench.linked(card) as (machine, peer):
         machine.wait(peer.is_up, "the link, which proves the keys")
         if saving:
-            note_boot("later_boot", machine)
+            note_boot("a later boot", machine)
         name, _, config = machine.run("uname -n; cat /data/mavsec/mavsec.toml").partition("\n")
         allowed = [("ground", story.old.strip())]
         if saving:
@@ -283,5 +282,5 @@ def test_a_power_cut_leaves_a_card_that_flies(bench, story, moment):
         assert (name, config) in allowed
         assert machine.run("cat /run/mavsec-system/notices") == ""
         assert machine.run("ls /data/web/password.json /run/mavsec-system/{wifi.conf,authorized_keys}")
-        note(f"cut: {moment}", f"{name}, {'with' if NEW_LINE.strip() in config else 'without'} the saved line")
+        print(f"{name}, {'with' if NEW_LINE.strip() in config else 'without'} the saved line")
     assert card.result().startswith("OK") and secrets_left(card, bench.node) == []

@@ -123,26 +123,16 @@ def test_the_way_over_from_the_release_and_an_update_from_the_page(bench, story)
             assert peer.is_up() and peer.status()["radios"][0]["link"]["handshakes"] == handshakes
             assert len(percents) > 3 and any(sent < each < copied for each in during)
             assert restarts_on_trial(machine)
-    note("update_mb", round(len(update) / 1e6))
-    note("update_s", {"upload": round(sent - start), "copy": round(copied - sent), "copy_cpu": round(cpu)})
-    note(
-        "update_heartbeats",
-        {
-            "seconds": round(copied - start),
-            "arrived": len(during) - 2,
-            "longest_gap_s": round(max(b - a for a, b in itertools.pairwise(during)), 1),
-        },
-    )
+    note("An update", f"{len(update) / 1e6:.0f} MB")
+    note("Its upload; its copy", f"{sent - start:.0f} s; {cpu:.0f} s of the emulator's CPU")
+    note("The longest heartbeat gap meanwhile", f"{max(b - a for a, b in itertools.pairwise(during)):.1f} s")
 
 
 def test_the_new_root_is_kept_and_the_owner_goes_back(story):
     with story.running(tryboot=True, record=story.records[1]) as machine:
         assert version(machine) == NEW
         machine.wait(lambda: machine.show("mavsec-trial", "ActiveState") == "inactive", "the trial's end")
-        note(
-            "restart_to_kept_s",
-            {"wall": round(time.monotonic() - machine.started), "cpu": round(cpu_seconds(machine.process))},
-        )
+        note("From its restart until it is kept", f"{cpu_seconds(machine.process):.0f} s of the emulator's CPU")
         assert on_card(story.card) == f"Version {NEW} passed its trial, and is kept."
         assert b"os_prefix=b/" in story.card.get("config.txt")
         machine.run("sync")
@@ -268,4 +258,4 @@ def cuts(bench, story):
 @pytest.mark.parametrize("number", range(20))
 def test_a_power_cut_leaves_a_gateway_with_its_keys_and_settings(cuts, number):
     name, said = cuts[number].result()
-    note(f"cut in an update: {name}", said)
+    print(name, said)
