@@ -7,7 +7,7 @@ So the comments are lifted out, each line gets a numbered mark, and they return 
 import difflib
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +23,7 @@ Tables = Mapping[str, Any]
 _IDENTITIES = ("device", "url", "name")
 _STRINGS = (r'"""(?:[^\\]|\\.)*?"{3,5}', r"'''.*?'{3,5}", r'"(?!"")(?:[^"\\]|\\.)*"', r"'(?!'')[^']*'")
 _CODE = re.compile(f"(?:[^#\"']|{'|'.join(_STRINGS)})*", re.DOTALL)
+_STRING_OR_COMMENT = re.compile("|".join((*_STRINGS, r"#[^\r\n]*")), re.DOTALL)
 _MARK = re.compile(r" *#@(\d+)$")
 
 
@@ -42,6 +43,11 @@ def rewrite(text: str, wanted: Tables) -> str:
         if _pruned(tomllib.loads(result)) == _pruned(wanted):
             return result
     raise MavsecError("the file's layout does not allow this change from the form; make it in the file's text")
+
+
+def edit_comments(text: str, edit: Callable[[str], str]) -> str:
+    """`text` is valid TOML, and `edit` gets each comment from its # on."""
+    return _STRING_OR_COMMENT.sub(lambda found: edit(found[0]) if found[0][0] == "#" else found[0], text)
 
 
 def without_nulls(value: Any) -> Any:

@@ -70,6 +70,11 @@ class ConfigError(MavsecError):
         super().__init__("\n".join(": ".join(filter(None, line)) for line in lines))
 
 
+def holds_login(text: str) -> bool:
+    """As in `user:password@host`."""
+    return ":" in text.rpartition("@")[0]
+
+
 def explain(error: ValidationError, root: type[BaseModel], text: str = "") -> list[Problem]:
     problems, lines = [], _lines(text)
     for details in error.errors()[:MAX_PROBLEMS]:
@@ -80,6 +85,8 @@ def explain(error: ValidationError, root: type[BaseModel], text: str = "") -> li
         if isinstance(cause, UnknownName):
             cause = cause.with_hint()
         message = str(cause) if cause else _message(details, path, root)
+        if "@" in message and holds_login(str(details["input"])):  # messages end up in logs
+            message = "must not hold a login"
         line = next((lines[path[:size]] for size in range(len(path), 0, -1) if path[:size] in lines), None)
         problems.append(Problem(path, message, line))
     return problems
@@ -101,6 +108,8 @@ def _message(details: ErrorDetails, path: Path, root: type[BaseModel]) -> str:
     if len(path) == 1 and kind == "model_type":
         return f"must be one table that starts with [{path[0]}], in single brackets"
     expected = _EXPECTED.get(kind.partition("_")[0])
+    if expected and (path[:1] == ("rtk",) or "@" in str(details["input"])):  # the value may be a password
+        return f"must be {expected}"
     return f"must be {expected}, not {given}" if expected else details["msg"]
 
 

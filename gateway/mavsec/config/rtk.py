@@ -12,6 +12,7 @@ from mavsec.config.values import KeyProblem, Name, Section, Text
 from mavsec.system import ports
 
 _DEFAULT_PORTS = {"ntrip": 2101, "http": 80, "ntrips": 443, "https": 443}
+_FORM = "must look like ntrip://caster.example.org:2101/MOUNT, or ntrips://... for TLS"
 _WHERE_PASSWORDS_GO = "enter the password with `mavsec rtk use`"
 
 
@@ -29,9 +30,12 @@ class Caster:
             raise ValueError(f"must not hold a login; set `user`, and {_WHERE_PASSWORDS_GO}")
         parts = urlsplit(url.strip() if "://" in url else f"ntrip://{url.strip()}")
         if parts.scheme not in _DEFAULT_PORTS or not parts.netloc or parts.query or parts.fragment:
-            raise ValueError("must look like ntrip://caster.example.org:2101/MOUNT, or ntrips://... for TLS")
+            raise ValueError(_FORM)
         has_port = ":" in parts.netloc.rpartition("]")[2]
-        place = host_and_port(parts.netloc if has_port else f"{parts.netloc}:{_DEFAULT_PORTS[parts.scheme]}")
+        try:
+            place = host_and_port(parts.netloc if has_port else f"{parts.netloc}:{_DEFAULT_PORTS[parts.scheme]}")
+        except ValueError:
+            raise ValueError(_FORM) from None
         return cls(*place, unquote(parts.path).strip("/ "), parts.scheme.endswith("s"))
 
     @property

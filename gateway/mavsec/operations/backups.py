@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import tomllib
 import zipfile
 import zlib
@@ -10,6 +11,8 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from mavsec.config import Config, editing, parse_config
+from mavsec.config.problems import holds_login
+from mavsec.config.secrets import Secrets
 from mavsec.errors import MavsecError
 from mavsec.keys import Node
 from mavsec.keys.certificate import ROLES
@@ -24,13 +27,24 @@ FORMAT, VERSION = "mavsec backup", 1
 MANIFEST, SETTINGS = "backup.json", "mavsec.toml"
 MAX_MEMBERS = 16
 MAX_ARCHIVE = 4 << 20
+_PASSWORD = re.compile(r"pas+w|pwd|\bpass\s*[=:]|\buser\s*=.*:", re.IGNORECASE)
 
 
 def backup(file: ConfigFile) -> bytes:
-    node = NodeKeys.of(file).node()
+    """A file with mistakes is refused: it could not be restored, and anything in it may be a password."""
+    saved, node = file.read(), NodeKeys.of(file).node()
+    if saved.error:
+        raise saved.error
+    passwords = [*filter(None, Secrets.load(file.path).passwords.values())]
+
+    def shareable(comment: str) -> str:
+        secret = _PASSWORD.search(comment) or holds_login(comment) or any(each in comment for each in passwords)
+        return "# (a comment that may hold a password was left out)" if secret else comment
+
     manifest = {"format": FORMAT, "version": VERSION, "fleet": node and node.fleet_fingerprint}
     manifest |= {"name": node.name, "role": node.certificate.role} if node else {}
-    return zipped({MANIFEST: json.dumps(manifest, indent=2), SETTINGS: file.read().content})
+    settings = editing.edit_comments(saved.content.decode(), shareable)
+    return zipped({MANIFEST: json.dumps(manifest, indent=2), SETTINGS: settings})
 
 
 def file_name(file: ConfigFile) -> str:

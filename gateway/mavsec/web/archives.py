@@ -12,6 +12,7 @@ import tomlkit
 
 from mavsec import doctor
 from mavsec.config import Config
+from mavsec.config.problems import holds_login
 from mavsec.operations.backups import SETTINGS, zipped
 from mavsec.operations.config_file import Saved
 from mavsec.web.site import Site
@@ -20,7 +21,6 @@ VERSION = 1
 
 _HEADING = re.compile(r"\s*\[+\s*[\w.]*\s*\]*")
 _SETTING = re.compile(r"""\s*([\w.-]+)\s*=((?:[^#"']|"[^"#]*"?|'[^'#]*'?)*)""")
-_CREDENTIALS = re.compile(r"(?<=[/\"'])[^/\"']*@")
 _WITHHELD = "(withheld)"
 
 
@@ -54,12 +54,10 @@ def _shareable(text: str, damaged: bool) -> str:
     public, lines = _public_settings(), []
     for line in text.split("\n"):
         if setting := _SETTING.match(line):
-            shown = setting[1].rpartition(".")[2] in public if damaged else not _is_secret(line.partition("=")[0])
+            known = setting[1].rpartition(".")[2] in public and not holds_login(line)
             value = (setting[2] if damaged else line.partition("=")[2]).strip()
-            lines.append(
-                f"{setting[1]} = "
-                + (_CREDENTIALS.sub("", value) if shown and not _is_secret(value) else f'"{_WITHHELD}"')
-            )
+            shown = (known if damaged else not _is_secret(line.partition("=")[0])) and not _is_secret(value)
+            lines.append(f"{setting[1]} = " + (value if shown else f'"{_WITHHELD}"'))
         elif heading := _HEADING.match(line):
             lines.append(heading[0] if damaged else line)
         else:
@@ -81,7 +79,7 @@ def _mistakes(saved: Saved) -> Iterator[doctor.Finding]:
 def _public_settings() -> set[str]:
     schema = Config.model_json_schema()
     names = {name for table in (schema, *schema["$defs"].values()) for name in table.get("properties", ())}
-    return {name for name in names if not _is_secret(name)}
+    return {name for name in names if not _is_secret(name)} - {"user"}  # where people add their password
 
 
 def _is_secret(name: str) -> bool:

@@ -197,6 +197,7 @@ def test_a_source_is_read_as_people_type_it(typed, meant):
         ('source = "tcp://me:s3cret@host:9"', "must not hold a login"),
         ('user = "me:s3cret"', "name alone"),
         ('password = "s3cret"', "mavsec rtk use"),
+        ('source = "host:2101:me:s3cret"', "must look like"),
         ('source = "ntrip://host"', "mount point"),
         ('source = "/dev/ttyACM0"', "baud"),
         ('source = "udpin:0.0.0.0:9"', "tcp:HOST:PORT"),

@@ -22,7 +22,7 @@ def backup(
     from mavsec.operations import backups
     from mavsec.operations.config_file import ConfigFile
 
-    load_config(config)  # a backup of a file with mistakes could not be restored
+    load_config(config)  # a missing file is a mistake here
     file = ConfigFile(config)
     out = out or Path(backups.file_name(file))
     write_key_file(out, backups.backup(file), overwrite=force)
