@@ -1,12 +1,13 @@
-"""The manual's pages of commands, settings and routes, made from the code so that none can be stale.
+"""The manual's pages of commands, settings and routes, and the API's description, made from the code.
 
-`python -m mavsec.reference NAME` prints one as Markdown, for the web page. `tools/manual.py` adds them to the site.
+`python -m mavsec.reference NAME` prints one, for the web page. `tools/manual.py` adds the pages to the site.
 """
 
 import inspect
 import json
 import sys
 from collections.abc import Iterable, Iterator
+from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
@@ -15,6 +16,8 @@ from mavsec.cli.frame import build
 from mavsec.cli.help import command_of, walk
 from mavsec.config.model import Config
 from mavsec.web.app import ROUTERS
+from mavsec.web.guard import OPEN
+from mavsec.web.refusals import Refused
 from rfbench.cli.commands import app as rf_bench
 
 
@@ -72,15 +75,25 @@ def setting_row(key: str, field: dict[str, Any], required: bool) -> tuple[str, s
     return f"`{key}`", "required" if required else default, values, field["description"]
 
 
+def openapi() -> dict[str, Any]:
+    refused: dict[int | str, dict[str, Any]] = {"4XX": {"model": Refused, "description": "Refused, with the cause."}}
+    app = FastAPI(title="mavsec", version=version("mavsec"), responses=refused)
+    for router in ROUTERS:
+        app.include_router(router)
+    document = app.openapi()
+    document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    document["security"] = [{"token": []}]
+    for path in OPEN.intersection(document["paths"]):
+        document["paths"][path]["get"]["security"] = []
+    return document
+
+
 def routes() -> Iterator[str]:
     yield "# Routes"
     yield "These are the routes of the [web API](web-api.md). `/api/openapi.json` has their bodies and answers."
-    app = FastAPI()
-    for router in ROUTERS:
-        app.include_router(router)
     rows = (
         (f"`{method.upper()} {path}`", f"{route['summary'].capitalize()}. {route.get('description', '')}")
-        for path, methods in app.openapi()["paths"].items()
+        for path, methods in openapi()["paths"].items()
         for method, route in methods.items()
     )
     yield table("Route | Does", rows)
@@ -94,4 +107,5 @@ def markdown(name: str) -> str:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(markdown(sys.argv[1]).encode())
+    text = json.dumps(openapi()) if sys.argv[1] == "openapi.json" else markdown(sys.argv[1])
+    sys.stdout.buffer.write(text.encode())

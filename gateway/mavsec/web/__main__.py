@@ -24,6 +24,7 @@ def main() -> None:
     logging.basicConfig(format="web: %(message)s", level=logging.INFO)
     logging.getLogger("uvicorn").setLevel(logging.ERROR)
     process.give_way(os.getpid())
+    process.share_heap()
     child, appliance, laptop = (
         os.environ.get(f"MAVSEC_{name}") == "1" for name in ("SUPERVISED", "APPLIANCE", "GROUND")
     )

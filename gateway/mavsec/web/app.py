@@ -1,21 +1,18 @@
 """Puts the routes together, behind the guard."""
 
 import html
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.openapi.utils import get_openapi
 from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from mavsec.errors import MavsecError
-from mavsec.web.guard import OPEN, Guard
-from mavsec.web.refusals import FieldProblem, Refusal, Refused, printable
+from mavsec.web.guard import Guard
+from mavsec.web.refusals import FieldProblem, Refusal, printable
 from mavsec.web.routes import (
     account,
     air,
@@ -62,29 +59,18 @@ ROUTERS = tuple(
     )
 )
 _MAX_PROBLEMS = 20
+ROUTES = [route for router in ROUTERS for route in router.routes]
+"""Taken as they are: `include_router` would make a copy of each, with its own validators."""
 
 
 def create_app(site: Site) -> FastAPI:
-    refused: dict[int | str, dict[str, Any]] = {"4XX": {"model": Refused, "description": "Refused, with the cause."}}
-    app = FastAPI(openapi_url=None, redirect_slashes=False, responses=refused)
+    app = FastAPI(openapi_url=None, redirect_slashes=False, routes=ROUTES)
     app.state.site = site
-    for router in ROUTERS:
-        app.include_router(router)
-    app.add_api_route("/api/openapi.json", lambda: _describe(app), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app.add_middleware(Guard, site=site)
     for kind in (MavsecError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _answer)
     return app
-
-
-def _describe(app: FastAPI) -> dict[str, Any]:
-    document = get_openapi(title="mavsec", version=version("mavsec"), routes=app.routes)
-    document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-    document["security"] = [{"token": []}]
-    for path in OPEN.intersection(document["paths"]):
-        document["paths"][path]["get"]["security"] = []
-    return document
 
 
 async def _answer(request: Request, error: Exception) -> Response:

@@ -4,6 +4,8 @@ import hashlib
 import re
 import socket
 import ssl
+import subprocess
+import sys
 from datetime import UTC, datetime
 from ipaddress import ip_address
 from pathlib import Path
@@ -22,7 +24,9 @@ def certificate(folder: Path) -> Path:
         files.make_folder(folder)
         with files.locked(folder):
             if not path.exists():
-                files.write_atomic(path, _make(), mode=files.PRIVATE)
+                # In a process of its own, since the library takes 8 MB and cannot be unloaded.
+                made = subprocess.check_output([sys.executable, "-P", "-m", __name__])
+                files.write_atomic(path, made, mode=files.PRIVATE)
     return path
 
 
@@ -36,7 +40,6 @@ def fingerprint(folder: Path) -> str:
 
 
 def _make() -> bytes:
-    """The library takes 8 MB, so only the start that needs it loads it."""
     from cryptography import x509
     from cryptography.hazmat.primitives.asymmetric import ec
     from cryptography.hazmat.primitives.hashes import SHA256
@@ -56,3 +59,7 @@ def _make() -> bytes:
         .sign(key, SHA256())
     )
     return key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()) + made.public_bytes(Encoding.PEM)
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(_make())

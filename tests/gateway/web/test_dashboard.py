@@ -116,6 +116,12 @@ def test_the_page_starts_without_mavlinks_definitions():
     assert subprocess.check_output([sys.executable, "-c", probe]) == b"False\n"
 
 
+def test_making_the_certificate_leaves_no_library_in_the_page(tmp_path):
+    probe = "import sys, pathlib, mavsec.web.server as s; s.tls.fingerprint(pathlib.Path()); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", probe], cwd=tmp_path, text=True).split()
+    assert (tmp_path / "tls.pem").exists() and not {"cryptography", "markdown_it"} & set(loaded)
+
+
 def test_a_fault_in_the_monitor_leaves_no_old_verdict_up(rig, monkeypatch):
     monitor = Monitor(ConfigFile(rig.ground.config))
     monitor.sample()

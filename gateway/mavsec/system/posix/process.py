@@ -24,6 +24,7 @@ else:
     HOW_TO_RESTART = "stop it with Ctrl-C, and start it again"
 
 _NICENESS = 10
+_M_ARENA_MAX = -8
 
 
 def on_signals(loop: "AbstractEventLoop", stop: Callable[[], object], reload: Callable[[], object]) -> None:
@@ -57,6 +58,15 @@ def give_way(pid: int) -> None:
         os.setpriority(os.PRIO_PROCESS, pid, max(os.getpriority(os.PRIO_PROCESS, pid), _NICENESS))
         if sys.platform == "linux":
             os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
+
+
+def share_heap() -> None:
+    """glibc gives each thread a heap of its own, which Python's threads, taking turns, only waste memory on."""
+    if sys.platform == "linux":
+        import ctypes
+
+        with suppress(AttributeError):  # musl has one heap, and no such call
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def keep_time() -> None:

@@ -75,6 +75,10 @@ def give_way(pid: int) -> None:
             api.kernel32.CloseHandle(process)
 
 
+def share_heap() -> None:
+    """Threads do so here anyway."""
+
+
 def keep_time() -> None:
     """Timers tick every 15.6 ms unless asked, and Windows 11 forgets the request while the window is hidden."""
     ctypes.WinDLL("winmm").timeBeginPeriod(1)

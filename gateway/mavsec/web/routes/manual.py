@@ -1,15 +1,15 @@
-"""The manual, from its Markdown, since a field has no internet."""
+"""The manual, from its Markdown, and the API's description, since a field has no internet."""
 
 import re
 import subprocess
 import sys
+import threading
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, HTMLResponse
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from mavsec.web.refusals import Refusal
@@ -20,6 +20,7 @@ router = APIRouter(include_in_schema=False)
 FOLDER = Path(__file__).parents[1] / "manual"
 GENERATED = ("reference/commands.md", "reference/routes.md", "reference/settings.md")
 _PICTURE_POLICY = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
+_generating = threading.Lock()
 
 
 @cache
@@ -28,10 +29,20 @@ def files() -> dict[str, Path]:
     return {path.relative_to(FOLDER).as_posix(): path for path in found}
 
 
-@cache
 def _generated(name: str) -> str:
-    """In a process of its own, since it loads every command of both programs."""
+    with _generating:
+        return _generate(name)
+
+
+@cache
+def _generate(name: str) -> str:
+    """In a process of its own, since the page would never get back the memory that it takes."""
     return subprocess.check_output([sys.executable, "-P", "-m", "mavsec.reference", name], encoding="utf-8")
+
+
+@router.get("/api/openapi.json")
+def describe_api() -> Response:
+    return Response(_generated("openapi.json"), media_type="application/json")
 
 
 @router.get("/manual/{name:path}")
@@ -46,6 +57,8 @@ def manual(name: str) -> Response:
 
 
 def _page(source: str) -> Response:
+    from markdown_it import MarkdownIt  # a megabyte that most pages never need
+
     markdown = MarkdownIt("js-default")  # with tables, and without raw HTML
     tokens = markdown.parse(source)
     for token, text in pairwise(tokens):
