@@ -6,11 +6,12 @@ FPGA_RTL := $(wildcard fpga/rtl/*.v)
 FPGA_DESIGN := $(FPGA_RTL) $(wildcard fpga/rtl/*.vh)
 FPGA_GENERATOR := $(wildcard fpga/soc/*.py) $(FPGA_OUT)/litex.installed
 FPGA_TOOLS := $(FPGA_OUT)/tools.installed
-FPGA_DRIVERS := $(addprefix fpga/firmware/,board.c frame.c gcm.c)
-FPGA_HEADERS := $(wildcard fpga/firmware/*.h fpga/bench/*.h)
+FPGA_DRIVERS := $(addprefix fpga/firmware/,board.c frame.c gcm.c) mcu-firmware/src/crc32.c
+FPGA_HEADERS := $(wildcard fpga/firmware/*.h fpga/bench/*.h) $(addprefix mcu-firmware/src/,crc32.h slip.h)
 FPGA_WARNINGS := -Werror -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wvla -Wundef -Wcast-qual
 FPGA_CC := riscv64-unknown-elf-gcc --specs=picolibc.specs --crt0=minimal -march=rv32im -mabi=ilp32 -std=c11 -O2 \
-	$(FPGA_WARNINGS) -Wstrict-prototypes -Wmissing-prototypes -Ifpga/firmware
+	$(FPGA_WARNINGS) -Wstrict-prototypes -Wmissing-prototypes -Ifpga/firmware \
+	$(addprefix -iquote ,fpga/firmware mcu-firmware/src core/src core/include)
 FPGA_VERILATOR := verilator --cc --exe --build -O3 -Ifpga/rtl -CFLAGS -std=c++17 -MAKEFLAGS '-s OPT_FAST=-O1 OPT_GLOBAL=-O0'
 # The ULX3S is sold with the sizes 12, 25, 45 and 85.
 ECP5 ?= 85

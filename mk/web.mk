@@ -12,7 +12,7 @@ $(WEB_TOOLS): tests/gateway/web/requirements.txt $(SETUP)
 web-tools: $(WEB_TOOLS)
 	@$(NEED) chromium fonts-dejavu-core openssl
 
-test-browsers: web-tools ## Run all the page's browser tests, in Chromium and in Firefox, the second over HTTPS
+test-browsers: web-tools board-emulators ## Run all the page's browser tests, in Chromium and in Firefox, the second over HTTPS
 	@$(NEED) firefox-esr
 	MAVSEC_BROWSER=chromium $(BIN)/pytest tests/gateway/web/browser
 	MAVSEC_BROWSER=firefox MAVSEC_HTTPS=1 $(BIN)/pytest tests/gateway/web/browser

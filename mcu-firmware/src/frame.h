@@ -3,11 +3,12 @@
 #define FRAME_H
 
 #include "protocol.h"
+#include "slip.h"
 
 typedef struct {
     uint8_t bytes[HEADER_SIZE + MAX_REQUEST_BODY + CHECK_SIZE];
     uint16_t size;
-    bool escaped, spoiled;
+    slip_reader slip;
 } frame;
 
 typedef enum { FRAME_PARTIAL, FRAME_WHOLE, FRAME_DAMAGED } frame_state;
