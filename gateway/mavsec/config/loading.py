@@ -93,10 +93,12 @@ def _syntax_problem(error: str, text: str) -> Problem:
     cause = error[: place.start()] if place else error
     line = lines[number - 1].removesuffix("\r")
     setting = line.partition("#")[0]
-    if odd := re.search("[\u201c\u201d\u201e\u2018\u2019]", setting):
+    if "\r" in line:
+        hint = "save the file with LF or CRLF line ends"
+    elif odd := re.search("[\u201c\u201d\u201e\u2018\u2019]", setting):
         hint = f'write plain "quotes" in place of {odd[0]}'
     elif odd := re.search(r"[^\t -~]", re.sub(r"\".*\"|'.*'", "", setting)):
-        hint = f"remove or retype the character U+{ord(odd[0]):04X}; the file must be UTF-8 with LF or CRLF line ends"
+        hint = f"remove or retype the character U+{ord(odd[0]):04X}; the file must be UTF-8"
     elif setting.startswith("```"):
         hint = "remove the lines of backticks that came with the pasted text"
     elif "\\" in setting:

@@ -113,6 +113,7 @@ def test_only_a_mavsec_card_is_written_to(card, air, tmp_path):
         (["--setup", "mine.txt", "--name", "a"], "whole file"),
         (["--setup", "mine.txt"], "mine.txt:2: device.name"),
         (["--ssh-key", "mine.txt"], "ssh.key"),
+        (["--ssh-key", "/dev/null"], "is empty"),
         (["--node", "pair"], "holds a pair"),
         (["--node", "pair/fleet/fleet.key"], "master key"),
     ],

@@ -130,6 +130,7 @@ def test_a_file_as_people_save_it_means_the_same(typed):
         ("[node]", "version = 2\n[node]", ":1: version: this mavsec reads version 1, not 2"),
         ('"srf"', "srf", ':6: not valid TOML (invalid value): write key = value, with text in "quotes"'),
         ('"srf"', "\u201csrf\u201d", ':6: not valid TOML (invalid value): write plain "quotes"'),
+        ("[node]", "# mine\r[node]", "LF or CRLF line ends"),
         ("baud =", "baud\u00a0=", "remove or retype the character U+00A0"),
         ('"air"', '"C:\\Users\\me"', "text with a backslash goes in 'single quotes'"),
         (

@@ -55,6 +55,8 @@ def card(
         "endpoint": [{"url": url} for url in endpoint or ()],
     }
     tables = {table: values for table, values in tables.items() if values}
+    if ssh_key and not tables["ssh"]["key"].strip():  # on a card, that would switch SSH off
+        raise MavsecError(f"{ssh_key} is empty; give the .pub file of your key")
     if setup and tables:
         raise MavsecError("--setup gives the whole file; put the other settings in it, or leave it out")
     if not (node or update or setup or tables):
