@@ -1,6 +1,7 @@
 """Makes the file that turns a board into a node's gateway."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from mavsec.board.provision import Model, board_file
@@ -32,7 +33,7 @@ def make_file(node: Node, model: Model, radio: str, settings: Mapping[str, objec
     try:
         config = validate_config({"node": {"state": "keys"}, "radio": [table]}, Path("board.toml"))
     except ConfigError as error:
-        raise MavsecError("\n".join(f"{each.path[-1]}: {each.message}" for each in error.problems)) from None
+        raise ConfigError("its radio", [replace(each, path=each.path[-1:]) for each in error.problems]) from None
     return board_file(node, config.radio[0].settings(), model)
 
 
