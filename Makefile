@@ -54,7 +54,7 @@ lint: $(SETUP) $(LINTS) ## Run the linters
 	$(BIN)/mypy $(TYPED)
 	$(BIN)/lint-imports --no-cache --no-logo
 
-bench: $(SETUP) ## Measure the handshake, and a gateway's CPU and memory
+bench: $(SETUP) ## Run the benchmarks that need no log, which rewrite their figures in the manual
 	$(MAKE) -j1 $(BENCHES)
 
 wheel: $(SETUP) ## Build a wheel in dist/

@@ -29,11 +29,11 @@ _MSM4, _MSM4_SHARE = 4, 0.6  # of the size of MSM7
 
 
 def check(status: Report) -> Iterator[Finding]:
-    if (rtk := status.get("rtk")) and (source := rtk["source"]):
+    if (rtk := status["rtk"]) and (source := rtk["source"]):
         heard = {vehicle["system"] for vehicle in status["vehicles"] if not is_silent(vehicle["age"])}
         rovers = [rover for rover in rtk["vehicles"] if rover["system"] in heard]
         yield from list(_source(source)) or (finding for rover in rovers for finding in _rover(rover, source))
-    if log := status.get("autopilot_log"):
+    if log := status["autopilot_log"]:
         if log["problem"]:
             yield Finding.from_line("no_autopilot_log", "autopilot's log", log["problem"], "warning")
         elif log["gaps"]:
@@ -41,7 +41,7 @@ def check(status: Report) -> Iterator[Finding]:
             cure = "raise the wire's baud and PX4's MAV_n_RATE, or log less with SDLOG_PROFILE or LOG_MAV_RATEMAX"
             yield Finding("log_gaps", "autopilot's log", cause, cure, "warning")
     for endpoint in status["endpoints"]:
-        if (baud := endpoint.get("baud")) and any(seen["kind"] == "autopilot" for seen in endpoint["seen"]):
+        if (baud := endpoint["baud"]) and any(seen["kind"] == "autopilot" for seen in endpoint["seen"]):
             yield from _wire(endpoint, baud, status)
 
 

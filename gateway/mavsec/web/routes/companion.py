@@ -79,7 +79,7 @@ def forget_signing_key(site: SiteOf) -> Outcome:
 def list_autopilot_logs(site: SiteOf) -> list[AutopilotLog]:
     """Newest first."""
     found, status = [], site.monitor.snapshot.status
-    report = status.get("autopilot_log") if status else None
+    report = status["autopilot_log"] if status else None
     current = Path(report["file"]).name if report and report["file"] else None
     for path in reversed(_logs(site)):
         notes, recording = Notes.load(path), path.name == current
@@ -116,8 +116,8 @@ def live_context(site: Site) -> dict[str, Any]:
     except MavsecError as error:
         logs = str(error)
     return {
-        "rtk": status and status.get("rtk"),
-        "autopilot_log": status and status.get("autopilot_log"),
+        "rtk": status and status["rtk"],
+        "autopilot_log": status and status["autopilot_log"],
         "autopilot_logs": logs,
         "keeps_autopilot_logs": config.tlog.autopilot is not None,
         "has_signing_key": Secrets.load(site.file.path).signing_key is not None,
