@@ -92,7 +92,8 @@ meaning meaning_of(const uint8_t *frame, bool uplink) {
         .kind = known->kind,
         .is_signed = mavlink_signed(frame),
         .steers = known->kind == CONTROL || (uplink && known->flags & STEERS),
-        .fresh = uplink || id == ID_ATTITUDE || id == ID_POSITION,
+        /* A correction says when it was observed, so a receiver knows its age. */
+        .fresh = (uplink && known->kind != CORRECTION) || id == ID_ATTITUDE || id == ID_POSITION,
     };
     if (id == ID_FTP && field(frame, FTP_OPCODE, 1) >= FTP_REPLY) m.kind = BULK;
     if (m.kind == STATE && uplink && known->flags & ADDS) m.kind = OTHER;

@@ -98,7 +98,6 @@ entry *queue_add(queue *q, const uint8_t *frame, size_t size, meaning is, uint32
         return NULL;
     }
     if (is.kind == BULK && transfers_answers(q, frame, &is)) is.kind = ANSWER;
-    if (is.kind == CORRECTION) corrections_added(q, at);
     size_t name = lane_of(&is);
     if (name == LANE_HEARTBEAT && q->lists[name].count >= MAX_URGENT)
         queue_drop(q, queue_first(q, name), MAVSEC_DROPPED_REPLACED);
@@ -111,6 +110,7 @@ entry *queue_add(queue *q, const uint8_t *frame, size_t size, meaning is, uint32
     e->at = at;
     e->is = is;
     e->number = number;
+    if (is.kind == CORRECTION) e->moved = corrections_added(&q->corrections, frame, at);
     q->awaited |= is.kind == COMMAND || is.kind == ANSWER || is.kind == REQUEST;
     place(q, e, name, BACK);
     return e;
@@ -230,7 +230,7 @@ entry *queue_next(queue *q, appetite wanted, usec now) {
 void queue_coded(queue *q, entry *e, uint32_t bits, usec now) {
     if (e->list < LANES) q->served[e->list] += (float)bits / 8;
     if (e->is.kind == BULK) bond_take(q->bond, e->number);
-    if (e->is.kind == CORRECTION) corrections_taken(q, e);
+    if (e->is.kind == CORRECTION) q->corrections.begun = (uint32_t)e->moved;
     if (!e->sent && e->is.kind != MESSAGE) {
         count(q->meter, MAVSEC_SENT_FRAMES, 1);
         count(q->meter, MAVSEC_SENT_FRAME_BYTES, e->size);

@@ -30,6 +30,13 @@ typedef enum {
     LISTS
 } list_name;
 
+/* RTK corrections come in epochs. One ends where its messages say so, or else at a pause. */
+typedef struct {
+    usec began_at, last_at;
+    uint32_t newest, begun, skipped;
+    enum { EPOCH_UNSAID, EPOCH_OPEN, EPOCH_CLOSED } stage;
+} corrections;
+
 typedef struct {
     pool pool;
     meter *meter;
@@ -45,11 +52,7 @@ typedef struct {
         uint32_t digest;
         usec at;
     } last_request; /* until the peer says anything that may answer it */
-    struct {
-        usec epoch_at, last_at;
-        uint32_t sequence;
-        bool wanted;
-    } corrections;
+    corrections corrections;
     uint32_t asked[8]; /* the parameters that the peer waits for */
     uint8_t asked_count;
 } queue;

@@ -7,6 +7,10 @@
 #define RTCM_FRAGMENTED 1
 #define RTCM_INDEX 6
 #define RTCM_START 0xD3
+#define FIRST_MSM 1070
+#define LAST_MSM 1138
+#define MSM_FLAGS 11
+#define MORE_TO_COME 2
 
 /* Parameters, files and logs */
 
@@ -59,33 +63,33 @@ bool transfers_answers(queue *q, const uint8_t *frame, const meaning *is) {
 
 /* Corrections */
 
-void corrections_added(queue *q, usec at) {
-    if (at - q->corrections.last_at > us(RETRY_GAP)) q->corrections.epoch_at = at;
-    q->corrections.last_at = at;
+/* The number of the RTCM message that begins in this frame, or 0. */
+static uint32_t rtcm_number(const uint8_t *frame) {
+    uint32_t flags = field(frame, 0, 1);
+    bool begins = !(flags & RTCM_FRAGMENTED && flags & RTCM_INDEX) && field(frame, 2, 1) == RTCM_START;
+    return begins && mavlink_id(frame) == ID_RTCM ? field(frame, 5, 1) << 4 | field(frame, 6, 1) >> 4 : 0;
 }
 
-/* The sender and the number of the message that a fragment is of. */
-static uint32_t sequence_of(const uint8_t *frame, const entry *e) {
-    return (uint32_t)e->is.sender << 8 | field(frame, 0, 1) >> 3;
+int32_t corrections_added(corrections *c, const uint8_t *frame, usec at) {
+    uint32_t number = rtcm_number(frame);
+    bool observes = number > FIRST_MSM && number < LAST_MSM;
+    bool paused = secs(at - c->last_at) > (c->stage == EPOCH_OPEN ? BURST_PATIENCE : RETRY_GAP);
+    if (paused || (observes && c->stage == EPOCH_CLOSED) || (number && secs(at - c->began_at) > BURST_PATIENCE)) {
+        c->newest = (c->newest + 1) & INT32_MAX;
+        c->began_at = at;
+        c->stage = EPOCH_UNSAID;
+    }
+    if (observes) c->stage = field(frame, MSM_FLAGS, 1) & MORE_TO_COME ? EPOCH_OPEN : EPOCH_CLOSED;
+    c->last_at = at;
+    return (int32_t)c->newest;
 }
 
 bool corrections_wanted(queue *q, const entry *e, usec now) {
+    corrections *c = &q->corrections;
+    uint32_t epoch = (uint32_t)e->moved;
+    if (epoch != c->begun && epoch != c->newest && secs(now - e->at) > BURST_PATIENCE - RETRY_GAP) c->skipped = epoch;
+    if (epoch != c->skipped) return true;
     uint8_t frame[MAX_FRAME];
     pool_read(frame, &q->pool, e);
-    uint32_t flags = e->is.id == ID_RTCM ? field(frame, 0, 1) : 0;
-    if (flags & RTCM_FRAGMENTED && flags & RTCM_INDEX && sequence_of(frame, e) == q->corrections.sequence)
-        return q->corrections.wanted;
-    uint32_t type = field(frame, 2, 1) == RTCM_START ? field(frame, 5, 1) << 4 | field(frame, 6, 1) >> 4 : 0;
-    bool outdated = e->at < q->corrections.epoch_at;
-    if (type == 1005 || type == 1006 || secs(now - e->at) < BURST_PATIENCE + (outdated ? -RETRY_GAP : RETRY_GAP))
-        return true;
-    q->corrections.sequence = sequence_of(frame, e);
-    return q->corrections.wanted = false;
-}
-
-void corrections_taken(queue *q, const entry *e) {
-    uint8_t frame[MAX_FRAME];
-    pool_read(frame, &q->pool, e);
-    q->corrections.sequence = sequence_of(frame, e);
-    q->corrections.wanted = true;
+    return rtcm_number(frame) == 1005 || rtcm_number(frame) == 1006;
 }

@@ -11,10 +11,10 @@ void transfers_heard(queue *q, const uint8_t *frame, const meaning *is);
  * overtakes are dropped. */
 bool transfers_answers(queue *q, const uint8_t *frame, const meaning *is);
 
-/* An RTCM message comes in up to four fragments, and is useless without one of them, or a few seconds late. So when
- * there are too many, whole messages are dropped, those of the older epoch first, but never the base's position. */
-void corrections_added(queue *q, usec at);
+/* A receiver needs all of an epoch's observations. So when there are too many, an epoch that has begun to cross is
+ * finished, and the newest follows it. Those between are dropped, but for the base's position. A frame's `moved` is the
+ * number of its epoch, which the first of these returns. */
+int32_t corrections_added(corrections *c, const uint8_t *frame, usec at);
 bool corrections_wanted(queue *q, const entry *e, usec now);
-void corrections_taken(queue *q, const entry *e);
 
 #endif

@@ -19,9 +19,13 @@ def _crc(data: bytes) -> bytes:
     return crc.to_bytes(3, "big")
 
 
-def rtcm(number: int, size: int, rng: random.Random) -> bytes:
-    """A message of `size` bytes in all. Its content is noise, as real observations nearly are."""
-    body = b"\xd3" + (size - 6).to_bytes(2, "big") + (number << 4).to_bytes(2, "big") + rng.randbytes(size - 8)
+def rtcm(number: int, size: int, rng: random.Random, more: bool = False) -> bytes:
+    """A message of `size` bytes in all. Its content is noise, as real observations nearly are.
+
+    `more` is the bit by which an observation says that others of its epoch follow.
+    """
+    head = (number << 44 | rng.getrandbits(42) << 2 | more << 1).to_bytes(7, "big")
+    body = b"\xd3" + (size - 6).to_bytes(2, "big") + (head + rng.randbytes(size))[: size - 6]
     return body + _crc(body)
 
 
@@ -38,7 +42,7 @@ class Base:
 
     def epoch(self) -> list[bytes]:
         sizes = (round(self._size / len(MSM7) * self._random.uniform(0.75, 1.25)) for _ in MSM7)
-        messages = [rtcm(number, size, self._random) for number, size in zip(MSM7, sizes, strict=True)]
+        messages = [rtcm(n, size, self._random, more=n != MSM7[-1]) for n, size in zip(MSM7, sizes, strict=True)]
         self._epochs += 1
         return messages + [self._position] * (self._epochs % 5 == 1)
 

@@ -1,12 +1,15 @@
 """An operator's work: steering input, RC overrides, RTK corrections and downloads."""
 
 import random
+from collections import Counter
 
 import pytest
 
 from bench import downloads
-from rfbench.frames import message_id
+from mavsec.rtk.rtcm import Fragmenter
+from rfbench.frames import decode, message_id
 from rfbench.vehicle import Sortie, Station, Vehicle
+from rfbench.vehicle.rtk import Base, Rover, rtcm_number
 from tests.gateway.link.rig import Speaker, linked, radios, short, status
 
 
@@ -71,6 +74,26 @@ def test_corrections_cross_a_sik_that_loses_packets():
 def test_of_too_many_corrections_whole_messages_go():
     whole, broken, _ = corrections(linked(9600), (25, 420, 330, 370, 390), 30)
     assert 0.43 < whole < 0.9 and broken <= 2
+
+
+@pytest.mark.parametrize(("period", "pause"), [(1, 0), (0.2, 0), (1, 0.22)])
+def test_of_too_many_corrections_whole_epochs_go_and_the_bases_position_never_does(period, pause):
+    pair, station, rover, fragmenter = on_siks(0.3), Speaker(), Rover(), Fragmenter()
+    base = Base(round(4000 * period) if period < 1 else 2200)
+    pair.air.on_frame = lambda frame: rover.receive(decode(frame), pair.now)
+    epochs = [base.epoch() for _ in range(round(30 / period))]
+    for epoch in epochs:
+        began = pair.now
+        for message in epoch:
+            for payload in fragmenter.payloads(message):
+                pair.ground.send(station.say("gps_rtcm_data", *payload[:2], payload[2:].ljust(180, b"\0")))
+            pair.run(pause)
+        pair.run(max(began + period - pair.now, 0))
+    pair.run(5)
+    arrived = [message for _, message in rover.messages]
+    counts = Counter(sum(message in arrived for message in epoch[:4]) for epoch in epochs)
+    assert set(counts) == {0, 4} and counts[4] > 0.2 * len(epochs)
+    assert sum(rtcm_number(message) == 1005 for message in arrived) == len(epochs) // 5
 
 
 @short("a command waits for the record that a turn runs over to finish")
