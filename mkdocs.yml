@@ -40,8 +40,6 @@ nav:
       - reference/management.md
       - reference/sealing.md
       - reference/routing.md
-      - reference/transfers.md
-      - reference/performance.md
       - reference/demo.md
       - reference/rf-bench.md
       - reference/coprocessor.md
