@@ -224,6 +224,7 @@ typedef struct {
     uint32_t backlog; /* bytes of messages that have not begun to cross */
     bool update_only; /* the session carries messages, and no frame */
     bool old_epoch;   /* it began under a pre-shared key that has since been replaced */
+    uint32_t number;  /* of the frame last delivered: the peer numbers frames as they enter, alike on all paths */
 } mavsec_contact;
 
 /* On a shared radio, how the exchange that `request` allowed is going. */

@@ -138,6 +138,7 @@ static void deliver(mavsec_link *link, const tray *t, const uint8_t *frame, size
     answers_note(&bond->answers.heard, frame, &is, label.number, link->now);
     transfers_heard(&s->queue, frame, &is);
     if (is.kind == COMMAND || is.kind == REQUEST) s->held_until = link->now + us(link->medium.turns.time.hold);
+    s->delivered = label.number;
     link->host.deliver(link->host.context, frame, size);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     uint8_t peer[44], psk[32], first_transcript[32];
     uint8_t confirm_keys[2][32]; /* ours, and the peer's */
     uint32_t run, member, address;
+    uint32_t delivered;            /* the last frame's number */
     uint32_t symbol, their_symbol; /* sizes */
     bool update_only, standby, stalled, beacon_phase;
     bool asked; /* the last unit that wants an ack has said so */

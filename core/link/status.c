@@ -93,7 +93,7 @@ void mavsec_link_contact(mavsec_contact *out, const mavsec_link *link) {
     const list *waiting = &s->queue.lists[LIST_MESSAGES];
     bool old = link->up && !s->update_only && !mavsec_equal(s->psk, link->identity.psk, sizeof s->psk);
     *out = (mavsec_contact){link->up ? s->peer : NULL,       link->sessions, s->run, s->address,
-                            waiting->bytes - waiting->count, s->update_only, old};
+                            waiting->bytes - waiting->count, s->update_only, old,    s->delivered};
 }
 
 void mavsec_link_exchange(mavsec_exchange *exchange, const mavsec_link *link) {
