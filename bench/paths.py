@@ -3,6 +3,7 @@
 import argparse
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -24,7 +25,7 @@ def make_paths(names: Sequence[str], seed: int, standby: Sequence[int] = (), sta
         if name == "sik":
             radios.append(RadioPair("sik", seed=seed, clock=clock))
             continue
-        profile = MODELS["serial"].profile(baud=460_800, packet_size=512)
+        profile = replace(MODELS["serial"].profile(baud=460_800, packet_size=512), network=True)
         radios.append(lte := RadioPair("serial", profile, Faults(delay=0.08, jitter=0.04), seed, clock))
         for radio in (lte.air, lte.ground) if stalls else ():
             clock.every(STALL_EVERY, lambda radio=radio: radio.withhold(STALL))  # type: ignore[misc]
