@@ -7,6 +7,7 @@ devices are stood in for: a radio's device is a simulated radio, and an endpoint
 import asyncio
 import contextvars
 import itertools
+import operator
 import queue
 import random
 from contextlib import contextmanager
@@ -28,7 +29,8 @@ from mavsec.system import threads
 from rfbench.sim import Clock, RadioNet, RadioPair
 from tests.gateway.frames import Voice, kind
 
-BAUD = 57_600
+BAUD, NETWORK_BAUD = 57_600, 460_800
+RUNNING = contextvars.ContextVar("the machine whose code runs", default=None)
 
 
 class Loop(asyncio.AbstractEventLoop):
@@ -41,8 +43,10 @@ class Loop(asyncio.AbstractEventLoop):
         return self.clock.now
 
     def call_at(self, when, callback, *args, context=None):
-        handle = Handle(partial((context or contextvars.copy_context()).run, callback, *args))
-        self.clock.at(when + 1e-9, handle.run)  # so that rounding never wakes a link before its deadline
+        context = context or contextvars.copy_context()
+        handle, machine = Handle(partial(context.run, callback, *args)), context.get(RUNNING)
+        run = partial(machine.execute, handle.run) if machine else handle.run
+        self.clock.at(when + 1e-9, run)  # so that rounding never wakes a link before its deadline
         return handle
 
     def call_later(self, delay, callback, *args, context=None):
@@ -89,15 +93,18 @@ class Plug:
 
     datagrams, frame_time, arrived, listener = False, 0.1, 0.0, None
 
-    def __init__(self, name, clock, write):
-        self.name, self.clock, self._write = name, clock, write
+    def __init__(self, name, clock, write, execute=operator.call):
+        self.name, self.clock, self.write, self._execute = name, clock, write, execute
 
     def send(self, data, source, now):
-        self._write(data)
+        self.write(data)
 
     def give(self, data, waited=0.0):
+        self._execute(partial(self._hand_over, data, self.clock.now - waited))
+
+    def _hand_over(self, data, arrived):
         if self.listener:
-            self.arrived = self.clock.now - waited
+            self.arrived = arrived
             self.listener.received(data)
             self.listener.drained()
 
@@ -105,24 +112,28 @@ class Plug:
 class Socket(Transport):
     def __init__(self, plugs, address, label, attach, flow_control=False):
         super().__init__(address, label, attach)
-        self._plug = plugs[address.host]
+        found = plugs[address.host]
+        self._plugs = found if isinstance(found, list) else [found]  # a server has one for each caller
 
     async def _serve(self):
-        self._plug.listener = listener = self.attach(self._plug)
+        listeners = [self.attach(plug) for plug in self._plugs]
+        for plug, listener in zip(self._plugs, listeners, strict=True):
+            plug.listener = listener
         self._opened()
         try:
             await asyncio.Future()
         finally:
-            self._plug.listener = None
-            listener.closed()
+            for plug, listener in zip(self._plugs, listeners, strict=True):
+                plug.listener = None
+                listener.closed()
 
 
 class Party:
     """An autopilot or a program at an endpoint. It keeps each frame that it is sent, with the time."""
 
-    def __init__(self, name, clock, system, component):
+    def __init__(self, name, clock, system, component, execute=operator.call):
         self.voice, self.arrivals, self.on_frame, self.talking = Voice(system, component), [], None, True
-        self.clock, self.plug = clock, Plug(name, clock, self._take)
+        self.clock, self.plug = clock, Plug(name, clock, self._take, execute)
 
     def _take(self, frame):
         self.arrivals.append((self.clock.now, frame))
@@ -151,18 +162,39 @@ class Machine:
     def __init__(self, field, name):
         self.field, self.name, self.path = field, name, field.folder / name / "mavsec.toml"
         self.settings = {"node": {"state": "keys"}, "radio": [], "endpoint": []}
-        self.gateway = self.node = None
+        self.gateway = self.node = self._held = None
         field.machines.append(self)
+
+    def execute(self, action):
+        """Runs some of the gateway's code: now, or when its stall is over."""
+        if self._held is not None:
+            return self._held.append(action)
+        outer = RUNNING.set(self)
+        try:
+            action()
+        finally:
+            RUNNING.reset(outer)
+
+    def stall(self, seconds):
+        """Its timers and its input wait, as they do on a busy host."""
+
+        def resume():
+            held, self._held = self._held, None
+            for action in held:
+                self.execute(action)
+
+        self._held = []
+        self.field.clock.after(seconds, resume)
 
     def radio(self, radio, model, **settings):
         device = str(self.field.folder / f"radio{next(self.field.numbers)}")
-        plug = self.field.plugs[device] = Plug(device, self.field.clock, radio.write)
+        plug = self.field.plugs[device] = Plug(device, self.field.clock, radio.write, self.execute)
         radio.on_receive = plug.give
         self.settings["radio"].append({"device": device, "model": model, "baud": BAUD, "probe": False, **settings})
 
     def party(self, system, component, **settings):
         device = str(self.field.folder / f"port{next(self.field.numbers)}")
-        party = Party(device, self.field.clock, system, component)
+        party = Party(device, self.field.clock, system, component, self.execute)
         self.field.plugs[device] = party.plug
         self.settings["endpoint"].append({"url": f"serial:{device}:115200", **settings})
         return party
@@ -170,8 +202,9 @@ class Machine:
     def start(self):
         self.gateway = gateway = Gateway(self._save())
         self._methods = Methods(gateway, Recent(queue.Queue()), None)
-        gateway.start()
-        self.field.clock.every(1.0, lambda: self.gateway is gateway and gateway.tick(self.field.clock.now))
+        self.execute(gateway.start)
+        clock = self.field.clock
+        clock.every(1.0, partial(self.execute, lambda: self.gateway is gateway and gateway.tick(clock.now)))
 
     def stop(self):
         if gateway := self.gateway:
@@ -235,6 +268,25 @@ class Field:
         for air, radio in zip(vehicles, net.vehicles, strict=True):
             air.radio(radio, "srf")
         return vehicles
+
+    def network(self, vehicles, delay):
+        """A UDP port of the ground's, which these vehicles call."""
+
+        def socket(machine, scheme, **settings):
+            host = f"host{next(self.numbers)}"
+            table = {"device": f"{scheme}:{host}:14600", "model": "serial", "baud": NETWORK_BAUD, **settings}
+            machine.settings["radio"].append(table)
+            return host
+
+        def wire(sender, receiver):
+            sender.write = lambda data: self.clock.after(delay, partial(receiver.give, data))
+
+        port = socket(self.ground, "udpin", shared=len(vehicles) > 1)
+        self.plugs[port] = [Plug(air.name, self.clock, None, self.ground.execute) for air in vehicles]
+        for air, caller in zip(vehicles, self.plugs[port], strict=True):
+            own = self.plugs[socket(air, "udpout")] = Plug(port, self.clock, None, air.execute)
+            wire(own, caller)
+            wire(caller, own)
 
     def start(self, *later):
         """Starts all gateways but those, and runs until their links are up and their parties are heard."""
