@@ -138,12 +138,12 @@ class Radio:
             self.transceiver.write(output.data, self.link.destination, now)
         for event in output.events:
             self._note(event, now)
-        for raw in output.frames:
+        for raw, place in zip(output.frames, output.places, strict=True):
             frame = whole_frame(raw)
             if frame is None:
                 self.counts.noise_bytes += len(raw)
             elif self.port in self._router.ports and not self.probes.intercept(frame, now):
-                self._router.route(frame, self.port, now)
+                self._router.route(frame, self.port, now, place)
         if output.frames and self.config.forward:
             self._router.flush()
 

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from itertools import count
 from types import TracebackType
@@ -35,6 +35,8 @@ class Output(NamedTuple):
     events: list[Event]
     deadline: float
     """Poll again by then."""
+    places: Sequence[int] = ()
+    """Of each frame, in the order in which the peer took them. They count on across paths, and wrap at 32 bits."""
 
 
 class Link:
@@ -67,6 +69,7 @@ class Link:
         self._own_handshaker, self._bonds, self._seat = handshaker is None, bonds or Bonds(random, peers=2), seat
         self._data, self._now, self._session = b"", 0.0, 0
         self._frames: list[bytes] = []
+        self._places: list[int] = []
         self._events: list[Event] = []
         self._messages: list[bytes] = []
         self._failure: BaseException | None = None
@@ -121,8 +124,8 @@ class Link:
         due = _poll(self._engine, int(now * 1e6))
         if self._failure:
             raise self._failure
-        output = Output(self._data, self._frames, self._events, max((due + 0.5) * 1e-6, now))
-        self._data, self._frames, self._events = b"", [], []
+        output = Output(self._data, self._frames, self._events, max((due + 0.5) * 1e-6, now), self._places)
+        self._data, self._frames, self._events, self._places = b"", [], [], []
         return output
 
     def manage(self, message: bytes) -> bool:
@@ -266,7 +269,10 @@ def _link_write(context: Any, data: Any, size: int, address: int) -> None:
 
 @_callback
 def _link_deliver(context: Any, frame: Any, size: int) -> None:
-    ffi.from_handle(context)._frames.append(ffi.buffer(frame, size)[:])
+    link = ffi.from_handle(context)
+    link._frames.append(ffi.buffer(frame, size)[:])
+    lib.mavsec_link_contact(link._contact, link._engine)
+    link._places.append(link._contact.number)
 
 
 @_callback

@@ -73,16 +73,16 @@ class Router:
         free = (each for each in OWN_COMPONENTS if not any((system, each) in p.routes.senders for p in self.ports))
         return system, next(free, OWN_COMPONENTS[0])
 
-    def route(self, frame: Frame, source: Port, now: float) -> None:
-        """Takes a frame that a parser has passed, and delivers it."""
+    def route(self, frame: Frame, source: Port, now: float, place: int | None = None) -> None:
+        """Takes a frame that a parser has passed, and delivers it. One from a link comes with its place."""
         rules, counts = source.rules, source.counts
         counts.frames_in += 1
         counts.bytes_in += len(frame.raw)
+        loss = None if place is None else self._losses[source.party].count(frame, place, now)
         routed = source.divert(frame, now) if source.divert else frame
         if routed is None or (frame.message_id in LOG_STREAMS and frame.target() == (frame.system, AIR_COMPONENT)):
             return  # the autopilot's own log, even if it was an earlier run of the gateway that asked for it
         frame = routed
-        loss = self._losses[source.party].count(frame, now) if rules.radio else None
         local = frame.message_id == RADIO_STATUS  # it describes one hop, and its sender is no party to the routing
         vehicle = source.vehicle
         if (

@@ -7,25 +7,30 @@ import pytest
 from mavsec.config import EndpointConfig, FilterConfig
 from mavsec.mavlink import Frame
 from mavsec.radios import MODELS
-from rfbench.sim import RadioPair, SecurePair
+from mavsec.routing.renumber import PATIENCE
 from rfbench.vehicle import traffic
+from tests.gateway import virtual
 from tests.gateway.frames import Voice, decode
-from tests.gateway.link.rig import short
 from tests.gateway.routing.board import Board
 
 RATE = 100
 
 
 def gaps(frames):
-    """Loss as a ground station counts it."""
+    """Loss as QGroundControl and Mission Planner count it."""
     return sum((b - a - 1) % 256 for a, b in itertools.pairwise(Frame(frame).sequence for frame in frames))
 
 
-def carry(arrivals, **rules):
-    """What a renumbering and a plain endpoint get of (time, frame) from a radio."""
+def of(frames, sender):
+    return [frame for frame in frames if (Frame(frame).system, Frame(frame).component) == sender]
+
+
+def carry(arrivals, sent=None, first_place=0, **rules):
+    """What a renumbering and a plain endpoint get of (time, frame) from a radio, whose peer was given `sent`."""
+    places = {frame: place % 2**32 for place, (_, frame) in enumerate(sent or arrivals, first_place)}
     board = Board().add("radio", radio=True).add("station", renumber=True, **rules).add("exact")
     for board.now, frame in sorted(arrivals, key=lambda arrival: arrival[0]):
-        board.send("radio", frame)
+        board.send("radio", frame, places[frame])
     return board.got["station"], board.got["exact"]
 
 
@@ -55,15 +60,15 @@ def test_reordering_shows_no_loss_and_changes_nothing_but_the_number():
 def test_real_loss_shows_exactly_beside_reordering(loss):
     rng, sent = random.Random(2), telemetry(40)
     arrived = [(at, frame) for at, frame in sent if not 3 < at < 30 or rng.random() > loss]
-    station, _ = carry(shuffled(arrived, rng))
+    station, _ = carry(shuffled(arrived, rng), sent)
     assert gaps(station) == len(sent) - len(arrived)
 
 
-@pytest.mark.parametrize("seconds", [0.5, 1.5, 2.4])
+@pytest.mark.parametrize("seconds", [0.5, 1.5, 2.56, 9])
 def test_an_outage_shows_as_loss(seconds):
     sent = telemetry(20)
     arrived = [(at, frame) for at, frame in sent if not 5 <= at < 5 + seconds]
-    assert gaps(carry(arrived)[0]) == len(sent) - len(arrived)
+    assert gaps(carry(arrived, sent)[0]) == len(sent) - len(arrived)
 
 
 @pytest.mark.parametrize("seconds_to_send", [0, 4])
@@ -72,7 +77,7 @@ def test_a_parameter_download_that_lags_by_laps_shows_no_loss(seconds_to_send):
     events = [(n / 40, None) for n in range(40 * 40)] + [(5 + n * seconds_to_send / 1364, n) for n in range(1364)]
     for at, index in sorted(events, key=lambda event: event[0]):
         if index is None:
-            arrivals.append((at, voice.attitude()))
+            arrivals.append((at, voice.attitude(len(arrivals))))
         else:
             arrivals.append((5 + index / 100, voice.say("param_value", b"NAME", 1.0, 9, 1364, index)))
     assert gaps(carry(arrivals)[0]) == 0
@@ -133,22 +138,55 @@ def test_frames_from_other_endpoints_are_left_alone():
     assert board.got["station"] == frames
 
 
-LAPPED = short("state trails the attitude by more than 128 numbers, which counts as a lap of loss")
+def test_frames_lost_before_the_far_gateway_show_too():
+    sent = telemetry(20)
+    arrived = [(at, frame) for n, (at, frame) in enumerate(sent) if n % 10 != 5 or at > 10]
+    assert gaps(carry(arrived)[0]) == 100
 
 
-@pytest.mark.parametrize("load", [2, pytest.param(8, marks=LAPPED)])
-def test_through_a_real_link_a_stations_loss_figure_is_true(load):
-    pair = SecurePair(RadioPair("srf", MODELS["srf"].profile()))
-    assert pair.connect(30)
-    sends = [(at, side, frame) for at, side, frame in traffic(60, load * 960, seed=1) if side == "air"]
-    sends = [(at, frame) for at, _, frame in sends if (Frame(frame).system, Frame(frame).component) == (1, 1)]
-    voice = Voice()
-    sends += [(60 + n / 10, voice.attitude(n)) for n in range(100)]  # a calm end, in which all loss comes to show
-    for number, (at, frame) in enumerate(sends):
-        pair.clock.at(pair.now + at, functools.partial(pair.air.send, Frame(frame).renumbered(number % 256)))
-    pair.run(75)
-    station, exact = carry(pair.ground.arrivals)
-    lost = len(sends) - len(station)
-    assert gaps(exact) >= lost + 256
-    assert (lost > 0) == (load == 8)
-    assert gaps(station) == pytest.approx(lost, rel=0.1)  # a frame that overtakes 128 others hides a lap
+@pytest.mark.parametrize("seed", range(8))
+def test_each_senders_loss_shows_under_delays_and_fades_drawn_by_chance(seed):
+    rng, voices = random.Random(seed), [Voice(1, 1), Voice(1, 100), Voice(2, 1)]
+    rate, loss, lag, fade = rng.choice([60, 400]), rng.uniform(0, 0.8), rng.uniform(0, PATIENCE), rng.uniform(0, 8)
+    sent = [(n / rate, rng.choices(voices, [30, 8, 2])[0].attitude(n)) for n in range(26 * rate)]
+    arrived = [
+        (at + lag * (2 < at < 12 and rng.random() < 0.9), frame)
+        for at, frame in sent
+        if not (2 < at < 12 and (rng.random() < loss or 3 < at < 3 + fade))
+    ]
+    station, _ = carry(arrived, sent, first_place=2**32 - 500)
+    for ids in ((1, 1), (1, 100), (2, 1)):
+        assert gaps(of(station, ids)) == len(of([frame for _, frame in sent], ids)) - len(of(station, ids))
+
+
+@pytest.mark.parametrize(("model", "load", "loss"), [("srf", 2, 0), ("srf", 8, 0), ("srf", 30, 0), ("sik", 12, 0.3)])
+def test_through_whole_gateways_a_stations_loss_figure_is_true(tmp_path, monkeypatch, model, load, loss):
+    monkeypatch.setattr(virtual, "BAUD", MODELS[model].baud)
+    with virtual.field_in(tmp_path, monkeypatch) as field:
+        air, station = field.vehicle(models=[model]), field.ground.party(254, 190)
+        station.every(1.0, station.voice.station)
+        field.start()
+        field.run(0.5)
+        early = air.status()["endpoints"][0]["frames_in"] - len(of(field.station.frames, (1, 1)))
+        encoder = air.autopilot.voice.encoder
+
+        def send(frame):
+            air.autopilot.send(Frame(frame).renumbered(encoder.seq))
+            encoder.seq = (encoder.seq + 1) % 256
+
+        for at, side, frame in traffic(15, load * 960, seed=1):
+            if side == "air" and Frame(frame).message_id and of([frame], (1, 1)):
+                field.clock.after(at, functools.partial(send, frame))
+        air.radios.faults.loss = loss
+        field.clock.after(15, functools.partial(setattr, air.radios.faults, "loss", 0))
+        field.run(15)
+        calm = itertools.count()  # an end in which all loss comes to show
+        field.clock.every(0.2, lambda: send(Voice().attitude(next(calm))))
+        field.run(40)
+        air.autopilot.talking = False
+        field.run(2)
+        shown, exact = (of(party.frames, (1, 1)) for party in (station, field.station))
+        lost = air.status()["endpoints"][0]["frames_in"] - len(exact) - early
+        assert (lost > 500) == (load > 2)
+        assert gaps(exact) > lost + 255 or load == 2
+        assert gaps(shown) == lost
