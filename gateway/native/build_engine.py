@@ -12,11 +12,13 @@ from pathlib import Path
 
 from cffi import FFI
 
-CORE = Path("core")
+CORE, HERE = Path("core"), Path("gateway/native")
 PARTS = "mavlink", "codec", "link", "radio"
 HEADERS = [path for part in PARTS if (path := CORE / "include" / f"mavsec_{part}.h").exists()]
 SOURCES = [path for folder in (*PARTS, "src") for path in sorted(CORE.glob(f"{folder}/*.c"))]
-INCLUDED = [CORE / "include", CORE / "src"]
+HEADERS.append(HERE / "tray.h")
+SOURCES.append(HERE / "tray.c")
+INCLUDED = [CORE / "include", CORE / "src", HERE]
 FLAGS = ["-std=c11", "-O3", "-fno-math-errno", "-ffp-contract=off", "-fvisibility=hidden"]
 _DIRECTIVE = re.compile(r"^#(?!define \w+ +-?(0x[0-9A-Fa-f]+|\d+)[uU]? *(/\*.*)?$)(.*\\\n)*.*", re.MULTILINE)
 """Any but the definition of an integer, which is all that cffi reads."""
@@ -27,7 +29,7 @@ for header in HEADERS:
 ffi.cdef("""
 extern "Python" {
     void _link_write(void *, const uint8_t *, size_t, uint32_t);
-    void _link_deliver(void *, const uint8_t *, size_t);
+    void _link_spill(void *);
     void _link_message(void *, const uint8_t *, size_t);
     void _link_event(void *, const mavsec_event *);
     void _link_work(void *, mavsec_job *);
@@ -37,7 +39,7 @@ ffi.set_source(
     "mavsec._engine",
     "\n".join(f'#include "{header.name}"' for header in HEADERS),
     sources=[str(path) for path in SOURCES],
-    depends=[str(path) for pattern in ("*/*.h", "*/*.inc") for path in sorted(CORE.glob(pattern))],
+    depends=[str(path) for path in (*sorted(CORE.glob("*/*.h")), *sorted(CORE.glob("*/*.inc")), HERE / "tray.h")],
     include_dirs=[str(folder) for folder in INCLUDED],
     extra_compile_args=FLAGS,
 )

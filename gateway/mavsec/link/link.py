@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, pairwise
 from types import TracebackType
 from typing import Any, NamedTuple
 
@@ -25,7 +25,9 @@ MAX_MESSAGE: int = lib.MAVSEC_MAX_MESSAGE
 
 _SIGNAL_LIFETIME = 12.0  # an idle link draws a report with each keepalive
 _MOST_SOURCES = 64
+_TRAY = ffi.typeof("tray *")
 _send, _receive, _poll = lib.mavsec_link_send, lib.mavsec_link_receive, lib.mavsec_link_poll
+_new = tuple.__new__  # a named tuple's own takes twice as long
 
 
 class Output(NamedTuple):
@@ -37,6 +39,8 @@ class Output(NamedTuple):
     """Poll again by then."""
     places: Sequence[int] = ()
     """Of each frame, in the order in which the peer took them. They count on across paths, and wrap at 32 bits."""
+    has_messages: bool = False
+    """`Link.messages` has some."""
 
 
 class Link:
@@ -79,13 +83,13 @@ class Link:
         self._sources: dict[int, Hashable] = {}
         self._handle, self._contact = ffi.new_handle(self), ffi.new("mavsec_contact *")
         self._duty = seat.floor.duty if seat else ffi.new("mavsec_duty *")
-        host = {
-            name: getattr(lib, f"_link_{name}") for name in ("write", "deliver", "message", "event", "work", "request")
-        }
-        host |= {"context": self._handle, "duty": self._duty, "bonds": self._bonds.native}
+        self._tray = ffi.new(_TRAY, {"owner": self._handle, "spill": lib._link_spill})
+        host = {name: getattr(lib, f"_link_{name}") for name in ("write", "message", "event", "work", "request")}
+        host |= {"deliver": ffi.addressof(lib, "tray_deliver"), "context": self._tray}
+        host |= {"duty": self._duty, "bonds": self._bonds.native}
         native = settings.native(seat.node_id if seat else None)
         self._memory = memory(lib.mavsec_link_memory(native))
-        self._engine = lib.mavsec_link_start(
+        self._engine = self._tray.link = lib.mavsec_link_start(
             self._memory, native, self._identity(node), ffi.new("mavsec_host *", host), random(32)
         )
         self._seated = Seated(self._engine, wake) if seat and not settings.radio.duplex else None
@@ -124,7 +128,10 @@ class Link:
         due = _poll(self._engine, int(now * 1e6))
         if self._failure:
             raise self._failure
-        output = Output(self._data, self._frames, self._events, max((due + 0.5) * 1e-6, now), self._places)
+        if self._tray.count:
+            self._empty_tray()
+        deadline = max((due + 0.5) * 1e-6, now)
+        output = _new(Output, (self._data, self._frames, self._events, deadline, self._places, bool(self._messages)))
         self._data, self._frames, self._events, self._places = b"", [], [], []
         return output
 
@@ -231,6 +238,13 @@ class Link:
         self._sources[number] = source
         return number
 
+    def _empty_tray(self) -> None:
+        tray = self._tray
+        data, ends = ffi.buffer(tray.bytes, tray.size)[:], ffi.unpack(tray.ends, tray.count)
+        self._frames += [data[start:end] for start, end in pairwise([0, *ends])]
+        self._places += ffi.unpack(tray.places, len(ends))
+        tray.size = tray.count = 0
+
     def _hear(self, native: Any) -> None:
         if native.kind <= lib.MAVSEC_CLOSED:
             self._jobs.forget_keys()
@@ -252,9 +266,14 @@ class Link:
         return now if at <= seconds(now) else max(round(at * 1e6), now + 1) if at < math.inf else int(lib.MAVSEC_NEVER)
 
 
+def _owner(context: Any) -> Link:
+    link: Link = ffi.from_handle(ffi.cast(_TRAY, context).owner)
+    return link
+
+
 def _failed(kind: type[BaseException], error: BaseException, trace: TracebackType) -> None:
     """An exception cannot pass through the engine, so the next poll raises it."""
-    ffi.from_handle(trace.tb_frame.f_locals["context"])._failure = error
+    _owner(trace.tb_frame.f_locals["context"])._failure = error
 
 
 _callback: Callable[[Callable[..., object]], None] = ffi.def_extern(onerror=_failed)
@@ -262,34 +281,31 @@ _callback: Callable[[Callable[..., object]], None] = ffi.def_extern(onerror=_fai
 
 @_callback
 def _link_write(context: Any, data: Any, size: int, address: int) -> None:
-    link = ffi.from_handle(context)
+    link = _owner(context)
     link._data += ffi.buffer(data, size)
     link.destination = link._sources.get(address)
 
 
 @_callback
-def _link_deliver(context: Any, frame: Any, size: int) -> None:
-    link = ffi.from_handle(context)
-    link._frames.append(ffi.buffer(frame, size)[:])
-    lib.mavsec_link_contact(link._contact, link._engine)
-    link._places.append(link._contact.number)
+def _link_spill(context: Any) -> None:
+    _owner(context)._empty_tray()
 
 
 @_callback
 def _link_message(context: Any, message: Any, size: int) -> None:
-    ffi.from_handle(context)._messages.append(ffi.buffer(message, size)[:])
+    _owner(context)._messages.append(ffi.buffer(message, size)[:])
 
 
 @_callback
 def _link_event(context: Any, event: Any) -> None:
-    ffi.from_handle(context)._hear(event)
+    _owner(context)._hear(event)
 
 
 @_callback
 def _link_work(context: Any, job: Any) -> None:
-    ffi.from_handle(context)._jobs.start(job)
+    _owner(context)._jobs.start(job)
 
 
 @_callback
 def _link_request(context: Any, wanted: int, urgent: bool) -> int:
-    return int(ffi.from_handle(context)._request(wanted, urgent))
+    return _owner(context)._request(wanted, urgent)
