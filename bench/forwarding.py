@@ -102,11 +102,11 @@ def _outlet(stack: ExitStack) -> socket.socket:
 
 
 @contextmanager
-def gateways(radios: RadioPair) -> Iterator[Route]:
+def gateways(radios: RadioPair, python: str = sys.executable) -> Iterator[Route]:
     with ExitStack() as stack:
         outlet = _outlet(stack)
         station = {"endpoint": [{"url": f"udpout:{HOST}:{outlet.getsockname()[1]}"}]}
-        rig = stack.enter_context(Rig(radios, ground=station))
+        rig = stack.enter_context(Rig(radios, ground=station, python=python))
         yield Route(rig.air.address, outlet, {end.name: end.status()["pid"] for end in (rig.air, rig.ground)})
 
 
@@ -184,6 +184,7 @@ def main() -> None:
     parser.add_argument("--log", type=Path, help="a .tlog to take the frames from, in place of the simulated vehicle")
     parser.add_argument("--seconds", type=float, default=30, help="of each comparison")
     parser.add_argument("--frames", type=int, default=1_000_000, help="of the run for memory")
+    parser.add_argument("--baseline", metavar="PYTHON", help="of another installation, whose gateways run beside ours")
     arguments = parser.parse_args()
     frames, short = downlink(arguments.log), []
     results: dict[str, object] = {}
@@ -194,8 +195,12 @@ def main() -> None:
     for radios, rate in ((srf, 50), (srf, 200), (srf, 1000), (cable, 2000)):
         count = round(rate * arguments.seconds)
         with ExitStack() as stack:
-            routes = [gateways(radios()), mavproxy(), *([mavlink_router(router)] if router else [])]
-            ours, theirs, *routed = run([stack.enter_context(route) for route in routes], frames, rate, count)
+            routes = {"mavsec": gateways(radios()), "mavproxy": mavproxy()}
+            routes |= {"mavlink-router": mavlink_router(router)} if router else {}
+            routes |= {"baseline": gateways(radios(), arguments.baseline)} if arguments.baseline else {}
+            opened = [stack.enter_context(route) for route in routes.values()]
+            costs = dict(zip(routes, run(opened, frames, rate, count), strict=True))
+        ours, theirs = costs["mavsec"], costs["mavproxy"]
         air, ground, other = (*ours.microseconds.values(), theirs.microseconds["mavproxy"])
         share = max(air, ground) / other
         print(
@@ -203,8 +208,11 @@ def main() -> None:
             f"{ours.delivered:11.1%} ({theirs.delivered:.1%})",
             flush=True,
         )
-        results[f"{rate} frames/s"] = {"mavsec": asdict(ours), "mavproxy": asdict(theirs)}
-        for cost in routed:
+        results[f"{rate} frames/s"] = {name: asdict(cost) for name, cost in costs.items()}
+        if cost := costs.get("baseline"):
+            ends = (f"{end} {x:.0f} us (ours {ours.microseconds[end] / x:.2f})" for end, x in cost.microseconds.items())
+            print(f"{'':10}baseline: {', '.join(ends)}, delivered {cost.delivered:.1%}")
+        if cost := costs.get("mavlink-router"):
             (each,), (sizes,) = cost.microseconds.values(), cost.megabytes.values()
             print(f"{'':10}mavlink-router: {each:.0f} us, {sizes[-1]:.1f} MB, delivered {cost.delivered:.1%}")
         if share > MOST_CPU:

@@ -45,8 +45,9 @@ def network(vehicles: int, paths: int, baud: int) -> Iterator[list[Gateway]]:
     fleet, ports = Fleet.create(), [free_port() for _ in range(paths)]
     ground = fleet.issue("ground", "ground")
     airs = [fleet.issue(f"vehicle-{number + 1}", "air", ["ground"]) for number in range(vehicles)]
+    gateways: list[Gateway] = []
     with ExitStack() as stack:
-        folder, gateways = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="mavsec-"))), []
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="mavsec-")))
         for node in (ground.updated(fleet.update()), *airs):
             scheme, shared = ("udpout", False) if gateways else ("udpin", vehicles > 1)
             gateways.append(gateway := Gateway(folder, node.name, node, {}, {}))

@@ -29,9 +29,7 @@ class Probes:
         """Gets the echoes while a bench run lasts."""
 
     def intercept(self, frame: Frame, now: float) -> bool:
-        """Takes a frame from the radio. True if it was a probe or an echo."""
-        if frame.message_id != TUNNEL:
-            return False
+        """Takes a TUNNEL from the radio. True if it was a probe or an echo."""
         if is_probe(frame):
             body = frame.raw[: frame.start] + ECHO + frame.payload[2:]
             self.send(body + checksum(body[1:], DEFINITIONS[TUNNEL].extra), self, now)

@@ -21,7 +21,8 @@ class Companion:
         self._router, self._signer = router, Signer()
         self.corrections = Corrections(router, self._signer)
         self._recorder: Recorder | None = None
-        router.taps.append(self._hear)
+        router.listeners |= dict.fromkeys(Corrections.MESSAGES, self.corrections.hear)
+        router.listeners[HEARTBEAT] = self._hear_heartbeat
 
     def start(self, setup: Setup, folder: Folder | None) -> None:
         """Starts whatever the setup names and is not running. `folder` is the telemetry logs'."""
@@ -52,10 +53,8 @@ class Companion:
     def log_report(self, now: float) -> AutopilotLogReport | None:
         return self._recorder.report(now) if self._recorder else None
 
-    def _hear(self, frame: Frame, now: float) -> None:
-        if frame.message_id in Corrections.MESSAGES:
-            self.corrections.hear(frame, now)
-        elif frame.message_id == HEARTBEAT and (frame.system, frame.component) in self._router.vehicles.known:
+    def _hear_heartbeat(self, frame: Frame, now: float) -> None:
+        if (frame.system, frame.component) in self._router.vehicles.known:
             self._signer.hear(frame)
 
     async def _stop_recorder(self) -> None:

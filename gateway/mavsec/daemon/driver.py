@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 
 from mavsec.link import Event, Link, Output
+from mavsec.system.reactor import Alarm
 
 log = logging.getLogger(__name__)
 
@@ -22,49 +23,55 @@ class Driver:
     def __init__(self, make: MakeLink, emit: Callable[[Output, float], None]) -> None:
         self._make, self._emit = make, emit
         self._loop = asyncio.get_running_loop()
-        self._soon: asyncio.Handle | None = None
-        self._timer: asyncio.TimerHandle | None = None
-        self._deadline = math.inf
+        self._alarm, self._deadline = Alarm(self._expire), math.inf
         self._closed = self._unpolled = False
-        self.on_poll: Callable[[], None] = lambda: None
         self.link = make(self._wake)
         self.poll_soon()
 
-    def send(self, frame: bytes, now: float, arrived: float | None = None) -> None:
-        """Follow a run of these with `flush` or `poll_soon`."""
+    def send(self, frame: bytes, source: object, now: float) -> None:
+        """As a port's `deliver`. Follow a run of these with `flush` or `poll_soon`."""
         try:
-            self._unpolled |= self.link.send(frame, now, arrived)
+            self._unpolled |= self.link.send(frame, now, now - getattr(source, "waited", 0.0))
         except Exception:
             self._replace()
 
-    def flush(self) -> None:
+    def flush(self) -> float:
+        """Returns the time of the next poll."""
         if self._unpolled:
             self._poll()
+        return self._deadline
 
-    def receive(self, data: bytes, now: float, source: Hashable = None) -> None:
+    def receive(self, data: bytes, now: float, source: Hashable = None) -> bool:
+        """False if these bytes were no news, as most parts of a unit are."""
         try:
-            self._unpolled |= self.link.receive(data, now, source)
+            news = self.link.receive(data, now, source)
         except Exception:
-            return self._replace()
-        self.flush()
+            self._replace()
+            return True
+        if news or self._unpolled:
+            self._poll()
+        return news
 
     def poll_soon(self) -> None:
-        if self._soon is None:
-            self._soon = self._loop.call_soon(self._poll)
+        if not self._closed:
+            self._schedule(self._loop.time())
+
+    def restart(self) -> None:
+        """With a new link."""
+        self.link.close()
+        self.link = self._make(self._wake)
+        self.poll_soon()
 
     def close(self) -> None:
         self._closed = True
         self.link.close()
-        self._schedule(math.inf)
+        self._alarm.cancel()
 
     def _wake(self) -> None:
         with suppress(RuntimeError):  # a device may answer after the loop has closed
             self._loop.call_soon_threadsafe(self._poll)
 
     def _poll(self) -> None:
-        if self._soon is not None:
-            self._soon.cancel()
-            self._soon = None
         self._unpolled = False
         if self._closed:
             return
@@ -75,18 +82,15 @@ class Driver:
             return self._replace()
         if output.deadline != self._deadline:
             self._schedule(output.deadline)
-        if output.data or output.frames or output.events:
+        if output.data or output.frames or output.events or output.has_messages:
             self._emit(output, now)
-        self.on_poll()
 
     def _schedule(self, deadline: float) -> None:
-        if self._timer is not None:
-            self._timer.cancel()
         self._deadline = deadline
-        self._timer = self._loop.call_at(deadline, self._expire) if deadline < math.inf else None
+        self._alarm.set(deadline)
 
     def _expire(self) -> None:
-        self._timer, self._deadline = None, math.inf
+        self._deadline = math.inf
         self._poll()
 
     def _replace(self) -> None:

@@ -5,7 +5,7 @@ import asyncio
 from mavsec.config import EndpointConfig
 from mavsec.daemon.radio_status import RadioStatus
 from mavsec.daemon.rates import Rates
-from mavsec.endpoints import Channel, make_transport
+from mavsec.endpoints import Channel, limits, make_transport
 from mavsec.endpoints.baud import BaudSearch
 from mavsec.endpoints.serial_port import SerialPort
 from mavsec.mavlink import Frame, Parser
@@ -45,6 +45,11 @@ class Endpoint:
             line.baud = self._search.step(
                 frames, noise, not any(x.heartbeat.armed or x.silence(now) < _GONE for x in vehicles)
             )
+
+    def find_telemetry(self) -> None:
+        alone = sum(not port.rules.radio for port in self.router.ports) == 1
+        for peer in self.peers:
+            peer.is_telemetry = alone and peer.needed and not peer.port.routes.has_station
 
     @property
     def ports(self) -> list[Port]:
@@ -109,10 +114,13 @@ class Peer:
     def __init__(self, endpoint: Endpoint, channel: Channel) -> None:
         self.channel = channel
         self.port = Port(endpoint.config.label, channel.send, Rules.of(endpoint.config), endpoint.counts)
+        self.is_telemetry = False
+        """It is an autopilot that only links hear, so its frames may as well wait unread until one of those sends."""
         self._reporters: dict[Ids, Reporter] = {}
         self._endpoint = endpoint
         self._route = endpoint.router.route
         self._loop = asyncio.get_running_loop()
+        self._clock = self._loop.time
         self._parser = Parser()
         self._feed = self._parser.feed_datagram if channel.datagrams else self._parser.feed
         self._patience: asyncio.TimerHandle | None = None
@@ -123,17 +131,20 @@ class Peer:
         return self.port.routes.find("autopilot") is not None
 
     def received(self, data: bytes) -> None:
-        now, arrived = self._loop.time(), self.channel.arrived
-        oldest = self._held_arrived if self._parser.held else arrived
+        now, arrived, parser = self._clock(), self.channel.arrived, self._parser
+        oldest = self._held_arrived if parser.held else arrived
         self._forward(self._feed(data), now, oldest)
-        if self._parser.held:
-            if self._parser.held <= len(data):
+        if parser.held:
+            if parser.held <= len(data):
                 self._held_since, self._held_arrived = now, arrived
             if self._patience is None:
                 self._patience = self._loop.call_at(self._held_since + self.channel.frame_time, self._lose_patience)
 
-    def drained(self) -> None:
-        self._endpoint.router.flush()
+    def drained(self) -> float:
+        due = self._endpoint.router.flush()
+        if self.is_telemetry:
+            return min(due - self._clock(), limits.TELEMETRY_DOZE)
+        return limits.DATAGRAM_DOZE if self.channel.datagrams else 0.0
 
     def closed(self) -> None:
         if self._patience:

@@ -23,6 +23,7 @@ from mavsec.link import Bonds
 from mavsec.mavlink.definitions import use_dialects
 from mavsec.routing import Router
 from mavsec.system import clock
+from mavsec.system.reactor import stay_alert
 from mavsec.system.threads import in_thread
 from mavsec.tlog.recorder import Recorder
 
@@ -42,6 +43,7 @@ class Gateway:
         self.setup = setup
         self.started = clock.now()
         self.router = Router(setup.config.routing)
+        self.router.on_addressed = stay_alert
         self.radios: dict[str, Radio] = {}
         """Each link, by its device; on a shared radio, with the vehicle's node id."""
         self.guard = Guard(self.router.vehicles, self.radios.values())
@@ -89,6 +91,7 @@ class Gateway:
         for endpoint in self.endpoints.values():
             endpoint.rates.sample(now)
             endpoint.seek_baud(now)
+            endpoint.find_telemetry()
             endpoint.send_radio_status(*reports, now)
             if reports[0] or (not self.radios and len(self.endpoints) > 1):  # then a vehicle may be waiting
                 endpoint.knock(self.router.free_ids(), now)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
 from mavsec.config import RadioConfig
-from mavsec.daemon.bench import Probes
+from mavsec.daemon.bench import TUNNEL, Probes
 from mavsec.daemon.devices import Devices
 from mavsec.daemon.driver import Driver
 from mavsec.daemon.rates import Rates
@@ -37,16 +37,20 @@ class Services:
 
 
 class Radio:
+    hear: Callable[[bytes, float, Hashable], bool]
+    """Takes the radio's bytes, the time, and the address that they came from."""
+
     def __init__(self, config: RadioConfig, transceiver: Transceiver, services: Services, seat: Seat | None) -> None:
         self.config, self.transceiver, self.seat = config, transceiver, seat
         self.setup = transceiver.setup
         self.up = False
         self._services, self._router = services, services.router
-        self.port = Port(config.label, self._send, self._rules(), flush=lambda: self._driver.flush())
+        self._driver = driver = Driver(self._make_link, self._emit)
+        self.port = Port(config.label, driver.send, self._rules(), flush=driver.flush)
+        self.hear = driver.receive
         self.counts = self.port.counts
         self.rates = Rates(self.counts)
         self.probes = Probes(self._send_probe)
-        self._build()
         transceiver.users.append(self)
         self._router.add(self.port)
 
@@ -104,33 +108,22 @@ class Radio:
     def status(self, now: float) -> Status:
         return self.link.status(now)
 
-    def hear(self, data: bytes, now: float, source: Hashable) -> None:
-        self._driver.receive(data, now, source)
-
     def rebuild(self) -> None:
         """The radio has turned out to have other settings."""
-        self._driver.close()
+        self._driver.restart()
         self._set_up(False)
-        self._build()
 
     def _rules(self) -> Rules:
         assert self.setup.node is not None
         return Rules.of(self.config, self.setup.node.peer_names.get(self.seat.node_id, "") if self.seat else "")
-
-    def _build(self) -> None:
-        self._driver = Driver(self._make_link, self._emit)
-        self._driver.on_poll = self._pass_messages
 
     def _make_link(self, wake: Callable[[], None]) -> Link:
         assert self.setup.node is not None
         services = self._services
         return services.devices.make_link(self.transceiver.settings, self.setup.node, wake, services.bonds, self.seat)
 
-    def _send(self, frame: bytes, source: object, now: float) -> None:
-        self._driver.send(frame, now, now - source.waited if isinstance(source, Port) else now)
-
     def _send_probe(self, frame: bytes, source: object, now: float) -> None:
-        self._driver.send(frame, now)
+        self._driver.send(frame, source, now)
         self._driver.poll_soon()
 
     def _emit(self, output: Output, now: float) -> None:
@@ -138,18 +131,21 @@ class Radio:
             self.transceiver.write(output.data, self.link.destination, now)
         for event in output.events:
             self._note(event, now)
+        if output.frames and self.port in self._router.ports:
+            self._route(output, now)
+        if output.has_messages and (messages := self.link.messages()):
+            self._services.on_messages(self, messages)
+
+    def _route(self, output: Output, now: float) -> None:
+        route, port = self._router.route, self.port
         for raw, place in zip(output.frames, output.places, strict=True):
             frame = whole_frame(raw)
             if frame is None:
                 self.counts.noise_bytes += len(raw)
-            elif self.port in self._router.ports and not self.probes.intercept(frame, now):
-                self._router.route(frame, self.port, now, place)
-        if output.frames and self.config.forward:
+            elif frame.message_id != TUNNEL or not self.probes.intercept(frame, now):
+                route(frame, port, now, place)
+        if self.config.forward:
             self._router.flush()
-
-    def _pass_messages(self) -> None:
-        if messages := self.link.messages():
-            self._services.on_messages(self, messages)
 
     def _note(self, event: Event, now: float) -> None:
         log.log(logging.INFO if event.kind in _ROUTINE else logging.WARNING, "%s: %s", self.config.label, event.text)

@@ -29,10 +29,10 @@ _STRANGER_DATAGRAMS, _STRANGER_SIZE = 20.0, 2048  # a second, from each address 
 
 class User(Protocol):
     up: bool
+    hear: Callable[[bytes, float, Hashable], bool]
 
     @property
     def link(self) -> Link: ...
-    def hear(self, data: bytes, now: float, source: Hashable) -> None: ...
     def rebuild(self) -> None: ...
 
 
@@ -45,6 +45,7 @@ class Transceiver:
         self.plain_frames = 0
         self.plain_heard: float | None = None
         self._starting: asyncio.Task[None] | None = None
+        self._clock = asyncio.get_running_loop().time
         self._build()
 
     async def release(self) -> None:
@@ -66,14 +67,23 @@ class Transceiver:
             if line is to or not self._addressed:
                 line.channel.send(data, None, now)
 
-    def hear(self, line: "Line", data: bytes, now: float) -> None:
-        users, source = self.users, line if self._addressed else None
+    def hear(self, line: "Line", data: bytes) -> None:
+        users, source, now = self.users, line if self._addressed else None, self._clock()
+        if line.strip is not bytes:
+            data = line.strip(data)
         if source:
             users = [user for user in users if user.link.address is line] or (users if line.admits(data, now) else [])
-        for user in users:
-            if user.link.listens:
-                user.hear(data, now, source)
-        if users and not any(user.up for user in self.users):
+        if len(users) == 1:
+            line.doze = 0.0 if users[0].hear(data, now, source) else self._doze
+        else:
+            line.doze = 0.0
+            for user in users:
+                if user.link.listens:
+                    user.hear(data, now, source)
+        for user in self.users:
+            if user.up:
+                return
+        if users:
             for frame in line.plain.feed(data):
                 if frame.definition is not None and frame.message_id not in _OWN_REPORTS:
                     self._heard_plain(now)
@@ -84,6 +94,10 @@ class Transceiver:
         self.transport: Transport = make_transport(
             address, self.config.label, lambda channel: Line(self, channel), self.config.flow_control
         )
+        self.transport.tells_age = False  # a link judges that by its peer's stamps
+        # What a vehicle hears is commands, and on a shared radio each late reading would hold up the next call.
+        patient = self.setup.node and self.setup.node.certificate.role == "ground" and not self.config.shared
+        self._doze = limits.RADIO_DOZE if patient else 0.0
         # Over a network a gateway calls until it is answered. Over a radio that is behind one, it waits for a hello.
         self._addressed = address.scheme == "udpin" and self.settings.radio.network
 
@@ -134,11 +148,11 @@ class Line:
     """One opening of the radio's device, or one peer of its socket."""
 
     def __init__(self, transceiver: Transceiver, channel: Channel) -> None:
-        self.channel, self.plain = channel, Parser()
+        self.channel, self.plain, self.doze = channel, Parser(), 0.0
         self._transceiver = transceiver
-        self._clock = asyncio.get_running_loop().time
-        self._strip = radios.MODELS[transceiver.config.model].receive_filter()
-        self._spent_until = self._clock() - 1
+        self.received = partial(transceiver.hear, self)
+        self.strip = radios.MODELS[transceiver.config.model].receive_filter()
+        self._spent_until = asyncio.get_running_loop().time() - 1
         transceiver.lines.append(self)
 
     @property
@@ -153,11 +167,9 @@ class Line:
         self._spent_until = max(self._spent_until, now - 1) + 1 / _STRANGER_DATAGRAMS
         return True
 
-    def received(self, data: bytes) -> None:
-        self._transceiver.hear(self, self._strip(data), self._clock())
-
-    def drained(self) -> None:
+    def drained(self) -> float:
         """The link has had each piece at once."""
+        return self.doze
 
     def closed(self) -> None:
         self._transceiver.lines.remove(self)

@@ -5,6 +5,7 @@ import math
 
 from mavsec.endpoints import limits
 from mavsec.system.loop import has_input
+from mavsec.system.reactor import Alarm
 
 
 class Backlog:
@@ -16,24 +17,32 @@ class Backlog:
     def __init__(self, descriptor: int, arrived: float = math.inf) -> None:
         """`arrived` is for a descriptor that may have had input before it was opened."""
         self._descriptor = descriptor
-        self._loop = asyncio.get_running_loop()
-        self._empty = min(self._loop.time(), arrived - limits.LOOK)
+        self._clock, self._alarm = asyncio.get_running_loop().time, Alarm(self._tick)
+        self._fresh_until = min(self._clock() + limits.LOOK, arrived)
         self._tick()
 
     def arrived(self, now: float) -> float:
         """Of what was read up to `now`. Ask before `look`."""
-        return min(now, self._empty + limits.LOOK)
+        return now if now < self._fresh_until else self._fresh_until
 
-    def look(self) -> None:
+    def look(self, now: float) -> None:
         """Call it straight after reading, since a busy line may be empty at no other time."""
-        now = self._loop.time()
-        if now - self._empty > limits.LOOK / 2 and not has_input(self._descriptor):
-            self._empty = now
+        if now > self._fresh_until - limits.LOOK / 2 and not has_input(self._descriptor):
+            self.was_empty(now)
+
+    def was_empty(self, now: float) -> None:
+        self._fresh_until = now + limits.LOOK
+        if now > self._due - limits.LOOK / 2:
+            self._plan(now)
 
     def close(self) -> None:
-        self._timer.cancel()
+        self._alarm.cancel()
+        self._due = math.inf
 
     def _tick(self) -> None:
-        self.look()
-        due = (round(self._loop.time() / limits.LOOK) + 1) * limits.LOOK  # one waking serves all descriptors
-        self._timer = self._loop.call_at(due, self._tick)
+        self._plan(now := self._clock())
+        self.look(now)
+
+    def _plan(self, now: float) -> None:
+        self._due = (round(now / limits.LOOK) + 1) * limits.LOOK  # one waking serves all descriptors
+        self._alarm.set(self._due)

@@ -37,10 +37,15 @@ class Listener(Protocol):
     def needed(self) -> bool:
         """Its peer may be a vehicle that is silent and still hears, so its address must be kept."""
 
-    def received(self, data: bytes) -> None: ...
+    @property
+    def received(self) -> Callable[[bytes], None]:
+        """Is given each piece of data."""
 
-    def drained(self) -> None:
-        """The end of a turn of reading: a time to act on all that came together."""
+    def drained(self) -> float | None:
+        """The end of a turn of reading: a time to act on all that came together.
+
+        It may return the seconds for which what comes next can be left unread, if the source is a busy one.
+        """
 
     def closed(self) -> None: ...
 
@@ -60,6 +65,8 @@ class Transport(ABC):
         """Writes that a peer did not take in time."""
         self.refused = 0
         """Connections and datagrams past a limit."""
+        self.tells_age = True
+        """Clear it before the start if no listener asks when data `arrived`, which takes ten wakings a second."""
         self._task: asyncio.Task[None] | None = None
 
     def start(self) -> None:

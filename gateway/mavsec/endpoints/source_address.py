@@ -18,13 +18,15 @@ Source = tuple[int, int, bytes] | None
 """Ancillary data for `sendmsg`."""
 
 
-def watch(sock: socket.socket) -> None:
-    """Has a bound socket note each datagram's destination, if it has more than one address."""
+def watch(sock: socket.socket) -> bool:
+    """Has a bound socket note each datagram's destination, if it has more than one address. Then use `receive`."""
     if sys.platform == "linux" and ipaddress.ip_address(sock.getsockname()[0]).is_unspecified:
         if sock.family == socket.AF_INET:
             sock.setsockopt(socket.IPPROTO_IP, _IP_PKTINFO, 1)
         else:
             sock.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_RECVPKTINFO, 1)
+        return True
+    return False
 
 
 def receive(sock: socket.socket) -> tuple[bytes, Any, Source]:
@@ -41,9 +43,10 @@ def receive(sock: socket.socket) -> tuple[bytes, Any, Source]:
         return data, place, None
 
 
-def send(sock: socket.socket, data: bytes, place: Any, source: Source) -> None:
+def send(sock: socket.socket, data: bytes, place: Any, source: Source) -> bool:
+    """False if it could not go from there."""
     if sys.platform == "linux" and source:
         with suppress(OSError):  # it was a group's address, or is no longer this machine's
             sock.sendmsg([data], [source], 0, place)
-            return
-    sock.sendto(data, place)
+            return True
+    return False

@@ -10,6 +10,7 @@ from mavsec.endpoints.backlog import Backlog
 from mavsec.endpoints.base import Transport
 from mavsec.endpoints.outbox import Outbox
 from mavsec.system.ports import Connection
+from mavsec.system.reactor import Reader
 
 _POLL = 0.005
 _TURN_WRITES = 64
@@ -30,30 +31,41 @@ class Stream:
         self._loop = asyncio.get_running_loop()
         self.failed: asyncio.Future[OSError] = self._loop.create_future()
         self.heard = self.arrived = self._progress = self._loop.time()
-        self._backlog = Backlog(self._descriptor, arrived)
+        self._backlog = Backlog(self._descriptor, arrived) if transport.tells_age else None
         self._outbox = Outbox()
         self._begun = b""  # the rest of an item that was written in part
         self._retry: asyncio.TimerHandle | None = None
         self.listener = transport.attach(self)
-        self._loop.add_reader(self._descriptor, self._read)
+        self._reader = Reader(self._descriptor, self._read)
+        self._reader.start()
 
     def send(self, data: bytes, source: object, now: float) -> None:
         if self.failed.done():
             return
-        self._transport.dropped += self._outbox.add(data, source, now)
-        if self._retry is None:
+        if self._retry is None:  # so nothing waits
             self._progress = now
-            self._write()
+            try:
+                if self._has_room():
+                    self._begun, data = data[self._connection.send(data) :], b""
+            except BlockingIOError:
+                self._begun, data = data, b""
+            except OSError as error:
+                return self.fail(error)
+            if data or self._begun:
+                self._retry = self._loop.call_later(_POLL, self._write)
+        if data:
+            self._transport.dropped += self._outbox.add(data, source, now)
 
     def fail(self, error: OSError) -> None:
         if not self.failed.done():
-            self._loop.remove_reader(self._descriptor)
+            self._reader.stop()
             self.failed.set_result(error)
 
     def detach(self) -> None:
         self.failed.cancel()
-        self._backlog.close()
-        self._loop.remove_reader(self._descriptor)
+        if self._backlog:
+            self._backlog.close()
+        self._reader.stop()
         if self._retry:
             self._retry.cancel()
         self.listener.closed()
@@ -77,22 +89,23 @@ class Stream:
             return self.fail(error)
         if not data:
             return self.fail(self._ended())
-        self.heard = self._loop.time()
-        self.arrived = self._backlog.arrived(self.heard)
-        self._backlog.look()
+        self.heard = now = self._loop.time()
+        if self._backlog:
+            self.arrived = self._backlog.arrived(now)
+            self._backlog.look(now)
         self.listener.received(data)
-        self.listener.drained()
+        if (patience := self.listener.drained() or 0) > 0 and len(data) < limits.TURN_BYTES:
+            self._reader.doze(patience, now)
 
     def _write(self) -> None:
         now, outbox = self._loop.time(), self._outbox
         delay = _POLL
         try:
-            if self._retry is not None:
-                self._retry = None
-                self._transport.dropped += outbox.expire(now)
-                if now - self._progress > self.stall_time:
-                    self._stalled()
-                    self._begun, self._progress = b"", now
+            self._retry = None
+            self._transport.dropped += outbox.expire(now)
+            if now - self._progress > self.stall_time:
+                self._stalled()
+                self._begun, self._progress = b"", now
             for _ in range(_TURN_WRITES):
                 if not (self._begun or (outbox.size and self._has_room())):
                     break

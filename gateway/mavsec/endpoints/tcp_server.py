@@ -47,8 +47,8 @@ class TcpServer(Transport):
             asyncio.get_running_loop().remove_reader(server)
             self._resting[server] = backlog
             return
-        arrived = backlog.arrived(asyncio.get_running_loop().time())
-        backlog.look()
+        arrived = backlog.arrived(now := asyncio.get_running_loop().time())
+        backlog.look(now)
         if len(self._clients) >= limits.MAX_PEERS and not self._make_room():
             self.refused += 1
             log.warning("%s: refusing connections past the limit of %d", self.label, limits.MAX_PEERS)

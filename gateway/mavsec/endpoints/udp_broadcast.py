@@ -35,7 +35,7 @@ class UdpBroadcast(UdpClient):
         peer = self._peer
         peer.elsewhere = {place: at for place, at in peer.elsewhere.items() if now - at < limits.PEER_LIFETIME}
 
-    def _peer_for(self, sock: socket.socket, place: Any, size: int, now: float) -> UdpPeer | None:
+    def peer_for(self, sock: socket.socket, place: Any, size: int, now: float) -> UdpPeer | None:
         peer = self._peer
         if place[1] != peer.place[1] and (place in peer.elsewhere or len(peer.elsewhere) < limits.MAX_PEERS):
             peer.elsewhere[place] = now

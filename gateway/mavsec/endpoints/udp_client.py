@@ -66,7 +66,7 @@ class UdpClient(UdpTransport):
                     continue
         raise self._peer.error
 
-    def _peer_for(self, sock: socket.socket, place: Any, size: int, now: float) -> UdpPeer | None:
+    def peer_for(self, sock: socket.socket, place: Any, size: int, now: float) -> UdpPeer | None:
         """Some programs answer from another port. A host with several addresses may answer from another of those."""
         if self._group or place[0] == self._reached or place[0] in self._hosts:
             self._answered = now

@@ -18,6 +18,8 @@ from mavsec.system.sockets import split_off
 
 log = logging.getLogger(__name__)
 
+_LEAST_LOAD = limits.BUSY_BYTES // limits.BUSY_DATAGRAMS
+
 
 class _Caller(UdpPeer):
     load = 0
@@ -31,8 +33,7 @@ class UdpServer(UdpTransport):
         self._peers: dict[Any, _Caller] = {}
         with ExitStack() as stack:
             for sock in bind_all(stack, socket.SOCK_DGRAM, await self._resolve(socket.SOCK_DGRAM)):
-                source_address.watch(sock)
-                self._watch(stack, sock)
+                self._watch(stack, sock, sourced=source_address.watch(sock))
             self._opened()
             try:
                 while True:
@@ -42,7 +43,7 @@ class UdpServer(UdpTransport):
                 for peer in list(self._peers.values()):
                     self._forget(peer)
 
-    def _peer_for(self, sock: socket.socket, place: Any, size: int, now: float) -> UdpPeer | None:
+    def peer_for(self, sock: socket.socket, place: Any, size: int, now: float) -> UdpPeer | None:
         peer = self._peers.get(place)
         if peer is None:
             if len(self._peers) >= limits.MAX_PEERS and not self._make_room(now):
@@ -50,7 +51,7 @@ class UdpServer(UdpTransport):
             peer = self._peers[place] = _Caller(self, sock, place)
             log.info("%s: heard %s", self.label, peer.name)
         peer.heard = now
-        peer.load += max(size, limits.BUSY_BYTES // limits.BUSY_DATAGRAMS)
+        peer.load += size if size > _LEAST_LOAD else _LEAST_LOAD
         if peer.load > limits.BUSY_BYTES and peer.own is None:
             peer.own = ExitStack()
             with suppress(OSError):  # then it goes on sharing
@@ -63,11 +64,11 @@ class UdpServer(UdpTransport):
         if peer.own is None or own.fileno() < 0:
             return
         if self._loop.time() < opened + limits.PEER_ACTIVE and (
-            peer.socket in self._slicing or has_input(peer.socket.fileno())
+            peer.socket in self.slicing or has_input(peer.socket.fileno())
         ):
             self._loop.call_soon(self._read_own, peer, own, opened)
         else:
-            self._watch(peer.own, own, opened)
+            self._watch(peer.own, own, opened, sourced=source_address.watch(own))
 
     def _make_room(self, now: float) -> bool:
         quietest = min(self._peers.values(), key=lambda peer: (peer.listener.needed, peer.heard))

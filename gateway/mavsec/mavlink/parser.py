@@ -9,7 +9,7 @@ from mavsec.mavlink.frame import Frame
 MAX_LEARNED: int = lib.MAVLINK_MAX_LEARNED
 
 _STREAM, _DATAGRAM, _SILENCE = lib.MAVLINK_STREAM, lib.MAVLINK_DATAGRAM, lib.MAVLINK_SILENCE
-_scan = lib.mavlink_scan
+_scan, _whole = lib.mavlink_scan, lib.mavlink_whole
 
 
 class Parser:
@@ -45,6 +45,11 @@ class Parser:
 
     def feed_datagram(self, data: bytes) -> list[Frame]:
         """The same for a datagram. It usually holds whole frames, but serial bridges cut anywhere."""
+        rows = TABLE.rows
+        if not self._kept and _whole(data, len(data), rows, len(rows)):  # as nearly always
+            frame = Frame(data)
+            if frame.definition and len(data) == frame.end + 2:
+                return [frame]
         return self.feed(data, _DATAGRAM)
 
     def release(self) -> list[Frame]:

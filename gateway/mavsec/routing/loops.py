@@ -11,6 +11,10 @@ LOOP_WINDOW = 12.0
 RADIO_WINDOW = 2.5
 """A link delivers no command that is older than 2 s."""
 
+_CHAINS = 3 * MAX_FRAMES  # so that most are empty
+_NONE = -2 * MAX_FRAMES
+_new = tuple.__new__  # a named tuple's own takes twice as long
+
 
 class Passage(NamedTuple):
     at: float
@@ -37,17 +41,18 @@ class Loops:
         self._hashes = array("q", [0]) * MAX_FRAMES
         self._times = array("d", [0]) * MAX_FRAMES
         self._trails: list[_Trail] = [(None, False, ())] * MAX_FRAMES
-        self._heads = array("q", [-1]) * MAX_FRAMES  # the number of each chain's newest frame
-        self._earlier = array("q", [-1]) * MAX_FRAMES  # and of the one before each frame, in its chain
+        self._heads = array("q", [_NONE]) * _CHAINS  # the number of each chain's newest frame
+        self._earlier = array("q", [_NONE]) * MAX_FRAMES  # and of the one before each frame, in its chain
 
     def judge(self, raw: bytes, party: Hashable, radio: bool, now: float) -> Passage | Literal["loop", "duplicate"]:
         """Equal bytes from their first source were sent twice. So were a newcomer's, such as a script's second run.
 
         Note the passage once it has all who were given the frame.
         """
-        passage = self.find(raw, now)
+        known = self._heads[hash(raw) % _CHAINS] >= self._count - MAX_FRAMES
+        passage = self.find(raw, now) if known else None
         if passage is None or passage.origin == party:
-            return Passage(now, party, radio, passage.others if passage else [])
+            return _new(Passage, (now, party, radio, passage.others if passage else []))
         if party in passage.others:
             return "loop"
         if (radio or passage.from_radio) and now - passage.at < RADIO_WINDOW:
@@ -56,17 +61,16 @@ class Loops:
         return passage
 
     def note(self, raw: bytes, passage: Passage) -> None:
-        key, place = hash(raw), self._count % MAX_FRAMES
-        chain = key % MAX_FRAMES
-        self._hashes[place], self._times[place] = key, passage.at
-        self._trails[place] = _shared((passage.origin, passage.from_radio, tuple(passage.others)))
-        self._earlier[place], self._heads[chain] = self._heads[chain], self._count
-        self._count += 1
+        key, count, heads = hash(raw), self._count, self._heads
+        place, chain = count % MAX_FRAMES, key % _CHAINS
+        self._times[place], origin, from_radio, others = passage
+        self._hashes[place], self._trails[place] = key, _shared((origin, from_radio, tuple(others)))
+        self._earlier[place], heads[chain], self._count = heads[chain], count, count + 1
 
     def find(self, raw: bytes, now: float) -> Passage | None:
         key = hash(raw)
-        number = self._heads[key % MAX_FRAMES]
-        while number >= 0 and number >= self._count - MAX_FRAMES:
+        number = self._heads[key % _CHAINS]
+        while number >= self._count - MAX_FRAMES:
             place = number % MAX_FRAMES
             if self._hashes[place] == key:
                 at, (origin, from_radio, others) = self._times[place], self._trails[place]

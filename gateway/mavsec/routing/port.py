@@ -83,9 +83,9 @@ class Port:
         deliver: Deliver,
         rules: Rules,
         counts: Counts | None = None,
-        flush: Callable[[], None] | None = None,
+        flush: Callable[[], float] | None = None,
     ) -> None:
-        """A port with a `flush` may keep what it is given until that is called."""
+        """A port with a `flush` may keep what it is given until that is called, and on to the time that it returns."""
         self.name = name
         self.deliver = deliver
         self.flush = flush

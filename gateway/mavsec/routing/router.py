@@ -1,5 +1,6 @@
 """The routing rules. docs/reference/routing.md states them for users."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence
 
@@ -21,6 +22,8 @@ autopilot. A link judges its own."""
 OWN_SYSTEMS, OWN_COMPONENTS = range(51, 250), range(69, AIR_COMPONENT)
 """SiK radios speak as 51/68, and the components up to 99 are for private use."""
 
+_EVERYONE, _TELLING = (0, 0), Vehicles.MESSAGES
+
 Tap = Callable[[Frame, float], None]
 
 
@@ -29,6 +32,10 @@ class Router:
         self.ports: tuple[Port, ...] = ()
         self.taps: list[Tap] = []
         """Each sees every frame that is let in, wherever it goes."""
+        self.listeners: dict[int, Tap] = {}
+        """The same, for the frames of one message."""
+        self.on_addressed: Callable[[float], None] = lambda now: None
+        """Is given the time when a frame is let in whose message has a target: a command, a request or an answer."""
         self.vehicles = Vehicles()
         self.owners = Owners(lambda: self.ports, self.vehicles)
         self.duplicates = 0
@@ -75,15 +82,19 @@ class Router:
 
     def route(self, frame: Frame, source: Port, now: float, place: int | None = None) -> None:
         """Takes a frame that a parser has passed, and delivers it. One from a link comes with its place."""
-        rules, counts = source.rules, source.counts
+        rules, counts, party = source.rules, source.counts, source.party
         counts.frames_in += 1
         counts.bytes_in += len(frame.raw)
-        loss = None if place is None else self._losses[source.party].count(frame, place, now)
+        loss = None if place is None else self._losses[party].count(frame, place, now)
         routed = source.divert(frame, now) if source.divert else frame
-        if routed is None or (frame.message_id in LOG_STREAMS and frame.target() == (frame.system, AIR_COMPONENT)):
+        if routed is None:
+            return
+        frame, message, definition = routed, routed.message_id, routed.definition
+        addressed = definition and definition.target_system is not None
+        system, component = frame.target() if addressed else _EVERYONE
+        if component == AIR_COMPONENT and system == frame.system and message in LOG_STREAMS:
             return  # the autopilot's own log, even if it was an earlier run of the gateway that asked for it
-        frame = routed
-        local = frame.message_id == RADIO_STATUS  # it describes one hop, and its sender is no party to the routing
+        local = message == RADIO_STATUS  # it describes one hop, and its sender is no party to the routing
         vehicle = source.vehicle
         if (
             (local and rules.radio)
@@ -92,49 +103,53 @@ class Router:
         ):
             counts.filtered_in += 1
             return
-        if frame.definition is not None and not local:
+        if definition and not local:
             source.routes.learn(frame, now)
         if rules.read_only:
             counts.filtered_in += 1
             return
-        tells = frame.message_id in Vehicles.MESSAGES
+        tells = message in _TELLING
         if tells and vehicle:  # its own link's word counts, even if a copy has come sooner by another route
             self.vehicles.hear(frame, source.name, now, vehicle.node_id)
         repeated = self._recent and self._recent.seen(frame.raw, now)
-        passage = "duplicate" if repeated else self._loops.judge(frame.raw, source.party, rules.radio, now)
-        namesake = passage == "loop" and self._from_namesake(frame, source, now)
-        passage = namesake or passage
+        passage = "duplicate" if repeated else self._loops.judge(frame.raw, party, rules.radio, now)
+        namesake = None
         if isinstance(passage, str):
-            self.duplicates += 1
-            if passage == "loop":
-                counts.looped, counts.looped_at = counts.looped + 1, now
-            return
+            if not (passage == "loop" and (namesake := self._from_namesake(frame, source, now))):
+                self.duplicates += 1
+                if passage == "loop":
+                    counts.looped, counts.looped_at = counts.looped + 1, now
+                return
+            passage = namesake
         if tells and source.peer is None:  # an air end takes no ground's word for its own vehicle
             self.vehicles.hear(frame, source.name, now)
+        if addressed:
+            self.on_addressed(now)
+        if message in self.listeners:
+            self.listeners[message](frame, now)
         for tap in self.taps:
             tap(frame, now)
 
         off_the_air = local or (rules.radio and not rules.forward)
-        system, component = frame.target()
-        forms = [frame.raw]
+        forms, others = [frame.raw], passage.others
         for port in self._addressed(system, component, source) if system else self.ports:
             to = port.rules
-            grouped = to.group is not None and to.group == rules.group
-            if port.party == source.party or (to.radio and off_the_air) or grouped:
+            if port.party == party or (to.radio and off_the_air) or (to.group is not None and to.group == rules.group):
                 continue
             if namesake and (port.party == namesake.origin or port.is_only(frame.system)):
                 continue
-            late = source.waited > TOO_LATE and not to.radio and self._may_steer(frame, port)
+            late = not to.radio and source.waited > TOO_LATE and self._may_steer(frame, port)
             if late or (port.outgoing and not port.outgoing.passes(frame, now)):
                 port.counts.filtered_out += 1
                 continue
             raw = frame.raw
-            renumbers = port.routes.has_station if to.renumber is None else to.renumber
+            renumbers = loss and (port.routes.has_station if to.renumber is None else to.renumber)
             if loss and renumbers and (frame.system, frame.component) not in port.routes.senders:  # else it may loop
                 raw = port.numbering.renumber(frame, loss)
-                forms.append(raw)
-            if port.party not in passage.others:
-                passage.others.append(port.party)
+                if raw not in forms:
+                    forms.append(raw)
+            if port.party not in others:
+                others.append(port.party)
             port.given.add(frame.system)
             port.counts.frames_out += 1
             port.counts.bytes_out += len(raw)
@@ -142,11 +157,16 @@ class Router:
         for raw in forms:
             self._loops.note(raw, passage)
 
-    def flush(self) -> None:
-        """Call after routing frames that came together, so that a radio can send them together."""
+    def flush(self) -> float:
+        """Call after routing frames that came together, so that a radio can send them together.
+
+        Returns the time at which a radio will next look at what it keeps.
+        """
+        soonest = math.inf
         for port in self.ports:
-            if port.flush:
-                port.flush()
+            if port.flush and (due := port.flush()) < soonest:
+                soonest = due
+        return soonest
 
     def _may_steer(self, frame: Frame, port: Port) -> bool:
         """An autopilot that has not spoken may still hear."""

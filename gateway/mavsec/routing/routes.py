@@ -31,9 +31,9 @@ class Routes:
         self.has_station = False
 
     def learn(self, frame: Frame, now: float) -> None:
-        self.systems.add(frame.system)
         sender = self.senders.get((frame.system, frame.component))
         if sender is None:
+            self.systems.add(frame.system)
             if len(self.senders) >= MAX_SENDERS:
                 return
             sender = self.senders[frame.system, frame.component] = Sender(now)

@@ -48,6 +48,7 @@ class Gateway:
         self.name, self.address = name, (LOOPBACK, free_port())
         self.state, self.config, self.log = folder / name, folder / f"{name}.toml", folder / f"{name}.log"
         self.process: subprocess.Popen[bytes] | None = None
+        self.python = sys.executable
         self.settings: dict[str, Any] = {
             **extra,
             "node": {"state": str(self.state), **extra.get("node", {})},
@@ -62,7 +63,7 @@ class Gateway:
         with self.log.open("ab") as log:
             # In a group of its own, so that Ctrl-C reaches only the program that started it.
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "mavsec", "run", "--config", str(self.config)],
+                [self.python, "-m", "mavsec", "run", "--config", str(self.config)],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -106,7 +107,7 @@ class Rig:
 
     `air` and `ground` add to each end's configuration, as in
     `{"radio": {"cipher": "aes-256-gcm"}, "endpoint": [{"url": ...}], "web": {"enabled": True}}`.
-    The radios default to SRFs at 115200 baud, and the nodes to a new pair.
+    The radios default to SRFs at 115200 baud, and the nodes to a new pair. Another `python` runs its own mavsec.
     """
 
     air: Gateway
@@ -122,10 +123,11 @@ class Rig:
         ground: Tables | None = None,
         nodes: tuple[Node, Node] | None = None,
         wait: bool = True,
+        python: str = sys.executable,
     ) -> None:
         self.radios = radios or RadioPair("srf", MODELS["srf"].profile(baud=115_200))
         self._folder, self._air, self._ground, self._wait = folder, air or {}, ground or {}, wait
-        self._nodes = nodes or make_pair()
+        self._nodes, self._python = nodes or make_pair(), python
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -137,6 +139,7 @@ class Rig:
             )
             for gateway in self.air, self.ground:
                 stack.callback(gateway.stop)
+                gateway.python = self._python
                 gateway.start()
             if self._wait:
                 self.wait_until_up()

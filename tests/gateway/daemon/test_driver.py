@@ -53,12 +53,12 @@ def test_radio_bytes_are_polled_at_once_and_frames_that_come_together_once():
     async def scenario(driver, outputs):
         driver.receive(b"bytes", 0)
         assert driver.link.calls == [b"bytes", "poll"]
-        driver.send(b"one", 0)
-        driver.send(b"two", 0)
+        driver.send(b"one", None, 0)
+        driver.send(b"two", None, 0)
         driver.flush()
         driver.flush()
         assert driver.link.calls[2:] == [b"one", b"two", "poll"]
-        driver.send(b"can wait", 0)
+        driver.send(b"can wait", None, 0)
         driver.flush()
         driver.receive(b"can wait", 0)
         assert driver.link.calls[-2:] == [b"can wait"] * 2
