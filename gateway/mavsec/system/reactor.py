@@ -11,6 +11,7 @@ import asyncio
 import math
 import select
 import selectors
+import sys
 from collections.abc import Callable
 
 from mavsec.system import clock
@@ -34,7 +35,9 @@ class Reactor(selectors.DefaultSelector):
     def __init__(self, report: Callable[[Exception], None]) -> None:
         """`report` is given what an action raises."""
         super().__init__()
-        self.readers: dict[int, Action | None] = {self.fileno(): None}
+        self.readers: dict[int, Action | None] = {}
+        if sys.platform == "linux":
+            self.readers[self.fileno()] = None  # stands for all of asyncio's
         self.dozing: dict[int, float] = {}
         """Until when."""
         self.roused: list[int] = []
