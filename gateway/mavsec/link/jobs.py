@@ -11,6 +11,7 @@ from mavsec.futures import ready
 from mavsec.handshake import ENTROPY_SIZE, Handshaker, Initiation, Secrets, Terms
 
 _KEY_SIZE, _CERTIFICATE_SIZE = 32, 44
+_RECORDS = lib.MAVSEC_SEAL, lib.MAVSEC_OPEN
 
 
 class Jobs:
@@ -23,11 +24,11 @@ class Jobs:
         self._initiations: dict[int, Initiation] = {}
 
     def start(self, job: Any) -> None:
-        key, data = ffi.buffer(job.key, _KEY_SIZE)[:], ffi.buffer(job.data, job.size)[:]
+        kind, key, data = job.kind, ffi.buffer(job.key, _KEY_SIZE)[:], ffi.buffer(job.data, job.size)[:]
         future: Future[Any]
-        if job.kind == lib.MAVSEC_SEAL:
+        if kind == lib.MAVSEC_SEAL:
             future = self._cipher(key).seal(job.counter, b"", data)
-        elif job.kind == lib.MAVSEC_OPEN:
+        elif kind == lib.MAVSEC_OPEN:
             future = self._cipher(key).open(job.counter, b"", data)
         else:
             future = self._shake(job, key, data)
@@ -62,15 +63,20 @@ class Jobs:
         job.state = lib.MAVSEC_JOB_FAILED if result is None else lib.MAVSEC_JOB_DONE
         if result is None:
             return
-        secrets: Secrets | None = None
+        data = result if job.kind in _RECORDS else self._shaken(job, result)
+        job.size = len(data)
+        ffi.memmove(job.data, data, len(data))
+
+    def _shaken(self, job: Any, result: Any) -> bytes:
+        """Keeps what a handshake's step has made, and returns its message."""
         if job.kind == lib.MAVSEC_INITIATE:
-            self._initiations[job.slot], result = result, result.message
-        elif job.kind == lib.MAVSEC_RESPOND:
-            result, secrets = result
-        elif job.kind == lib.MAVSEC_FINISH:
+            self._initiations[job.slot] = result
+            return bytes(result.message)
+        secrets: Secrets
+        if job.kind == lib.MAVSEC_RESPOND:
+            message, secrets = result
+        else:
             del self._initiations[job.slot]
-            result, secrets = b"", result
-        job.size = len(result)
-        ffi.memmove(job.data, result, len(result))
-        if secrets:
-            ffi.memmove(job.secrets, secrets.send + secrets.receive + secrets.transcript, 3 * _KEY_SIZE)
+            message, secrets = b"", result
+        ffi.memmove(job.secrets, secrets.send + secrets.receive + secrets.transcript, 3 * _KEY_SIZE)
+        return bytes(message)
