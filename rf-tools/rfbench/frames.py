@@ -51,6 +51,11 @@ def sender(frame: bytes) -> tuple[int, int]:
     return (frame[3], frame[4]) if frame[0] == V1 else (frame[5], frame[6])
 
 
+def stream_of(frame: bytes) -> bytes:
+    """Equal for the frames of one sender and message, in either version."""
+    return frame[3:6] + b"\0\0" if frame[0] == V1 else frame[5:10]
+
+
 def from_autopilot(frame: bytes) -> bool:
     """Whether this is an autopilot's heartbeat."""
     return message_id(frame) == 0 and sender(frame)[1] == 1 and payload(frame)[4:5] != bytes([mavlink.MAV_TYPE_GCS])

@@ -13,7 +13,7 @@ from mavsec.control import Client
 from mavsec.errors import MavsecError
 from rfbench.cli import pack, simulate
 from rfbench.cli.options import OutOption, Setup, chosen, items, number, share, with_setup
-from rfbench.cli.session import recording, results_for
+from rfbench.cli.session import reading, recording, results_for
 from rfbench.experiments import ciphers, edge_of_range, handshake, live, padding, replay, throughput, tune
 from rfbench.results import Cell, Recorder, Results
 from rfbench.results.compare import overlay
@@ -151,7 +151,8 @@ def handshake_command(
 def replay_command(setup: Setup, file: Annotated[Path, typer.Argument(metavar="FILE.tlog")]) -> None:
     """Your own flight through a radio, plain and with mavsec: what would have arrived, and how late."""
     with setup.testbed() as bed:
-        log = replay.survey(file)
+        with reading(file) as on_progress:
+            log = replay.survey(file, on_progress)
         repeats = setup.repeats or (3 if setup.sim and log.frames <= replay.FRAMES_WORTH_REPEATING else 1)
         with _experiment("replay", setup, bed, repeats=repeats, log=printable(file.name)) as record:
             replay.run(bed, record, file, log, repeats)

@@ -3,14 +3,14 @@
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import compress, groupby, islice
 from pathlib import Path
 
 from mavsec.errors import MavsecError
 from rfbench import logs
-from rfbench.experiments.stretches import LEAD_IN, Outcome, Stretch, play, stretches
+from rfbench.experiments.stretches import LEAD_IN, Outcome, Stretch, Task, play, stretches
 from rfbench.experiments.throughput import milliseconds
 from rfbench.frames import decode, mavlink, message_id, message_name
 from rfbench.results import Cell, Plot, Recorder, Table, figure, key
@@ -24,8 +24,10 @@ BUCKETS = 80
 MOST_MESSAGES = 200
 MOST_TEXTS = 100
 FRAMES_WORTH_REPEATING = 40_000
+MOST_KEPT = 100_000
 STRETCH = {"simulated": 300.0, "measured": 60.0}
 """Seconds of the log in one trial. Real radios take real time, and Ctrl-C loses the trial under way."""
+_BATCH = 10_000
 _SIDES = {"air": "air to ground", "ground": "ground to air"}
 
 
@@ -38,39 +40,47 @@ class Survey:
     seconds: float
     messages: list[int]
     """The ids that make the most bytes, most first."""
+    kept: list[logs.Send]
+    """All frames if they are few enough to keep, and else none."""
 
 
-def survey(path: Path) -> Survey:
+def survey(path: Path, on_progress: Callable[[int], object] = lambda size: None) -> Survey:
+    """`on_progress` is told now and then about how many bytes of the file have been read."""
     tally, sizes = logs.Tally(), defaultdict[int, int](int)
-    frames, seconds = 0, 0.0
-    for time, _, frame in logs.crossing(logs.read(path, tally)):
-        frames, seconds = frames + 1, time
-        sizes[message_id(frame)] += len(frame)
+    frames, seconds, kept = 0, 0.0, list[logs.Send]()
+    sends = logs.crossing(logs.read(path, tally))
+    while batch := list(islice(sends, _BATCH)):
+        frames, seconds = frames + len(batch), batch[-1].time
+        kept = kept + batch if frames <= MOST_KEPT else []
+        for _, _, frame in batch:
+            sizes[message_id(frame)] += len(frame)
+        on_progress(sum(sizes.values()) + logs.STAMP_SIZE * tally.frames)
     if not frames:
         raise MavsecError(f"{path} holds nothing that would cross a radio")
-    return Survey(tally, frames, seconds, sorted(sizes, key=lambda number: -sizes[number])[:MOST_MESSAGES])
+    return Survey(tally, frames, seconds, sorted(sizes, key=lambda number: -sizes[number])[:MOST_MESSAGES], kept)
 
 
-@dataclass
+@dataclass(slots=True)
 class _Sum:
     frames: int = 0
     offered: int = 0
     delivered: int = 0
     delays: "array[float]" = field(default_factory=lambda: array("f"))
 
-    def add(self, fate: Fate) -> None:
-        self.frames += 1
-        self.offered += len(fate.frame)
-        if fate.delay is not None:
-            self.delivered += len(fate.frame)
-            self.delays.append(fate.delay)
+    def add(self, sizes: list[int], delays: list[float | None]) -> None:
+        came = [delay is not None for delay in delays]
+        self.frames += len(sizes)
+        self.offered += sum(sizes)
+        self.delivered += sum(compress(sizes, came))
+        self.delays.extend(delay for delay in delays if delay is not None)
 
     def cells(self) -> dict[str, Cell]:
+        delays = sorted(self.delays)  # once, for both percentiles
         return {
             "frames": self.frames,
-            "arrived": 100 * len(self.delays) / self.frames,
-            "delay_p50": milliseconds(self.delays, 0.5),
-            "delay_p95": milliseconds(self.delays, 0.95),
+            "arrived": 100 * len(delays) / self.frames,
+            "delay_p50": milliseconds(delays, 0.5),
+            "delay_p95": milliseconds(delays, 0.95),
         }
 
 
@@ -78,14 +88,22 @@ def run(bed: Testbed, record: Recorder, path: Path, log: Survey, repeats: int) -
     record.say(f"{printable(path.name)}: {log.seconds:,.0f} s; {log.tally}.")
     tables = [record.table(table) for table in _tables(bed)]
     schemes, played = (SCHEMES["plain"], SCHEMES["mavsec"]), 0
-    tasks = (task for repeat in range(repeats) for task in stretches(path, STRETCH[bed.source], schemes, repeat))
+    # What chance has no part in is played once, and stands for every repeat.
+    flown = [[scheme for scheme in schemes if not (repeat and bed.is_certain(scheme))] for repeat in range(repeats)]
+    tasks = (
+        Task(stretch, scheme, repeat)
+        for repeat in range(repeats)
+        for stretch in stretches(log.kept or logs.crossing(logs.read(path)), STRETCH[bed.source])
+        for scheme in flown[repeat]
+    )
+    accounts: dict[str, _Account] = {}
     for repeat, outcomes in groupby(bed.run_all(play, tasks), lambda done: done[0].repeat):
-        accounts = {scheme.title: _Account(log) for scheme in schemes}
+        accounts |= {scheme.title: _Account(log) for scheme in flown[repeat]}
         try:
-            for stretch, outcome in outcomes:
-                accounts[stretch.scheme.title].add_stretch(stretch, outcome)
+            for task, outcome in outcomes:
+                accounts[task.scheme.title].add_stretch(task.stretch, outcome)
                 played += len(outcome.delays)
-                record.reach(played / log.frames / len(schemes) / repeats)
+                record.reach(played / log.frames / sum(map(len, flown)))
         finally:
             for title, account in accounts.items():
                 account.write(tables, scheme=title, repeat=repeat)
@@ -110,21 +128,25 @@ class _Account:
 
     def add_stretch(self, stretch: Stretch, outcome: Outcome) -> None:
         self._coded.update(outcome.coded)
-        for (time, side, frame), delay in zip(stretch.sends[stretch.lead_in :], outcome.delays, strict=True):
-            self._add(Fate(time, side, frame, frame, delay))
-
-    def _add(self, fate: Fate) -> None:
-        number, self._end = message_id(fate.frame), fate.time
-        self._sides[fate.side].add(fate)
-        self._times[fate.side, int(fate.time // self._bucket)].add(fate)
-        if number in self._messages:
-            self._messages[number].add(fate)
-        if number == mavlink.MAVLINK_MSG_ID_HEARTBEAT and fate.delay is not None:
-            arrival = fate.time + fate.delay
-            self._gaps[fate.side] = max(self._gaps[fate.side], arrival - self._beats.get(fate.side, arrival))
-            self._beats[fate.side] = arrival
-        elif number == mavlink.MAVLINK_MSG_ID_STATUSTEXT and len(self._texts) < MOST_TEXTS:
-            self._texts.append(fate)
+        sends, delays = stretch.sends[stretch.lead_in :], outcome.delays
+        times, messages = defaultdict[tuple[str, int], list[int]](list), defaultdict[int, list[int]](list)
+        for place, (time, side, frame) in enumerate(sends):
+            times[side, int(time // self._bucket)].append(place)
+            messages[message_id(frame)].append(place)
+        sizes, self._end = [len(frame) for _, _, frame in sends], sends[-1][0]
+        groups = [(places, (self._times[at], self._sides[at[0]])) for at, places in times.items()]
+        for places, totals in (*groups, *((messages[number], (x,)) for number, x in self._messages.items())):
+            own = [sizes[place] for place in places], [delays[place] for place in places]
+            for total in totals:
+                total.add(*own)
+        for place in messages[mavlink.MAVLINK_MSG_ID_HEARTBEAT]:
+            if (delay := delays[place]) is not None:
+                side, arrival = sends[place][1], sends[place][0] + delay
+                self._gaps[side] = max(self._gaps[side], arrival - self._beats.get(side, arrival))
+                self._beats[side] = arrival
+        for place in messages[mavlink.MAVLINK_MSG_ID_STATUSTEXT][: MOST_TEXTS - len(self._texts)]:
+            time, side, frame = sends[place]
+            self._texts.append(Fate(time, side, frame, frame, delays[place]))
 
     def write(self, tables: Sequence[Table], **run: Cell) -> None:
         totals, timeline, messages, texts = tables

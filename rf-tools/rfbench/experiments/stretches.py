@@ -1,11 +1,10 @@
 """A long log as trials that can run side by side. Each starts with the end of the one before, to fill the queues."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
-from rfbench import logs
 from rfbench.logs import Send, Side
 from rfbench.sim import SecurePair
 from rfbench.testbed import Testbed
@@ -17,12 +16,16 @@ MOST_FRAMES = 20_000
 
 
 class Stretch(NamedTuple):
-    scheme: Scheme
-    repeat: int
     sends: list[tuple[float, Side, bytes]]
     """Plain tuples, which pickle several times faster than Send."""
     lead_in: int
     """So many of the first sends belong to the stretch before."""
+
+
+class Task(NamedTuple):
+    stretch: Stretch
+    scheme: Scheme
+    repeat: int
 
 
 class Outcome(NamedTuple):
@@ -31,21 +34,21 @@ class Outcome(NamedTuple):
     """Bytes that mavsec spent on each message id."""
 
 
-def stretches(path: Path, seconds: float, schemes: Sequence[Scheme], repeat: int) -> Iterator[Stretch]:
-    """Each stretch of the log, once for each scheme."""
-    sends: list[tuple[float, Side, bytes]] = []
+def stretches(sends: Iterable[Send], seconds: float) -> Iterator[Stretch]:
+    taken: list[tuple[float, Side, bytes]] = []
     lead_in = 0
-    for time, side, frame in logs.crossing(logs.read(path)):
-        if len(sends) > lead_in and (time > sends[lead_in][0] + seconds or len(sends) >= MOST_FRAMES):
-            yield from (Stretch(scheme, repeat, sends, lead_in) for scheme in schemes)
-            sends = [send for send in sends[-MOST_FRAMES // 10 :] if send[0] > time - LEAD_IN]
-            lead_in = len(sends)
-        sends.append((time, side, frame))
-    yield from (Stretch(scheme, repeat, sends, lead_in) for scheme in schemes)
+    for time, side, frame in sends:
+        if len(taken) > lead_in and (time > taken[lead_in][0] + seconds or len(taken) >= MOST_FRAMES):
+            yield Stretch(taken, lead_in)
+            taken = [send for send in taken[-MOST_FRAMES // 10 :] if send[0] > time - LEAD_IN]
+            lead_in = len(taken)
+        taken.append((time, side, frame))
+    yield Stretch(taken, lead_in)
 
 
-def play(bed: Testbed, stretch: Stretch) -> Outcome:
-    trial, start, before = Trial(stretch.scheme, bed.radios(stretch.repeat)), stretch.sends[0][0], Counter[int]()
+def play(bed: Testbed, task: Task) -> Outcome:
+    (sends, lead_in), before = task.stretch, Counter[int]()
+    trial, start = Trial(task.scheme, bed.radios(task.repeat)), sends[0][0]
 
     def spent() -> Counter[int]:
         total = Counter[int]()
@@ -53,11 +56,11 @@ def play(bed: Testbed, stretch: Stretch) -> Outcome:
             total.update({cost.message_id: cost.coded_bytes for cost in end.link.status(end.now).costs})
         return total
 
-    def sends() -> Iterator[Send]:
-        for index, (time, side, frame) in enumerate(stretch.sends):
-            if index == stretch.lead_in:
-                before.update(spent())
-            yield Send(time - start, side, frame)
+    def parts() -> Iterator[list[tuple[float, Side, bytes]]]:
+        shifted = [(time - start, side, frame) for time, side, frame in sends]
+        yield shifted[:lead_in]
+        before.update(spent())
+        yield shifted[lead_in:]
 
-    delays = [fate.delay for fate in trial.play(sends())]
-    return Outcome(delays[stretch.lead_in :], spent() - before)
+    delays = [fate.delay for fate in trial.play(chain.from_iterable(parts()))]
+    return Outcome(delays[lead_in:], spent() - before)

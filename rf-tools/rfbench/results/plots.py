@@ -10,6 +10,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
@@ -40,11 +41,14 @@ def canvas(name: str, width: float, height: float) -> Iterator[Figure]:
     """Draw and call `svg` inside the block. `name` keeps the ids of one page's plots apart."""
     with matplotlib.rc_context(_STYLE | {"svg.hashsalt": name}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the reader's browser draws the text
-        yield Figure((width, height), layout="constrained")
+        yield FigureCanvasSVG(Figure((width, height), dpi=72, layout="constrained")).figure
 
 
 def svg(figure: Figure) -> str:
     text = io.StringIO()
+    if layout := figure.get_layout_engine():  # `savefig` would draw everything twice for it
+        layout.execute(figure)
+        figure.set_layout_engine(None)
     figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return text.getvalue()[text.getvalue().index("<svg") :]
 

@@ -1,9 +1,9 @@
 """Virtual time: a queue of things to do, which jumps from each to the next."""
 
-import heapq
 import itertools
 import math
 from collections.abc import Callable
+from heapq import heappop, heappush
 
 Action = Callable[[], object]
 
@@ -17,7 +17,7 @@ class Clock:
         self._order = itertools.count()
 
     def at(self, time: float, action: Action) -> None:
-        heapq.heappush(self._queue, (time if time > self.now else self.now, next(self._order), action))
+        heappush(self._queue, (time if time > self.now else self.now, next(self._order), action))
 
     def after(self, delay: float, action: Action) -> None:
         self.at(self.now + delay, action)
@@ -44,9 +44,9 @@ class Clock:
         queue = self._queue
         while not (done and done()):
             if not queue or queue[0][0] > time:
-                self.now = max(self.now, time)
+                self.now = time if time > self.now else self.now
                 return False
-            self.now, _, action = heapq.heappop(queue)
+            self.now, _, action = heappop(queue)
             action()
         return True
 
@@ -65,21 +65,21 @@ class Timer:
         self.time = math.inf
         self._clock = clock
         self._action = action
-        self._queued: set[float] = set()
+        self._queued = [math.inf]  # the times at which the clock will wake it, the soonest last
 
     def set(self, time: float) -> None:
-        self.time = time = max(time, self._clock.now)
-        if time < (min(self._queued) if self._queued else math.inf):
-            self._queued.add(time)
-            self._clock.at(time, self._wake)
+        clock = self._clock
+        self.time = time = time if time > clock.now else clock.now
+        if time < self._queued[-1]:
+            self._queued.append(time)
+            heappush(clock._queue, (time, next(clock._order), self._wake))
 
     def cancel(self) -> None:
         self.time = math.inf
 
     def _wake(self) -> None:
-        self._queued.remove(self._clock.now)
-        if self.time <= self._clock.now:
+        if self.time <= self._queued.pop():
             self.time = math.inf
             self._action()
-        else:
+        elif self.time < self._queued[-1]:
             self.set(self.time)

@@ -14,6 +14,8 @@ GUARD = 1.0
 class CommandRadio(Radio, ABC):
     """Settings live in three places: `registers` as typed, `active` in force, and `saved` over a power cut."""
 
+    peer: "CommandRadio"
+
     def __init__(self, name: str, clock: Clock, profile: Profile, faults: Faults, seed: int) -> None:
         super().__init__(name, clock, profile, faults, seed)
         self.saved = self._registers_for(profile)
@@ -63,20 +65,20 @@ class CommandRadio(Radio, ABC):
         self._guard.cancel()
 
     def _tuned_like_peer(self, *names: str) -> bool:
-        assert isinstance(self.peer, CommandRadio)
         return self.active == self.peer.active or all(self.active[name] == self.peer.active[name] for name in names)
 
     def _from_host(self, data: bytes) -> None:
-        silent = self.clock.now - self._last_byte >= GUARD
-        self._last_byte = max(self._last_byte, self.clock.now) + len(data) * self._input.byte_time
+        now, last = self.clock.now, self._last_byte
+        silent = now - last >= GUARD
+        self._last_byte = (last if last > now else now) + len(data) * self._input.byte_time
         while self.in_command_mode and data:
             self._type(chr(data[0]))
             data = data[1:]
         if not data:
             return
-        escaping = (silent or self._pluses) and not data.strip(b"+")
-        self._pluses = (0 if silent else self._pluses) + len(data) if escaping else 0
-        self._guard.set(self._last_byte + GUARD if self._pluses == 3 else math.inf)
+        if silent or self._pluses:
+            self._pluses = 0 if data.strip(b"+") else (0 if silent else self._pluses) + len(data)
+            self._guard.set(self._last_byte + GUARD if self._pluses == 3 else math.inf)
         super()._from_host(data)
 
     def _from_air(self, data: bytes) -> int:

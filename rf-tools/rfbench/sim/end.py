@@ -68,7 +68,7 @@ class End(Generic[C]):
 
     def send(self, frame: bytes) -> None:
         if self.running and self.link.send(frame, self.now) is not False:
-            self.wake()
+            self._poll_timer.set(self.clock.now)
 
     def wake(self) -> None:
         """Polls the link before time moves on. Call it after using `link` directly."""
@@ -90,26 +90,25 @@ class End(Generic[C]):
 
     def _receive(self, data: bytes) -> None:
         if self.running and self.link.receive(self.receive_filter(data), self.now) is not False:
-            self.wake()
+            self._poll_timer.set(self.clock.now)
 
     def _poll(self) -> None:
         if not self.running:
             return
-        self._check_progress()
-        now = self.now
+        time, now = self.clock.now, self.now
+        if time > self._last_poll + 1e-3:
+            self._last_poll, self._polls_at_once = time, 1
+        else:
+            self._polls_at_once += 1
+            if self._polls_at_once > _MOST_POLLS_AT_ONCE:
+                raise RuntimeError(f"the {self.radio.name} link keeps asking to be polled at {time:.6f} s")
         out = self.link.poll(now)
+        wait, data = out.deadline - now, out.data
         # A nanosecond late, so that rounding never wakes the link before its deadline.
-        self._poll_timer.set(self.clock.now + max(out.deadline - now, 0) / self._speed + 1e-9)
-        if out.data and self.radio.write(out.data) < len(out.data):
+        self._poll_timer.set((time + wait / self._speed if wait > 0 else time) + 1e-9)
+        if data and self.radio.write(data) < len(data):
             raise RuntimeError(f"the {self.radio.name} link wrote more than its tty holds")
         for event in out.events:
             self.on_event(event)
         for frame in out.frames:
             self.on_frame(frame)
-
-    def _check_progress(self) -> None:
-        if self.clock.now > self._last_poll + 1e-3:
-            self._last_poll, self._polls_at_once = self.clock.now, 0
-        self._polls_at_once += 1
-        if self._polls_at_once > _MOST_POLLS_AT_ONCE:
-            raise RuntimeError(f"the {self.radio.name} link keeps asking to be polled at {self.clock.now:.6f} s")

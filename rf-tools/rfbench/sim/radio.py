@@ -55,6 +55,8 @@ class Radio:
 
     output_buffer: ClassVar[int] = 4096
     full_duplex: ClassVar[bool] = False
+    backs_off: ClassVar[bool] = False
+    """It waits for random times, so that the seed matters even on a perfect channel."""
     peer: "Radio"
 
     def __init__(self, name: str, clock: Clock, profile: Profile, faults: Faults, seed: int) -> None:
@@ -97,7 +99,7 @@ class Radio:
         data = data[: self.room]
         if data:
             self.counters.line_bytes += len(data)
-            self._from_host(self._over_line(data, self.host_baud, self.profile.baud))
+            self._from_host(self._over_line(data, self.host_baud, self.profile.baud) if self.host_baud else data)
         return len(data)
 
     def inject(self, data: bytes) -> None:
@@ -126,7 +128,7 @@ class Radio:
         self._plan()
 
     def _to_host(self, data: bytes) -> None:
-        self.on_receive(self._over_line(data, self.profile.baud, self.host_baud))
+        self.on_receive(self._over_line(data, self.profile.baud, self.host_baud) if self.host_baud else data)
 
     def _over_line(self, data: bytes, sent_at: int | None, read_at: int | None) -> bytes:
         if not sent_at or not read_at or sent_at == read_at:
@@ -154,11 +156,13 @@ class Radio:
 
     def _spill(self) -> int:
         """The bytes in the buffer. It empties only into packets, so only then is it found to have overflowed."""
-        arrived, capacity = self._input.arrived, max(self.profile.buffer, self.profile.packet_size)
-        if arrived > capacity:
-            del self._input.data[capacity:arrived]
-            self.counters.overflow += arrived - capacity
-        return min(arrived, capacity)
+        arrived = self._input.arrived if self._input.data else 0
+        if arrived <= self.profile.buffer or arrived <= self.profile.packet_size:
+            return arrived
+        capacity = max(self.profile.buffer, self.profile.packet_size)
+        del self._input.data[capacity:arrived]
+        self.counters.overflow += arrived - capacity
+        return capacity
 
     def _take(self, limit: int) -> bytes:
         """The next packet's bytes."""
@@ -198,11 +202,14 @@ class Radio:
 
     def _lost(self, packet: Packet) -> bool:
         faults = self.faults
-        self._last_lost = struck = self._random.random() < faults.chance_of_loss(self._last_lost)
+        self._last_lost = struck = self._random.random() < (faults.loss and faults.chance_of_loss(self._last_lost))
         if faults.bit_errors:
             bits = 8 * (len(packet.data) + self.profile.air_overhead)
             struck |= self._random.random() > (1 - faults.bit_errors) ** bits
-        struck = (struck or self.fades.blocked(faults, self.clock.now)) and faults.only in (None, self.name)
+        struck = (struck or (faults.fade > 0 and self.fades.blocked(faults, self.clock.now))) and faults.only in (
+            None,
+            self.name,
+        )
         return struck or packet.collided or packet.start < self._outage_ends or not self.peer._hears(packet)
 
     def _hears(self, packet: Packet) -> bool:

@@ -20,7 +20,8 @@ class Line:
         self._clock = clock
 
     def push(self, data: bytes) -> None:
-        self.idle_at = max(self.idle_at, self._clock.now) + len(data) * self.byte_time
+        now = self._clock.now
+        self.idle_at = (self.idle_at if self.idle_at > now else now) + len(data) * self.byte_time
         self.data += data
 
     def take(self, count: int) -> bytes:
@@ -31,7 +32,10 @@ class Line:
     @property
     def underway(self) -> int:
         wait = self.idle_at - self._clock.now
-        return min(math.ceil(wait / self.byte_time - _SLACK), len(self.data)) if wait > 0 else 0
+        if wait <= 0:
+            return 0
+        count, size = math.ceil(wait / self.byte_time - _SLACK), len(self.data)
+        return count if count < size else size
 
     @property
     def arrived(self) -> int:
@@ -60,8 +64,9 @@ class Output:
     def push(self, data: bytes) -> int:
         """Returns the count of bytes that did not fit."""
         room = self.capacity - self.line.underway
-        self.force(data[: max(room, 0)])
-        return max(len(data) - max(room, 0), 0)
+        fitting = data[:room] if room > 0 else b""
+        self.force(fitting)
+        return len(data) - len(fitting)
 
     def force(self, data: bytes) -> None:
         waiting = bool(self.line.data)
@@ -70,13 +75,14 @@ class Output:
             self._plan()
 
     def _plan(self) -> None:
-        ready = self.line.arrival(min(len(self.line.data), self.FIFO))
-        self._timer.set(max(ready, self._last_read + self.read_interval))
+        line, allowed = self.line, self._last_read + self.read_interval
+        ready = line.arrival(self.FIFO) if len(line.data) > self.FIFO else line.idle_at
+        self._timer.set(ready if ready > allowed else allowed)
 
     def _read(self) -> None:
-        self._last_read = self._clock.now
-        data = self.line.take(self.line.arrived)
-        if self.line.data:
+        self._last_read, line = self._clock.now, self.line
+        data = line.take(len(line.data) - line.underway)
+        if line.data:
             self._plan()
         if data:
             self._deliver(data)

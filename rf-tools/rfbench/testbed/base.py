@@ -5,21 +5,27 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
 from mavsec.link.profile import Profile
 from mavsec.radios import Model
 from rfbench.results import Cell
 from rfbench.sim import Faults, RadioPair
+from rfbench.sim.models import SIMULATORS
+from rfbench.testbed.schemes import Scheme
 from rfbench.testbed.workers import R, T, in_workers
 
 
 def _free_old_links() -> None:
     """A link's codecs hold megabytes that Python's collector cannot see, so left alone it would come far too late."""
     gc.collect()
-    if not gc.get_freeze_count():
-        gc.freeze()  # the imported modules: going through them after every trial would take longer than the trial
+    _freeze()
+
+
+@cache
+def _freeze() -> None:
+    gc.freeze()  # the imported modules: going through them after every trial would take longer than the trial
 
 
 class Testbed(ABC):
@@ -45,6 +51,10 @@ class Testbed(ABC):
     def run_all(self, work: "Callable[[Testbed, T], R]", tasks: Iterable[T]) -> Iterator[tuple[T, R]]:
         """Each task with its result, in order. All must be fit to pickle."""
         return ((task, work(self, task)) for task in tasks)
+
+    def is_certain(self, scheme: Scheme) -> bool:
+        """Whether every repeat of a trial would give the same result."""
+        return False
 
     def describe(self) -> dict[str, Cell]:
         return {
@@ -74,6 +84,9 @@ class Simulation(Testbed):
         if self.workers == 1:
             return super().run_all(work, tasks)
         return in_workers(partial(work, self), tasks, self.workers)
+
+    def is_certain(self, scheme: Scheme) -> bool:
+        return not self.loss and scheme.link is None and not SIMULATORS[self.model.name].backs_off
 
     def _radios(self, seed: int, loss: float) -> RadioPair:
         return RadioPair(self.model.name, self.profile, Faults(loss=loss), seed)

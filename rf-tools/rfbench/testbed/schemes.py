@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable, Container
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from pymavlink.generator.mavcrc import x25crc
 
@@ -19,11 +19,12 @@ _BACKLOG, _CTS_PERIOD = 0.8, 0.004
 _URGENT = (mavlink.MAVLINK_MSG_ID_HEARTBEAT, mavlink.MAVLINK_MSG_ID_COMMAND_LONG, mavlink.MAVLINK_MSG_ID_COMMAND_ACK)
 
 
-class _Polled(NamedTuple):
-    data: bytes
-    frames: list[bytes]
+class _Polled:
     events: tuple[Event, ...] = ()
-    deadline: float = math.inf
+    deadline = math.inf
+
+    def __init__(self, data: bytes, frames: list[bytes]) -> None:
+        self.data, self.frames = data, frames
 
 
 class Wire:
@@ -47,11 +48,11 @@ class Wire:
             at = magic.start()
             if at < used:
                 continue
-            end = at + max(frame_size(heard, at), 3)
+            end = at + (frame_size(heard, at) or 3)
             if end > len(heard):
                 unfinished = at if unfinished is None else unfinished
-            elif heard[at:end] in self._known:
-                self._frames.append(heard[at:end])
+            elif (frame := heard[at:end]) in self._known:
+                self._frames.append(frame)
                 used, unfinished = end, None
         self._heard = b"" if unfinished is None else heard[unfinished:]
 
@@ -79,7 +80,9 @@ class PacedWire(Wire):
     def poll(self, now: float) -> _Polled:
         room = max(min(self._radio.profile.buffer - self._radio.held, self._radio.room), 0)
         self._outgoing, self._queued = self._queued[:room], self._queued[room:]
-        return super().poll(now)._replace(deadline=now + _CTS_PERIOD if self._queued else math.inf)
+        polled = super().poll(now)
+        polled.deadline = now + _CTS_PERIOD if self._queued else math.inf
+        return polled
 
 
 class Signer:

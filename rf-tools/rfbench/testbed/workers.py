@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -30,7 +31,9 @@ def _follow_parent() -> None:
 def in_workers(work: Callable[[T], R], tasks: Iterable[T], workers: int) -> Iterator[tuple[T, R]]:
     """Each task with its result, in order. Only a few tasks exist at once."""
     others = set(multiprocessing.active_children())
-    context = multiprocessing.get_context("spawn")
+    # A fork spares each worker its imports, which take as long as a megabyte of log. Beside threads it is unsafe.
+    alone = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork") if alone else multiprocessing.get_context("spawn")
     pending: deque[tuple[T, Future[R]]] = deque()
     with ProcessPoolExecutor(workers, context, _follow_parent) as pool:
         try:

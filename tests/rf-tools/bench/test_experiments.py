@@ -7,10 +7,11 @@ import pytest
 
 from mavsec.config import validate_config
 from mavsec.radios import MODELS
-from rfbench.experiments import payload_ciphers, replay
+from rfbench.experiments import payload_ciphers, replay, stretches
 from rfbench.frames import checksum_holds, mavlink, payload
 from rfbench.results.statistics import mean
-from rfbench.testbed.schemes import Signer
+from rfbench.testbed import Simulation
+from rfbench.testbed.schemes import SCHEMES, Signer
 from rfbench.vehicle import traffic
 
 QUICK = ("--sim", "srf", "--repeats", 1)
@@ -159,3 +160,13 @@ def test_tune_sees_through_time_slots(bench, size):
     assert size / 2 < mean(found, "packet_size") <= size, "a window may cut a packet short"
     assert f"packet_size = {size}\n" in bench.printed.out and "packet_timeout_ms" not in bench.printed.out
     assert mean(found, "timeout") < 5, "the wait for a slot, of up to 120 ms, is no timeout"
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_trial_that_is_played_once_for_all_repeats_is_the_same_under_every_seed(model):
+    bed, plain = Simulation(MODELS[model], MODELS[model].profile(), 0, 0.0), SCHEMES["plain"]
+    (stretch,) = stretches.stretches(traffic(8), 60)
+    first, *others = (stretches.play(bed, stretches.Task(stretch, plain, repeat)) for repeat in range(3))
+    assert bed.is_certain(plain) == (others == [first] * 2)
+    assert not bed.is_certain(SCHEMES["mavsec"])
+    assert not Simulation(bed.model, bed.profile, 0, 0.1).is_certain(plain)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import signal
 import subprocess
@@ -148,3 +149,12 @@ def test_an_interrupted_run_keeps_its_results(tmp_path, stop):
     assert not results.complete
     assert "was stopped" in Page(tmp_path / "report.html").text
     assert (tmp_path / "results.csv").read_text().count("\n") > 1
+
+
+def test_a_replay_shows_its_progress_on_a_terminal(tmp_path, write_log):
+    command = [sys.executable, "-m", "rfbench", "replay", write_log(traffic(3)), "--sim", "srf", "--out", tmp_path]
+    environment = os.environ | {"FORCE_COLOR": "1", "TERM": "xterm"}  # which makes a pipe count as one
+    shown = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment, check=True).stderr
+    assert {("reading", "100"), ("replay", "25"), ("replay", "75")} <= {
+        *re.findall(r"(reading|replay) .*? (\d+)%", shown)
+    }

@@ -69,6 +69,7 @@ class Slots(NamedTuple):
 
 
 class SikRadio(SikCommands):
+    peer: "SikRadio"
     byte_delay = 20e-6
     """The CPU's seconds for a byte, by which a packet ends later than its sender reckons. Nobody has measured them.
 
@@ -99,7 +100,6 @@ class SikRadio(SikCommands):
 
     def report_status(self) -> None:
         """Puts a RADIO_STATUS into the received data, wherever that happens to be."""
-        assert isinstance(self.peer, SikRadio)
         sender = common.MAVLink(None, ord("3"), ord("D"))
         sender.seq = self._reports = (self._reports + 1) % 256
         free = 100 - min(100 * self._input.arrived // self.profile.buffer, 100)
@@ -120,8 +120,9 @@ class SikRadio(SikCommands):
 
     def _open_window(self) -> None:
         slots, limit = self._slots, self.active["DUTY_CYCLE"]
-        self._await_window(self.clock.now + slots.cycle / 2)
-        self._duty += (100 * self._busy / slots.cycle - self._duty) * (1 - _DUTY_MEMORY)
+        cycle = slots.cycle
+        self._await_window(self.clock.now + cycle / 2)
+        self._duty += (100 * self._busy / cycle - self._duty) * (1 - _DUTY_MEMORY)
         self._busy, self._resting = 0.0, limit < 100 and self._duty >= limit
         self._use_window(self.clock.now + slots.window * _TICK, owner=True)
 
@@ -152,9 +153,12 @@ class SikRadio(SikCommands):
                 self._lend_window()
 
     def _packet_size(self, room: int) -> int:
-        waiting = bytes(self._input.data[: min(self._spill(), room + self.profile.packet_size)])
+        if not (held := self._spill()):
+            self._held_since = None
+            return 0
         if not self.active["MAVLINK"]:
-            return min(len(waiting), room)
+            return min(held, room)
+        waiting = bytes(self._input.data[: min(held, room + self.profile.packet_size)])
         cut = sik_framing.cut(waiting, room, bool(self.active["ECC"]))
         if cut.awaited:
             self._held_since = self.clock.now if self._held_since is None else self._held_since
@@ -168,14 +172,12 @@ class SikRadio(SikCommands):
     def _lend_window(self) -> None:
         """An empty packet gives the peer the rest of the window, if the peer hears it."""
         peer, closes_at, self._closes_at = self.peer, self._closes_at, -math.inf
-        assert isinstance(peer, SikRadio)
         packet = Packet(self.name, self.clock.now, self.clock.now + self._air_time(0), b"")
         if not self._lost(packet) and self._owner:
             self.clock.at(packet.end, lambda: peer._use_window(closes_at, owner=False))
 
     def _lost(self, packet: Packet) -> bool:
         peer = self.peer
-        assert isinstance(peer, SikRadio)
         cut_off = packet.end + len(packet.data) * self.byte_delay > self._hop_at
         lost = super()._lost(packet) or cut_off or not peer._on_channel()
         peer._heard_share += (1 - lost - peer._heard_share) / 16
@@ -204,5 +206,4 @@ class SikRadio(SikCommands):
     def _retune(self, profile: Profile) -> None:
         super()._retune(profile)
         for radio in (self, self.peer):
-            assert isinstance(radio, SikRadio)
             radio._heard_at = self.clock.now

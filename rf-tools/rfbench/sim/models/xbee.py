@@ -7,6 +7,7 @@ _LONGEST_BACKOFF = 0.00224  # seven periods of 320 microseconds
 
 
 class XbeeRadio(Radio):
+    backs_off = True
     _unacknowledged: Packet | None = None
     _repeats = 0
 
