@@ -7,6 +7,7 @@ An `age` is the time since something last happened. Counts run from the start of
 from typing import Literal, TypedDict
 
 from mavsec.control.companion import AutopilotLogReport, RtkReport
+from mavsec.link_figures import CostFigures, FlowFigures, LinkFigures, SignalFigures
 
 
 class Problem(TypedDict):
@@ -40,80 +41,28 @@ class Seen(TypedDict):
     age: float
 
 
-class FlowReport(TypedDict):
-    """As `mavsec.link.status.Flow`."""
-
-    frames: int
-    frame_bytes: int
-    line_bytes: int
-    records: int
-    frame_rate: float
-    line_rate: float
-    loss: float
-    compression: float | None
+FlowReport = FlowFigures
 
 
-class CostReport(TypedDict):
-    message_id: int
+class CostReport(CostFigures):
     name: str
-    frames: int
-    frame_bytes: int
-    coded_bytes: int
 
 
-class SignalReport(TypedDict):
-    """As `mavsec.link.Signal`."""
-
-    rssi: int
-    remote_rssi: int
-    noise: int
-    remote_noise: int
-    txbuf: int
-    errors: int
-    repaired: int
-    age: float
+class SignalReport(SignalFigures):
     dbm: float | None
     remote_dbm: float | None
     margin: float | None
 
 
-class LinkReport(TypedDict):
-    """As `mavsec.link.Status`."""
-
-    state: Literal["searching", "up", "stalled"]
+class LinkReport(LinkFigures):
     peer: Identity | None
-    cipher: str
     problem: Problem | None
-    silence: float | None
-    greeted: float | None
-    round_trip: float | None
-    sent: FlowReport
-    received: FlowReport
-    air_time: float
-    utilisation: float
-    far_utilisation: float
-    txbuf: int
-    queue_delay: float
-    queued: int
-    retransmissions: int
-    handshakes: int
-    rekeys: int
-    refused: dict[str, int]
-    dropped: dict[str, int]
-    costs: list[CostReport]
-    wire_version: int | None
-    least_round_trip: float | None
-    hears_peer: bool
-    capacity: float | None
-    slower: bool
-    quality: float | None
-    remote_quality: float | None
-    signal: SignalReport | None
     warning: Problem | None
     """Its cause may also be `system_taken`."""
-    paths: int
-    standby: bool
-    old_epoch: bool
+    sent: FlowReport
+    received: FlowReport
+    costs: list[CostReport]
+    signal: SignalReport | None
 
 
 class PortReport(TypedDict):

@@ -141,10 +141,10 @@ def _link(status: Status, node: Node) -> types.LinkReport:
             fields[key] = types.Problem(cause=event.kind, text=event.text)
     if signal := status.signal:
         if not signal.remote_rssi:  # a SiK that hears nothing keeps its last figure, and only the far one goes to 0
-            signal = dataclasses.replace(signal, rssi=0)
-        fields["signal"] = dataclasses.asdict(signal) | {"dbm": signal.dbm, "remote_dbm": signal.remote_dbm}
+            signal = signal.but(rssi=0)
+        fields["signal"] = vars(signal) | {"dbm": signal.dbm, "remote_dbm": signal.remote_dbm}
         fields["signal"] |= {"margin": signal.margin}
-    fields["sent"], fields["received"] = dataclasses.asdict(status.sent), dataclasses.asdict(status.received)
+    fields["sent"], fields["received"] = vars(status.sent), vars(status.received)
     fields["costs"] = [{**vars(cost), "name": message_name(cost.message_id)} for cost in status.costs[:MAX_COSTS]]
     return cast(types.LinkReport, fields)
 

@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import replace
 from itertools import count, pairwise
 from types import TracebackType
 from typing import Any, NamedTuple
@@ -195,10 +194,11 @@ class Link:
         lib.mavsec_link_status(native, self._engine, int(now * 1e6))
         peer = bytes(other.certificate) if other and not other.update_only else None
         signal, at = self._signal or (None, -math.inf)
-        signal = replace(signal, age=now - at) if signal and now - at < _SIGNAL_LIFETIME else None
-        status = report.status(native, self.settings, peer, now)
-        problem = wording.problem(now) if status.state != "up" else None
-        return replace(status, problem=problem, warning=wording.warning(now), signal=signal, old_epoch=self.old_epoch)
+        status = report.status(native, self.settings, peer is not None, self.old_epoch, now)
+        status.peer, status.warning = peer, wording.warning(now)
+        status.problem = wording.problem(now) if status.state != "up" else None
+        status.signal = signal.but(age=now - at) if signal and now - at < _SIGNAL_LIFETIME else None
+        return status
 
     def update_node(self, node: Node, now: float) -> None:
         """Takes new keys, peers or revocations. The session ends only if its peer or our identity is gone."""

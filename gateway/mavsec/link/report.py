@@ -5,7 +5,8 @@ from typing import Any
 
 from mavsec._engine import ffi, lib
 from mavsec.link.settings import Settings
-from mavsec.link.status import Flow, MessageCost, State, Status, seconds
+from mavsec.link.status import Flow, MessageCost, Status, seconds
+from mavsec.link_figures import State
 
 _COUNTERS = [name.removeprefix("MAVSEC_").lower() for _, name in sorted(ffi.typeof("mavsec_counter").elements.items())][
     :-1
@@ -24,26 +25,34 @@ def _since(at: int, now: float) -> float | None:
     return max(now - seconds(at), 0.0) if seconds(at) > -math.inf else None
 
 
-def status(native: Any, settings: Settings, peer: bytes | None, now: float) -> Status:
+def _cost(native: Any) -> MessageCost:
+    coded = round(native.coded_bits / 8)
+    return MessageCost(message_id=native.id, frames=native.frames, frame_bytes=native.frame_bytes, coded_bytes=coded)
+
+
+def status(native: Any, settings: Settings, linked: bool, old_epoch: bool, now: float) -> Status:
     totals = dict(zip(_COUNTERS, ffi.unpack(native.totals, len(_COUNTERS)), strict=True))
     lately = dict(zip(_COUNTERS, native.lately, strict=True))
 
     def flow(way: str, lost: float, came: float, coded: float) -> Flow:
-        frames, frame_bytes, line_bytes, records = (
-            f"{way}_{x}" for x in ("frames", "frame_bytes", "line_bytes", "records")
+        return Flow(
+            frames=totals[f"{way}_frames"],
+            frame_bytes=totals[f"{way}_frame_bytes"],
+            line_bytes=totals[f"{way}_line_bytes"],
+            records=totals[f"{way}_records"],
+            frame_rate=lately[f"{way}_frame_bytes"],
+            line_rate=lately[f"{way}_line_bytes"],
+            loss=_share(lost, lost + came),
+            compression=_share(coded, lately[f"{way}_frame_bytes"]) or None,
         )
-        counts = totals[frames], totals[frame_bytes], totals[line_bytes], totals[records]
-        compression = _share(coded, lately[frame_bytes]) or None
-        return Flow(*counts, lately[frame_bytes], lately[line_bytes], _share(lost, lost + came), compression)
 
-    state: State = "searching" if peer is None else "stalled" if native.stalled else "up"
+    state: State = "searching" if not linked else "stalled" if native.stalled else "up"
     costs = [cost for cost in native.costs[0 : lib.MAVSEC_MAX_COSTS] if cost.frames]
     costs.sort(key=lambda cost: -cost.coded_bits)
     return Status(
         state=state,
-        peer=peer,
         cipher=settings.cipher,
-        problem=None,
+        old_epoch=old_epoch,
         silence=_since(native.heard_at, now),
         greeted=_since(native.greeted_at, now),
         round_trip=native.round_trip or None,
@@ -59,13 +68,13 @@ def status(native: Any, settings: Settings, peer: bytes | None, now: float) -> S
         rekeys=totals["rekeys"],
         refused=_causes(totals, "refused_"),
         dropped=_causes(totals, "dropped_"),
-        costs=[MessageCost(cost.id, cost.frames, cost.frame_bytes, round(cost.coded_bits / 8)) for cost in costs],
-        wire_version=lib.MAVSEC_WIRE_VERSION if peer else None,
+        costs=[_cost(cost) for cost in costs],
+        wire_version=lib.MAVSEC_WIRE_VERSION if linked else None,
         hears_peer=native.hears_peer,
-        capacity=native.rate if peer else None,
-        slower=peer is not None and native.rate < settings.radio.assured_rate / 2,
-        quality=native.quality if peer else None,
-        remote_quality=native.remote_quality if peer else None,
+        capacity=native.rate if linked else None,
+        slower=linked and native.rate < settings.radio.assured_rate / 2,
+        quality=native.quality if linked else None,
+        remote_quality=native.remote_quality if linked else None,
         paths=native.paths,
         standby=native.resting,
         far_utilisation=native.far_utilisation,

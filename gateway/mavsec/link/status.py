@@ -1,14 +1,13 @@
-"""What a link reports of itself. Rates and shares cover the last few seconds; counts run from the start."""
+"""What a link reports of itself. `mavsec.link_figures` lists the attributes of `Status` and its parts."""
 
 import math
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Literal, Unpack
 
 from mavsec._engine import lib
 from mavsec.keys import Certificate
-
-State = Literal["searching", "up", "stalled"]
-"""No session; a session whose peer answers; a session whose peer does not, in which this end still sends."""
+from mavsec.link_figures import CostFigures, FlowFigures, LinkFigures, SignalFigures
 
 Cause = Literal[
     "foreign_fleet",
@@ -36,46 +35,24 @@ class Event:
     text: str
 
 
-@dataclass(frozen=True)
-class Flow:
-    """One direction."""
-
-    frames: int
-    frame_bytes: int
-    line_bytes: int
-    records: int
-    frame_rate: float
-    """MAVLink bytes a second."""
-    line_rate: float
-    """Bytes a second on the radio's serial line."""
-    loss: float
-    """Share of units lost on the air, before repair."""
-    compression: float | None
-    """Coded size over plain size."""
+class Flow(SimpleNamespace):
+    def __init__(self, **figures: Unpack[FlowFigures]) -> None:
+        super().__init__(**figures)
 
 
-@dataclass(frozen=True)
-class MessageCost:
-    message_id: int
-    frames: int
-    frame_bytes: int
-    coded_bytes: int
+class MessageCost(SimpleNamespace):
+    def __init__(self, **figures: Unpack[CostFigures]) -> None:
+        super().__init__(**figures)
 
 
-@dataclass(frozen=True)
-class Signal:
-    """What the radio says of itself, in the units of RADIO_STATUS. Anyone in range can forge it."""
+class Signal(SimpleNamespace):
+    def __init__(self, *levels: int) -> None:
+        """Those of `SignalFigures` in its order, but for the age."""
+        super().__init__(**dict(zip(SignalFigures.__annotations__, (*levels, 0.0), strict=True)))
 
-    rssi: int
-    remote_rssi: int
-    """As the far radio hears this one; 0 while the radios do not hear each other."""
-    noise: int
-    remote_noise: int
-    txbuf: int
-    """Percent free."""
-    errors: int
-    repaired: int
-    age: float = 0.0
+    def but(self, **changes: float) -> "Signal":
+        vars(other := Signal.__new__(Signal)).update(vars(self), **changes)
+        return other
 
     @property
     def dbm(self) -> float | None:
@@ -116,62 +93,22 @@ class Correspondent:
     """The session carries no frames, and is no link."""
 
 
-@dataclass(frozen=True)
-class Status:
-    state: State
+class Status(SimpleNamespace):
+    """`LinkFigures`, and what a report has in other forms."""
+
     peer: bytes | None
     """The peer's certificate."""
-    cipher: str
     problem: Event | None
     """Why there is no session, if a peer was heard lately and refused."""
-    silence: float | None
-    """Seconds since the radio gave any byte; None if it never has."""
-    greeted: float | None
-    """Seconds since a hello or a unit of another node of this fleet; None if there never was one."""
-    round_trip: float | None
     sent: Flow
     received: Flow
-    air_time: float
-    """Share of the time that this end's transmitter is on."""
-    utilisation: float
-    """Traffic offered over what the link can carry; above 1 is overload."""
-    txbuf: int
-    """The figure for RADIO_STATUS that steers an autopilot towards what the link can carry."""
-    queue_delay: float
-    queued: int
-    retransmissions: int
-    """Units of repair symbols."""
-    handshakes: int
-    rekeys: int
-    refused: dict[str, int] = field(default_factory=dict)
-    """Units, records and handshake messages refused, by cause: malformed, unauthentic, replayed, nonsense."""
-    dropped: dict[str, int] = field(default_factory=dict)
-    """Frames, by cause: no_session, replaced, merged, expired, overflow, stale, restart, overtaken, cancelled."""
-    costs: list[MessageCost] = field(default_factory=list)
+    costs: list[MessageCost]
     """What this end has sent, dearest first."""
-    wire_version: int | None = None
-    """Of the session."""
-    hears_peer: bool = False
-    """While `stalled`, this says that only the direction away from this end is dead."""
-    capacity: float | None = None
-    """Bytes a second on the line that this direction was found to carry."""
-    slower: bool = False
-    """That is less than half of what the settings promise."""
-    quality: float | None = None
-    """Share of the peer's packets that arrive, 0 to 1; None without a session."""
-    remote_quality: float | None = None
-    """The same for this end's packets."""
-    signal: Signal | None = None
+    signal: Signal | None
     """None if the radio has reported none lately."""
-    warning: Event | None = None
+    warning: Event | None
     """Someone else was heard lately who claims this link: a twin, another vehicle, or a copier of challenges."""
-    old_epoch: bool = False
-    """The session began under a pre-shared key that has since been replaced, so its next handshake may fail."""
-    paths: int = 0
-    """Sessions with this peer, on this radio and others."""
-    standby: bool = False
-    """This path carries no frames for now, since another works."""
-    far_utilisation: float = 0.0
-    """The peer's `utilisation`."""
-    least_round_trip: float | None = None
-    """What the path itself takes, with no queue."""
+
+    def __init__(self, sent: Flow, received: Flow, costs: list[MessageCost], **figures: Unpack[LinkFigures]) -> None:
+        super().__init__(sent=sent, received=received, costs=costs, **figures)
+        self.peer = self.problem = self.signal = self.warning = None
