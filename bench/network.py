@@ -14,12 +14,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench.vehicles import as_system
 from mavsec.control.client import NotRunningError
 from mavsec.keys import Fleet
 from rfbench.audit import Sent, percentile
 from rfbench.demo.rig import LOOPBACK, Gateway, free_port
-from rfbench.frames import Talker, message_id, sender
+from rfbench.frames import Talker, as_system, message_id, sender
 from rfbench.sim import Clock
 from rfbench.vehicle import traffic
 

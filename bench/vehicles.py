@@ -10,7 +10,7 @@ from pathlib import Path
 from mavsec.radios import MODELS
 from rfbench import logs
 from rfbench.audit import percentile
-from rfbench.frames import Talker, checksum, decode, message_id, payload, sender
+from rfbench.frames import Talker, as_system, decode, message_id, sender
 from rfbench.sim import Faults, RadioNet
 from rfbench.sim.flock import Flock
 from rfbench.vehicle import traffic
@@ -32,13 +32,6 @@ class Figures:
 def make_flock(count: int, loss: float, secure: bool = True, seed: int = 1) -> Flock:
     names = [f"vehicle-{number + 1}" for number in range(count)]
     return Flock(RadioNet(names, "srf", MODELS["srf"].profile(baud=115_200), Faults(loss=loss), seed=seed), secure)
-
-
-def as_system(frame: bytes, system: int) -> bytes | None:
-    at, size = (5, 10) if frame[0] == 0xFD else (3, 6)
-    body = (frame[:at] + bytes([system]) + frame[at + 1 :])[: size + len(payload(frame))]
-    check = checksum(body)
-    return body + check if check and len(body) + 2 == len(frame) else None
 
 
 def fly(flock: Flock, rates: Sequence[float], seconds: float, log: Path | None, linked_in: float | None) -> Figures:

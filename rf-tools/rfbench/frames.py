@@ -78,6 +78,14 @@ def checksum_holds(frame: bytes) -> bool | None:
     return None if expected is None else frame.startswith(expected, header_size(frame) + frame[1])
 
 
+def as_system(frame: bytes, system: int) -> bytes | None:
+    """The frame as another system would send it. None if it is signed or unknown."""
+    at, size = (5, 10) if frame[0] == V2 else (3, 6)
+    body = (frame[:at] + bytes([system]) + frame[at + 1 :])[: size + len(payload(frame))]
+    check = checksum(body)
+    return body + check if check and len(body) + 2 == len(frame) else None
+
+
 def decode(frame: bytes) -> Message | None:
     """None for a damaged frame or an unknown message."""
     if message_id(frame) not in _CRC_EXTRA:
