@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from rfbench.board.process import Board
+from rfbench.sim.background import repeating
 
 _STEP = 0.004
 _BUDGET = 200_000
@@ -26,8 +27,8 @@ class PtyBoard:
 
     def __init__(self, board: Board, radio: Path, port: Path) -> None:
         self.board, self.port, self._radio_path = board, port, radio
-        self.failure: Exception | None = None
-        self._lock, self._stopping = threading.Lock(), False
+        self.failures: list[Exception] = []
+        self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -39,17 +40,13 @@ class PtyBoard:
             tty.setraw(slave, termios.TCSANOW)
             os.set_blocking(self._master, False)
             self.port.symlink_to(os.ttyname(slave))
-            thread = threading.Thread(target=self._serve, name="emulated board", daemon=True)
-            thread.start()
-            stack.callback(thread.join)
+            self._stepped_at = time.monotonic()
+            self.failures = stack.enter_context(repeating(self._step, "emulated board"))
             self._cleanup = stack.pop_all()
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._stopping = True
         self._cleanup.close()
-        if self.failure:
-            raise self.failure
 
     @contextmanager
     def control(self) -> Iterator[Board]:
@@ -57,17 +54,14 @@ class PtyBoard:
         with self._lock:
             yield self.board
 
-    def _serve(self) -> None:
-        lines, last = (self._radio, self._master), time.monotonic()
-        try:
-            while not self._stopping:
-                time.sleep(max(last + _STEP - time.monotonic(), 1e-4))
-                ready = select.select(lines, [], [], 0)[0]
-                radio, port = (os.read(line, 1024) if line in ready else b"" for line in lines)
-                with self._lock:
-                    answers = self.board.step(last, last := time.monotonic(), radio, port, _BUDGET)
-                for line, data in zip(lines, answers, strict=True):
-                    with suppress(BlockingIOError):  # as on a UART, what nobody reads is lost
-                        os.write(line, data)
-        except Exception as failure:
-            self.failure = failure
+    def _step(self) -> None:
+        lines, last = (self._radio, self._master), self._stepped_at
+        time.sleep(max(last + _STEP - time.monotonic(), 1e-4))
+        ready = select.select(lines, [], [], 0)[0]
+        radio, port = (os.read(line, 1024) if line in ready else b"" for line in lines)
+        with self._lock:
+            self._stepped_at = time.monotonic()
+            answers = self.board.step(last, self._stepped_at, radio, port, _BUDGET)
+        for line, data in zip(lines, answers, strict=True):
+            with suppress(BlockingIOError):  # as on a UART, what nobody reads is lost
+                os.write(line, data)

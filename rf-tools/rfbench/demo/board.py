@@ -47,8 +47,8 @@ class AirBoard(Gateway):
         return report
 
     def is_up(self) -> bool:
-        if self._board.failure:
-            raise self._board.failure
+        if self._board.failures:
+            raise self._board.failures[0]
         return self._rig.ground.is_up()
 
     def last_words(self) -> str:

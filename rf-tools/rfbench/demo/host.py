@@ -5,10 +5,11 @@ import socket
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Protocol, Self
 
 from rfbench.frames import frame_size
+from rfbench.sim.background import repeating
 from rfbench.vehicle import Job
 
 _LONGEST_SLEEP = 0.02
@@ -41,23 +42,18 @@ class Host:
         self.muted = False
         """While set, the actor hears but does not speak."""
         self._address, self._on_send, self._on_receive = address, on_send, on_receive
-        self._stopping = False
-        self._failure: Exception | None = None
 
     def __enter__(self) -> Self:
-        self._socket = socket.socket(type=socket.SOCK_DGRAM)
-        self._socket.bind((self._address[0], self._port))
-        self._socket.setblocking(False)
-        self._thread = threading.Thread(target=self._serve, daemon=True)
-        self._thread.start()
+        with ExitStack() as stack:
+            self._socket = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+            self._socket.bind((self._address[0], self._port))
+            self._socket.setblocking(False)
+            stack.enter_context(repeating(self._serve, "simulated host"))
+            self._cleanup = stack.pop_all()
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._stopping = True
-        self._thread.join()
-        self._socket.close()
-        if self._failure:
-            raise self._failure
+        self._cleanup.close()
 
     def finish(self, start: Callable[[float], Job], timeout: float = 300.0) -> Job:
         """Starts a station's job, as in `host.finish(station.download_parameters)`, and waits until it is done."""
@@ -68,13 +64,9 @@ class Host:
         return job
 
     def _serve(self) -> None:
-        try:
-            while not self._stopping:
-                with self.lock:
-                    wait = self._step(time.monotonic())
-                select.select([self._socket], [], [], min(max(wait, 0), _LONGEST_SLEEP))
-        except Exception as failure:
-            self._failure = failure
+        with self.lock:
+            wait = self._step(time.monotonic())
+        select.select([self._socket], [], [], min(max(wait, 0), _LONGEST_SLEEP))
 
     def _step(self, now: float) -> float:
         with suppress(BlockingIOError):

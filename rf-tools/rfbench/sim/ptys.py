@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
+from rfbench.sim.background import repeating
 from rfbench.sim.net import RadioNet
 from rfbench.sim.radio import Radio
 from rfbench.sim.radio_pair import RadioPair
@@ -83,8 +84,6 @@ class Ptys(Generic[R]):
         self._lock = threading.RLock()
         self._cleanup = contextlib.ExitStack()
         self._ports: dict[str, _Port] = {}
-        self._stopping = False
-        self._failure: BaseException | None = None
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as cleanup:
@@ -97,19 +96,12 @@ class Ptys(Generic[R]):
             cleanup.callback(os.close, self._woken)
             cleanup.callback(os.close, self._wake)
             self._origin = time.monotonic() - self.radios.clock.now
-            self._stopping = False
-            thread = threading.Thread(target=self._serve, name="simulated radios", daemon=True)
-            thread.start()
-            cleanup.callback(thread.join)
+            cleanup.enter_context(repeating(self._step, "simulated radios", lambda: os.write(self._wake, b".")))
             self._cleanup = cleanup.pop_all()
         return self
 
     def __exit__(self, *error: object) -> None:
-        self._stopping = True
-        os.write(self._wake, b".")
         self._cleanup.close()
-        if self._failure:
-            raise self._failure
 
     @contextlib.contextmanager
     def control(self) -> Iterator[R]:
@@ -136,13 +128,6 @@ class Ptys(Generic[R]):
         for port in self._ports.values():
             port.note_baud()
         self.radios.clock.run_to(time.monotonic() - self._origin)
-
-    def _serve(self) -> None:
-        try:
-            while not self._stopping:
-                self._step()
-        except Exception as failure:
-            self._failure = failure
 
     def _step(self) -> None:
         with self._lock:

@@ -11,7 +11,7 @@ from rfbench.experiments import payload_ciphers, replay, stretches
 from rfbench.frames import checksum_holds, mavlink, payload
 from rfbench.results.statistics import mean
 from rfbench.testbed import Simulation
-from rfbench.testbed.schemes import SCHEMES, Signer
+from rfbench.testbed.schemes import Scheme, Signer
 from rfbench.vehicle import traffic
 
 QUICK = ("--sim", "srf", "--repeats", 1)
@@ -164,9 +164,9 @@ def test_tune_sees_through_time_slots(bench, size):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_trial_that_is_played_once_for_all_repeats_is_the_same_under_every_seed(model):
-    bed, plain = Simulation(MODELS[model], MODELS[model].profile(), 0, 0.0), SCHEMES["plain"]
+    bed, plain = Simulation(MODELS[model], MODELS[model].profile(), 0, 0.0), Scheme("plain")
     (stretch,) = stretches.stretches(traffic(8), 60)
     first, *others = (stretches.play(bed, stretches.Task(stretch, plain, repeat)) for repeat in range(3))
     assert bed.is_certain(plain) == (others == [first] * 2)
-    assert not bed.is_certain(SCHEMES["mavsec"])
+    assert not bed.is_certain(Scheme("mavsec", {}))
     assert not Simulation(bed.model, bed.profile, 0, 0.1).is_certain(plain)

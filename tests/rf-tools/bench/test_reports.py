@@ -156,5 +156,5 @@ def test_a_replay_shows_its_progress_on_a_terminal(tmp_path, write_log):
     environment = os.environ | {"FORCE_COLOR": "1", "TERM": "xterm"}  # which makes a pipe count as one
     shown = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment, check=True).stderr
     assert {("reading", "100"), ("replay", "25"), ("replay", "75")} <= {
-        *re.findall(r"(reading|replay) .*? (\d+)%", shown)
+        *re.findall(r"(reading|replay) .*?(\d+)%", shown)
     }
