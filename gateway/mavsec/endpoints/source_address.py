@@ -1,8 +1,8 @@
 """Answering a datagram from the address that it was sent to.
 
 A socket that listens on every address answers from whichever the route suggests. A caller, or a NAT on its way, drops
-that answer if it called another. Only Linux is asked. Windows has the same fault, but Python has no `recvmsg` there, and
-a socket for each address would hear each broadcast twice.
+that answer if it called another. Only Linux is asked. Windows chooses by the route too, but Python has no `recvmsg`
+there, so such a machine must listen on the one address that is called.
 """
 
 import ipaddress
