@@ -43,7 +43,7 @@ static void consider(watch *w, const mavsec_link *link, entry *e) {
     if (!arrived && w->count < MAX_WATCHED) w->all[w->count++] = next;
 }
 
-/* Returns the one that is due first, or NULL. */
+/* Returns the one that has missed most of its turns, or else is due first. NULL if there is none. */
 static const watched *survey(watch *w, const mavsec_link *link, float loss) {
     const queue *q = &link->session.queue;
     /* One nonce for each unit's number. */
@@ -55,18 +55,23 @@ static const watched *survey(watch *w, const mavsec_link *link, float loss) {
         for (entry *e = queue_first(q, name); e; e = queue_after(q, e)) consider(w, link, e);
 
     const watched *first = NULL;
-    float copies = higher(tries(loss, MISS), 2);
+    float most = 0, copies = higher(tries(loss, MISS), 2);
     for (watched *each = w->all; each < w->all + w->count; each++) {
         const entry *e = each->e;
         if (e->size > MAX_UNIT / 2) continue;
-        float pause = higher(horizon_of(&e->is) / copies, LINGER);
+        /* Where air is short, the attitude leaves it to the position. */
+        float extra =
+            e->is.id == ID_ATTITUDE ? ATTITUDE_WAIT / higher(rate_left(&link->session.rate, link->now), 1) : 0;
+        float pause = higher((horizon_of(&e->is) + 2 * extra) / copies, LINGER);
         /* State that a beacon overtakes is lost, so the stream has some time first. */
         float wait = is_urgent(&e->is) || e->is.steers ? pause : POSITION_WAIT * (loss < LOSSY ? 2 : 1);
-        if (e->is.id == ID_ATTITUDE) wait += ATTITUDE_WAIT / higher(rate_left(&link->session.rate, link->now), 1);
-        each->due = later(each->since + us(wait), each->copied + us(pause));
+        each->due = later(each->since + us(wait + extra), each->copied + us(pause));
         /* A receiver refuses signed frames that a newer one has overtaken, so those first get their chance. */
         if (e->is.is_signed && w->signed_since <= e->at) each->due = later(each->due, e->at + us(BURST_PATIENCE));
-        if (!first || each->due < first->due) first = each;
+        float overdue = secs(link->now - each->due) / (each->due > link->now ? 1 : pause);
+        if (first && overdue <= most) continue;
+        first = each;
+        most = overdue;
     }
     return first;
 }

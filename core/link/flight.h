@@ -30,6 +30,7 @@ typedef struct {
     usec acked_at, first_acked_at;
     usec answered_at;   /* when the highest acknowledged unit left */
     usec waiting_since; /* for an ack, or NEVER */
+    usec oldest_at;     /* when the first unit left that still wants one, or NEVER */
     float round_trip, deviation, least_round_trip;
     tally tallies[2]; /* by `alone` */
     float usual_size;

@@ -128,7 +128,9 @@ bool begin_session(mavsec_link *link, const candidate *c, uint32_t address) {
     s->writer.must_report = true;
     queue_start(&s->queue, link->memory.queue, &link->settings, &link->meter, bond);
     flight_start(&s->flight, link->now);
-    rate_start(&s->rate, &link->settings.radio);
+    /* Padding would cost a network's or a duty cycle's allowance, and other vehicles their air. */
+    bool spares = network || link->settings.duty_cycle > 0 || (ours | theirs->options) & ON_SHARED;
+    rate_start(&s->rate, &link->settings.radio, link->settings.radio.duplex && !link->settings.fixed_rate && !spares);
     stream_begin_epoch(link, false);
     stream_follow_epoch(link, 0, 0);
     if (!link->initiates) link->medium.hushed_until = theirs->options & ON_SHARED ? NEVER : LONG_AGO;
@@ -246,7 +248,7 @@ static usec transmit(mavsec_link *link) {
         if (link->up && is_seated(m) && !m->in_turn && s->call_at == NEVER) s->call_at = now + us(CALL_INTERVAL);
         usec data = link->up ? later(sender_due(link, &o), saves ? shake : LONG_AGO) : NEVER;
         /* Where turns are scarce, a session and a handshake have them by turns. */
-        bool replies = !s->arrivals.highest && m->answered_at > m->turn_began;
+        bool replies = (!s->arrivals.highest || o.overdue) && m->answered_at > m->turn_began;
         bool shakes = !m->in_turn && shake <= now && (replies || !s->shook || data > now);
         if (shakes && link->meter.totals[MAVSEC_SENT_LINE_BYTES] != written)
             return now; /* it may go to another address */

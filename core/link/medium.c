@@ -5,7 +5,7 @@
 
 /* To a SiK this is a heartbeat, which it answers with a report of its signal and its buffer. */
 static const uint8_t PROMPT[17] = {FRAME_START, 9};
-/* And this an empty frame, which gets a packet of its own, and so ends the one before. */
+/* And this an empty frame. */
 static const uint8_t BREAK[8] = {FRAME_START};
 
 void medium_start(medium *m, const mavsec_settings *settings, const mavsec_host *host, meter *counts, bool leads) {
@@ -74,10 +74,14 @@ float medium_rate(const medium *m, float rate) {
 
 /* Forms */
 
+/* For the packets that a unit has to itself. */
+static size_t overhead(const medium *m, form f) {
+    return (f.parting == BROKEN ? 2u : f.parting == POSED) * m->settings->radio.air_overhead;
+}
+
 size_t medium_weight(const medium *m, size_t size, form f) {
-    const mavsec_radio *radio = &m->settings->radio;
-    return f.shards ? f.shards * radio->packet_size
-                    : size + 3 + (f.alone ? sizeof BREAK + 2u * radio->air_overhead : 0);
+    return f.shards ? f.shards * m->settings->radio.packet_size
+                    : size + 3 + (f.parting == BROKEN ? sizeof BREAK : f.parting == POSED) + overhead(m, f);
 }
 
 usec medium_send_unit(medium *m, const uint8_t *unit, size_t size, form f, bool last, uint32_t address, usec now) {
@@ -90,17 +94,19 @@ usec medium_send_unit(medium *m, const uint8_t *unit, size_t size, form f, bool 
             shard_write(at, radio->packet_size, unit, size, m->groups, (unsigned)number);
         return finish_writing(m, at, last, f.cost, now);
     }
-    if ((f.lossy && !f.alone) || m->at_fixed_rate || radio->network || now > m->line_free) *at++ = 0;
+    m->posing = f.parting == POSED && !m->posing;
+    if (m->posing) at = put(put(at, FRAME_START, 1), (uint32_t)(size + 5 - sizeof BREAK), 1);
+    if (m->posing || (f.lossy && f.parting == PACKED) || m->at_fixed_rate || radio->network || now > m->line_free)
+        *at++ = 0;
     at = put(frame_piece(at, PIECE_UNIT, unit, size), 0, 1);
     float interval = higher(1, sizeof PROMPT * f.cost / (ACK_SHARE / 8));
     if (radio->reads_mavlink && now >= m->prompted_at + us(interval) && duty_bytes(&m->duty, false, now)) {
         at = put_bytes(at, PROMPT, sizeof PROMPT);
         m->prompted_at = now;
-    } else if (f.alone) {
+    } else if (f.parting == BROKEN) {
         at = put_bytes(at, BREAK, sizeof BREAK);
     }
-    float overhead = f.alone ? 2.0f * radio->air_overhead / (float)(at - m->out) : 0;
-    return finish_writing(m, at, last, f.cost * (1 + overhead), now);
+    return finish_writing(m, at, last, f.cost * (1 + (float)overhead(m, f) / (float)(at - m->out)), now);
 }
 
 usec medium_send_line(medium *m, const uint8_t *line, size_t size, uint32_t address, usec now) {

@@ -9,12 +9,20 @@
 
 #define MAX_BURST (MAX_SHARDS * 12 + MAX_UNIT) /* on the line, for one unit */
 
+/* How a SiK is brought to give each unit a packet of its own. It ends a packet before and after anything that looks
+ * like a frame, but gives up its time slot if that does not fit. */
+typedef enum {
+    PACKED,
+    BROKEN, /* an empty frame follows each unit, at the cost of a packet more */
+    POSED   /* every second unit poses as a frame */
+} parting;
+
 /* How a unit goes on the line. */
 typedef struct {
     size_t shards; /* or 0 */
-    bool alone;    /* in a packet of its own, on a SiK */
-    bool lossy;    /* it does not rely on the delimiter before it */
-    float cost;    /* seconds of the pacer's for each byte */
+    parting parting;
+    bool lossy; /* it does not rely on the delimiter before it */
+    float cost; /* seconds of the pacer's for each byte */
 } form;
 
 typedef struct {
@@ -33,7 +41,7 @@ typedef struct {
     usec hushed_until; /* a vehicle knows that others share the channel */
     usec turn_began, answered_at;
     size_t turn_left;
-    bool in_turn, turn_elicits, at_fixed_rate;
+    bool in_turn, turn_elicits, at_fixed_rate, posing;
     uint8_t out[MAX_BURST];
     size_t out_at, out_size, fill; /* the last: bytes in the radio's unfinished packet */
     uint32_t address;

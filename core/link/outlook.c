@@ -66,7 +66,8 @@ size_t outlook_fitting(const mavsec_link *link, const outlook *o, size_t line_by
 }
 
 form outlook_form(const mavsec_link *link, const outlook *o, size_t size, size_t line_bytes) {
-    form f = {.alone = o->alone, .lossy = o->arrival < 1 - MISS, .cost = 1 / o->rate};
+    form f = {.lossy = o->arrival < 1 - MISS, .cost = 1 / o->rate};
+    f.parting = !o->alone ? PACKED : o->rate < POSING_RATE ? POSED : BROKEN;
     if (o->shard_loss <= 0) return f;
     size_t needed = shards_needed(size, link->settings.radio.packet_size), most = most_shards(link, line_bytes);
     for (f.shards = needed; f.shards < most && shards_that_come(o, (float)f.shards) < (float)needed - o->shard_loss;)
@@ -81,54 +82,64 @@ static void judge_contact(outlook *o, const mavsec_link *link) {
         f->round_trip > 0 ? f->round_trip + 2 * f->deviation : higher(link->session.clock.least_round_trip, 0.5f);
     o->timeout = higher(trip, takes_turns(m) ? m->turns.time.handover : 2 * link->settings.radio.latency + ACK_DELAY) +
                  m->turns.time.turn + FIRST_JITTER + (m->fixed.units ? m->fixed.period : 0) +
-                 (m->duty.bucket ? THRIFT : 0);
+                 (m->duty.bucket ? THRIFT : 0) + (link->session.rate.sounding ? 2 * UNIT_TIME : 0);
     float waited = secs(link->now - earlier(f->waiting_since, link->now));
     o->overdue = waited > 2 * o->timeout;
+    o->late = o->overdue || link->now - us(o->timeout) > f->oldest_at;
     o->blind = o->overdue && waited > SILENCE;
     bool hears = link->now - link->greeted_at < us(SILENCE); /* if only its hellos, which need room too */
     bool hailed = o->overdue && link->greeted_at > link->session.arrivals.heard_at;
     o->contact = !o->blind && !hailed ? TWO_WAY : hears ? UNHEARD : SILENT;
 }
 
+/* Whether units go alone or as shards. The loss may have set in so hard that no ack tells of it. */
+static void choose_form(outlook *o, const mavsec_link *link) {
+    const session *s = &link->session;
+    const turns *t = &link->medium.turns;
+    bool duplex = link->settings.radio.duplex, full = link->now - queue_backlog(&s->queue).oldest > us(FRESH_PATIENCE);
+    bool fearful = o->overdue && o->lavish && !(full && o->blind) && (duplex || t->misses > 1 || o->contact == UNHEARD);
+    o->alone = s->alone || (fearful && may_go_alone(link));
+    if (!may_shard(link)) return;
+    /* Parity costs a full link more as the loss grows, but where a repair waits for a turn it saves more too. */
+    o->deviations = SHARD_DEVIATIONS * (!full ? 1 : duplex ? 0.5f : higher(1 - 2 * s->shard_loss, 0.5f));
+    float feared = higher(fearful ? 0.45f : 0, o->overdue && s->arrivals.sharded && t->loss > SHARD_LOSS ? t->loss : 0);
+    o->shard_loss = higher(higher(s->shard_loss, feared), s->flight.acked || duplex ? 0 : FIRST_SHARD_LOSS);
+}
+
+/* Each of these sets the unit's size, and returns the share of its bytes on the line that are its own. */
+
+static float size_for_shards(outlook *o, const mavsec_link *link) {
+    /* A few shards are mostly parity and header, so on a slow radio a unit of them may take longer. */
+    float efficient = lower(SHARDED_SIZE / (1 - o->shard_loss), o->rate * 2 * RECORD_TIME);
+    size_t longest = (size_t)higher(higher(o->rate * UNIT_TIME, efficient), LEAST_RECORD);
+    o->unit_size = outlook_fitting(link, o, longest);
+    return (float)o->unit_size / (float)medium_weight(&link->medium, 0, outlook_form(link, o, o->unit_size, longest));
+}
+
+static float size_for_whole(outlook *o, const mavsec_link *link) {
+    const mavsec_radio *radio = &link->settings.radio;
+    size_t longest = (size_t)higher(o->rate * UNIT_TIME, LEAST_RECORD);
+    if (o->rate < radio->line_rate) longest = fewer(longest, more(radio->buffer, LEAST_RECORD));
+    /* A unit that goes alone is a whole packet, so all of its loss is for its own length. */
+    float extra = (float)medium_weight(&link->medium, 0, outlook_form(link, o, 0, 0)) - 3, head = UNIT_OVERHEAD + extra;
+    float known = link->session.flight.usual_size - (o->alone ? USUAL_PACKET - radio->air_overhead : 0);
+    float per_byte = loss_per_byte(radio, o->overdue ? lower(o->arrival, 0.5f) : o->arrival, known);
+    float best = UNIT_OVERHEAD + root(head / per_byte + head * head / 4) - head / 2 + SYMBOL / 2;
+    o->unit_size = (size_t)lower((float)outlook_fitting(link, o, longest), best);
+    return (float)o->unit_size / ((float)o->unit_size + extra);
+}
+
 outlook outlook_of(const mavsec_link *link) {
     const session *s = &link->session;
-    const mavsec_radio *radio = &link->settings.radio;
-    outlook o = {.rate = link->settings.fixed_rate ? radio->first_rate : s->rate.value, .shard_loss = s->shard_loss};
+    bool fixed = link->settings.fixed_rate;
+    outlook o = {.rate = fixed ? link->settings.radio.first_rate : s->rate.value};
     judge_contact(&o, link);
-    bool full = link->now - queue_backlog(&s->queue).oldest > us(FRESH_PATIENCE);
-    o.trusted = rate_trusted(&s->rate, meter_lately(&link->meter, MAVSEC_OFFERED_BYTES, link->now));
-    o.lavish = link->settings.fixed_rate ||
-               (gauge_read(s->rate.used, link->now) < o.trusted && link->now >= s->rate.queued_until);
-    /* The loss may have set in so hard that no ack tells of it. */
-    const turns *t = &link->medium.turns;
-    bool fearful =
-        o.overdue && o.lavish && !(full && o.blind) && (radio->duplex || t->misses > 1 || o.contact == UNHEARD);
-    o.alone = s->alone || (fearful && may_go_alone(link));
+    /* Silence may also be a radio that has stopped sending, as a duty cycle makes it. */
+    o.lavish =
+        fixed || (gauge_read(s->rate.used, link->now) < o.rate / (1 + o.overdue) && link->now >= s->rate.queued_until);
     o.arrival = between(o.blind ? BLIND_ARRIVAL : share_of(s->flight.tallies[s->alone]), MISS, 0.9995f);
-    /* Parity costs a full link more as the loss grows, but where a repair waits for a turn it saves more too. */
-    o.deviations = SHARD_DEVIATIONS * (!full ? 1 : radio->duplex ? 0.5f : higher(1 - 2 * o.shard_loss, 0.5f));
-    float feared = higher(fearful ? 0.5f : 0, o.overdue && s->arrivals.sharded && t->loss > SHARD_LOSS ? t->loss : 0);
-    if (may_shard(link))
-        o.shard_loss =
-            higher(o.shard_loss, s->flight.acked || radio->duplex ? feared : higher(feared, FIRST_SHARD_LOSS));
-
-    /* A few shards are mostly parity and header, so on a slow radio a unit of them may take longer. */
-    float efficient = lower(SHARDED_SIZE / (1 - o.shard_loss), o.trusted * 2 * RECORD_TIME);
-    size_t longest =
-        (size_t)higher(o.shard_loss > 0 ? higher(o.trusted * UNIT_TIME, efficient) : o.rate * UNIT_TIME, LEAST_RECORD);
-    if (o.rate < radio->line_rate && o.shard_loss <= 0) longest = fewer(longest, more(radio->buffer, LEAST_RECORD));
-    float size = (float)outlook_fitting(link, &o, longest), share;
-    if (o.shard_loss > 0) {
-        share = size / (float)(outlook_form(link, &o, (size_t)size, longest).shards * radio->packet_size);
-    } else {
-        /* A unit that goes alone is a whole packet, so all of its loss is for its own length. */
-        float extra = (float)medium_weight(&link->medium, 0, (form){.alone = o.alone}) - 3;
-        float known = s->flight.usual_size - (o.alone ? USUAL_PACKET - radio->air_overhead : 0);
-        float per_byte = loss_per_byte(radio, o.blind ? 0.5f : o.arrival, known), head = UNIT_OVERHEAD + extra;
-        size = lower(size, UNIT_OVERHEAD + root(head / per_byte + head * head / 4) - head / 2 + SYMBOL / 2);
-        share = size / (size + extra);
-    }
-    o.unit_size = (size_t)size;
-    o.goodput = o.rate * share * higher(1 - UNIT_OVERHEAD / size, 0.5f) * o.arrival;
+    choose_form(&o, link);
+    float share = o.shard_loss > 0 ? size_for_shards(&o, link) : size_for_whole(&o, link);
+    o.goodput = o.rate * share * higher(1 - UNIT_OVERHEAD / (float)o.unit_size, 0.5f) * o.arrival;
     return o;
 }

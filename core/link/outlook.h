@@ -6,7 +6,8 @@
 
 typedef struct {
     float timeout; /* by when an ack should be here */
-    bool overdue;  /* none has come for twice that */
+    bool late;     /* one is not */
+    bool overdue;  /* none at all has come for twice that */
     bool blind;    /* or for so long that the peer may lack anything */
     contact contact;
     float arrival;    /* the share of units that come, as far as is known */
@@ -14,8 +15,7 @@ typedef struct {
     float goodput;    /* stream bytes a second that reach the peer */
     float shard_loss; /* 0 unless units go as shards */
     float deviations; /* of their parity */
-    float trusted;    /* the part of the rate that redundancy may fill, */
-    bool lavish;      /* and whether any of that is left */
+    bool lavish;      /* some of the rate is left for redundancy */
     bool alone;
     size_t unit_size; /* that carries most */
 } outlook;

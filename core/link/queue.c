@@ -209,10 +209,17 @@ static entry *next_urgent(queue *q) {
     return NULL;
 }
 
+/* However short the air is, a station learns now and then where its vehicle is. */
+static entry *next_unshown(const queue *q, usec now) {
+    entry *e = queue_last(q, LANE_FRESH);
+    while (e && now - q->shown_at[e->is.id == ID_POSITION] < us(KEEPALIVE)) e = queue_before(q, e);
+    return e;
+}
+
 entry *queue_next(queue *q, appetite wanted, usec now) {
     queue_tidy(q, now);
     entry *best = wanted == TAKE_ALL ? NULL : next_urgent(q);
-    if (best || wanted == TAKE_URGENT) return best;
+    if (best || wanted == TAKE_URGENT) return best ? best : next_unshown(q, now);
     float least = 1e9f;
     for (size_t name = 0; q->waiting >> name; name++)
         if (q->lists[name].count) least = lower(least, q->served[name]);
@@ -229,6 +236,7 @@ entry *queue_next(queue *q, appetite wanted, usec now) {
 
 void queue_coded(queue *q, entry *e, uint32_t bits, usec now) {
     if (e->list < LANES) q->served[e->list] += (float)bits / 8;
+    if (e->list == LANE_FRESH) q->shown_at[e->is.id == ID_POSITION] = now;
     if (e->is.kind == BULK) bond_take(q->bond, e->number);
     if (e->is.kind == CORRECTION) q->corrections.begun = (uint32_t)e->moved;
     if (!e->sent && e->is.kind != MESSAGE) {

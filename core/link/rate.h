@@ -2,14 +2,17 @@
  *
  * Loss says nothing about that, so the sign of too much is a queue: units that take longer than they did. The link then
  * pauses until the queue has gone, and keeps to a little less than what left the radio meanwhile, lost or not. The rate
- * grows again only while it is needed. */
+ * grows again only while it is needed.
+ *
+ * Telemetry alone seldom fills a radio, so the first loss would find its rate unknown, and repairs would flood a slow
+ * one. So a session begins by sounding: it fills the air with padding, up to the rate that it was told or to a queue.
+ */
 #ifndef LINK_RATE_H
 #define LINK_RATE_H
 
 #include "flight.h"
 
 typedef struct {
-    usec left;
     uint32_t written;
     uint16_t when; /* it came, by the peer's clock */
 } sighting;
@@ -21,8 +24,7 @@ typedef struct {
 } gauge;
 
 typedef struct {
-    float value;
-    float proven;       /* the most that has left the radio with no queue */
+    float value, told;
     gauge used, needed; /* the latter leaves out what only filled spare air */
     uint16_t base;      /* the least delay in ACK_TICKs, the clocks' difference included */
     usec base_at;
@@ -31,24 +33,19 @@ typedef struct {
     usec queued_until; /* a queue has begun to form, so no air is spare */
     usec empty_at;     /* within a pause: from then on, a unit's delay is the path's own. Else NEVER. */
     float before;      /* the rate before the pauses that have not helped so far */
-    uint8_t pauses;
-    bool limited; /* it has met a queue */
+    float standing;    /* the least queue of the last few sightings */
+    uint8_t sightings, pauses;
+    bool sounding; /* meanwhile new symbols may go at the rate that was told */
+    bool limited;  /* it has met a queue */
 } rate;
 
-void rate_start(rate *r, const mavsec_radio *radio);
+void rate_start(rate *r, const mavsec_radio *radio, bool sounds);
 void rate_spend(rate *r, size_t bytes, bool spare, usec now);
 float gauge_read(gauge g, usec now);
 static inline float rate_left(const rate *r, usec now) { return r->value - gauge_read(r->needed, now); }
 
-/* The rate up to which redundancy may fill the air. Nobody knows that the radio takes more than a little above what it
- * has taken, or than plain MAVLink would ask of it. */
-static inline float rate_trusted(const rate *r, float plain) {
-    return lower(r->value, higher(higher(TRUST * r->proven, plain), LEAST_TRUSTED));
-}
-
-/* A unit has come at that time of the peer's. `written` counts all line bytes so far. */
-void rate_sighted(rate *r, const mavsec_radio *radio, const sent_unit *sent, uint16_t when, uint32_t written,
-                  float least_round_trip, usec now);
+/* The highest acknowledged unit has come at that time of the peer's. */
+void rate_sighted(rate *r, const mavsec_radio *radio, const flight *f, uint16_t when, float least_round_trip, usec now);
 
 /* With no acks, only a SiK's own report can tell of a queue. */
 void rate_reported(rate *r, const mavsec_radio *radio, unsigned percent_free, usec now);

@@ -84,9 +84,9 @@ static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool shard
     note_arrival(link, &u, size, sharded, link->now + us((float)to_come * m->turns.time.packet));
     if (takes_turns(m)) turns_received(&m->turns, u.last, u.elicits, to_come, link->now);
     if (takes_turns(m) && u.last && link->initiates) fixed_rate_follow(&m->fixed, link->now);
-    /* A turn that crossed ours knows nothing of it. */
-    if (u.has_ack)
-        sender_acked(link, &u.ack, takes_turns(m) ? m->turns.busy_since - us(m->turns.time.soonest) : LONG_AGO);
+    /* A turn that crossed ours knows nothing of it, here or on the way. */
+    usec known = earlier(m->turns.busy_since - us(m->turns.time.soonest), link->now - us(s->flight.least_round_trip));
+    if (u.has_ack) sender_acked(link, &u.ack, takes_turns(m) ? known : LONG_AGO);
     if (u.kind == UNIT_BEACON)
         open_beacon(link, &u);
     else if (u.kind != UNIT_EMPTY)

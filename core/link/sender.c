@@ -54,9 +54,11 @@ static void write_record(mavsec_link *link, const outlook *o, const plan *p, siz
     backlog waiting = queue_backlog(&s->queue);
     bool frames = p->frames <= link->now;
     if (frames && sender_rests(link)) s->awake_until = link->now + us(STALL);
-    float left = record_room(link, o, line_bytes);
-    float size = higher(left < 1.5f * record_budget(o) ? left : record_budget(o), LEAST_RECORD) - RECORD_OVERHEAD;
-    appetite wanted = p->frugal ? TAKE_URGENT : coded_size(link, &waiting) < size ? TAKE_ALL : TAKE_SOME;
+    /* One record takes the rest of a turn, rather than leave a short one, or two that could have shared a tag. */
+    float left = record_room(link, o, line_bytes), most = record_budget(o), coded = coded_size(link, &waiting);
+    bool takes_rest = left < 1.5f * most || (left < 2.25f * most && coded < left && !waiting.awaited);
+    float size = higher(takes_rest ? left : most, LEAST_RECORD) - RECORD_OVERHEAD;
+    appetite wanted = p->frugal ? TAKE_URGENT : coded < size ? TAKE_ALL : TAKE_SOME;
     /* A last unit that is mostly header is a waste. */
     float payload = (float)((o->unit_size - SMALL / 4) / s->symbol * s->symbol),
           units = (float)(size_t)((size + RECORD_OVERHEAD) / higher(payload, 1));
@@ -81,6 +83,7 @@ static usec probe_due(const mavsec_link *link, const outlook *o) {
     const session *s = &link->session;
     const flight *f = &s->flight;
     if (is_seated(&link->medium)) return s->call_at;
+    if (s->rate.sounding && !o->overdue) return LONG_AGO;
     usec last = f->eliciting ? s->elicited_at : link->now;
     bool open = f->waiting_since < NEVER || s->writer.window.acked < s->writer.window.sent * s->symbol;
     if (!open)
@@ -108,11 +111,18 @@ static void plan_repairs(plan *p, const mavsec_link *link, const outlook *o) {
     if (p->lack >= 1) p->spare = LONG_AGO;
 }
 
-static float beacon_loss(const outlook *o) { return higher(1 - o->arrival, o->overdue ? 0.5f : 0); }
+static float beacon_loss(const outlook *o) { return higher(1 - o->arrival, o->late ? 0.5f : 0); }
+
+/* While the stream is so little behind that one packet can repair it, a spare repair does more for less. */
+static bool needs_beacons(const mavsec_link *link, const outlook *o) {
+    const session *s = &link->session;
+    bool nearly_whole =
+        s->writer.window.sent - s->writer.rank <= SLOT_BURST && o->lavish && !o->overdue && !takes_turns(&link->medium);
+    return (beacon_loss(o) > MISS || s->flight.owed) && !nearly_whole && !sender_rests(link);
+}
 
 static float beacon_rate(const mavsec_link *link, const outlook *o) {
-    float whole = medium_rate(&link->medium, o->trusted),
-          left = whole - gauge_read(link->session.rate.needed, link->now);
+    float whole = medium_rate(&link->medium, o->rate), left = whole - gauge_read(link->session.rate.needed, link->now);
     return higher(whole * BEACON_SHARE * higher(beacon_loss(o), BEACON_SHARE / 2), left * FREE_SHARE);
 }
 
@@ -134,7 +144,7 @@ static plan plan_of(const mavsec_link *link, const outlook *o) {
     plan_repairs(&p, link, o);
     if (link->beacon.job.state > MAVSEC_JOB_WAITING)
         p.beacon = LONG_AGO;
-    else if ((beacon_loss(o) > MISS || s->flight.owed) && !sender_rests(link))
+    else if (needs_beacons(link, o))
         p.beacon = later(beacon_due(link, beacon_loss(o)), s->beacons.allowed_at);
     if (p.ack < NEVER && !takes_turns(&link->medium)) p.ack += us(ack_delay(link, o));
 
@@ -147,8 +157,8 @@ static plan plan_of(const mavsec_link *link, const outlook *o) {
     usec *paced[] = {&p.beacon, &p.source, &p.frames, &p.upkeep, &p.repair, &p.spare};
     for (size_t i = 0; i < COUNT(paced); i++)
         *paced[i] = affordable(link, later(*paced[i], s->rate.paused_until), SMALL, true);
-    bool sounds = s->elicited_at < s->rate.empty_at && s->rate.empty_at < NEVER;
-    p.probe = affordable(link, sounds ? s->rate.empty_at : later(p.probe, s->rate.paused_until), SMALL, true);
+    bool pings = s->elicited_at < s->rate.empty_at && s->rate.empty_at < NEVER;
+    p.probe = affordable(link, pings ? s->rate.empty_at : later(p.probe, s->rate.paused_until), SMALL, true);
     p.ack = affordable(link, p.ack, SMALL, true);
     return p;
 }
@@ -246,10 +256,14 @@ static size_t fill(unit *u, uint8_t *body, bool *spare, mavsec_link *link, const
     if (symbols && unsent && earlier(p.source, earlier(p.frames, p.upkeep)) <= now)
         return add_source(u, body, link, symbols);
     symbols = symbols_in(UNIT_REPAIR, u, link, best, most);
-    bool probes = p.probe <= now && s->writer.rank < s->writer.window.sent;
-    if (!symbols || !(earlier(p.repair, p.spare) <= now || probes)) return 0;
-    *spare = p.repair > now;
-    return add_repair(u, body, link, fewer(symbols, (size_t)higher(p.lack + 0.5f, 1)));
+    bool pads = p.probe <= now && s->rate.sounding && !o->overdue;
+    bool probes = p.probe <= now && s->writer.rank < s->writer.window.sent && !pads;
+    if (symbols && (earlier(p.repair, p.spare) <= now || probes)) {
+        *spare = p.repair > now;
+        return add_repair(u, body, link, fewer(symbols, (size_t)higher(p.lack + 0.5f, 1)));
+    }
+    if ((*spare = pads)) memset(body, 0, u->size = (size_t)lower(o->rate * ACK_DELAY, (float)best / 2));
+    return 0;
 }
 
 /* A turn may run over to finish a record, unless the peer has only left a gap. */
@@ -297,13 +311,14 @@ bool sender_send(mavsec_link *link, const outlook *o) {
         s->beacons.allowed_at =
             later(s->beacons.allowed_at, now - us(FRESH_PATIENCE)) + us((float)line_size / beacon_rate(link, o));
     rate_spend(&s->rate, line_size, spare || u.kind == UNIT_BEACON, now);
+    if (s->rate.sounding && u.kind == UNIT_SOURCE) shape.cost = 1 / s->rate.told;
     if (spare && !m->in_turn) shape.cost *= SPARE_COST;
-    sent_unit logged = {
-        now, 0, s->writer.window.sent, u.epoch, (uint8_t)symbols, u.kind == UNIT_SOURCE, elicits, shape.alone, 0};
+    sent_unit logged = {now,      0, s->writer.window.sent, u.epoch, (uint8_t)symbols, u.kind == UNIT_SOURCE, elicits,
+                        o->alone, 0};
     flight_sent(f, logged, size, line_size);
 
-    /* Short of air time, an ack is not asked for until it is overdue, and else rides on what the peer sends anyway. */
-    if (elicits) s->asked = !p.frugal || p.probe <= now || is_seated(m);
+    /* If an end is short of air time, an ack is asked for only once overdue, and else rides on what the peer sends. */
+    if (elicits) s->asked = !(p.frugal || (m->duty.bucket && s->far_utilisation > 1)) || p.probe <= now || is_seated(m);
     u.elicits = m->turn_elicits |= elicits && s->asked;
     m->turn_left -= fewer(m->turn_left, line_size);
     u.last = !m->in_turn || ends_turn(link, o);
@@ -339,8 +354,7 @@ void sender_acked(mavsec_link *link, const ack *a, usec settled) {
         count(&link->meter, MAVSEC_LOST_UNITS, lost);
         count(&link->meter, MAVSEC_ARRIVED_UNITS, number - before - lost);
         if (!link->settings.fixed_rate)
-            rate_sighted(&s->rate, &link->settings.radio, flight_unit(f, number), a->when, f->written,
-                         s->clock.least_round_trip, link->now);
+            rate_sighted(&s->rate, &link->settings.radio, f, a->when, s->clock.least_round_trip, link->now);
         outlook_learn(link, a);
         beacon_acked(link, number, a->came);
         queue_unpark(&s->queue);

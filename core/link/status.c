@@ -72,7 +72,7 @@ void mavsec_link_status(mavsec_status *status, mavsec_link *link, mavsec_time no
     if (!link->up || s->update_only) return;
     status->round_trip = s->flight.round_trip;
     status->least_round_trip = lower(s->flight.least_round_trip, s->clock.least_round_trip);
-    status->rate = s->rate.value;
+    status->rate = s->rate.sounding ? s->rate.told : s->rate.value;
     status->utilisation = utilisation(link);
     status->far_utilisation = now < s->reported_at + us(NEWS) ? s->far_utilisation : 0;
     status->stalled = s->stalled;

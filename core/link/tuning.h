@@ -28,20 +28,20 @@ TUNE(BLIND_ARRIVAL, 0.8f); /* the share of the air that new symbols then get */
 TUNE(COLD_START, 1000);    /* about what a new epoch costs, so a smaller backlog is worth finishing */
 
 /* The window code */
-TUNE(OWED, 4);          /* new symbols go while the peer will probably lack no more than this many */
-TUNE(CAUTION, 0.6f);    /* deviations by which "probably" errs, times the loss */
-TUNE(DEVIATIONS, 1.5f); /* with air to spare, repairs go until nothing is lacking at so many deviations */
-TUNE(SPARE_COST, 1.3f); /* what such air is charged, so that it never fills the radio */
-TUNE(SLOT_BURST, 12);   /* symbols that a radio with time slots loses together */
-TUNE(UNIT_TIME, 0.27f); /* of air for one unit */
+TUNE(OWED, 3);           /* new symbols go while the peer will probably lack no more than this many */
+TUNE(CAUTION, 0.6f);     /* deviations by which "probably" errs, times the loss */
+TUNE(DEVIATIONS, 1.35f); /* with air to spare, repairs go until nothing is lacking at so many deviations */
+TUNE(SPARE_COST, 1.3f);  /* what such air is charged, so that it never fills the radio */
+TUNE(SLOT_BURST, 12);    /* symbols that a radio with time slots loses together */
+TUNE(UNIT_TIME, 0.3f);   /* of air for one unit */
 
 /* Beacons. Each is repeated so often that it misses its horizon with no more than the chance MISS. */
 TUNE(MISS, 0.04f);
 TUNE(CONTROL_HORIZON, 0.15f); /* sticks */
 TUNE(COMMAND_HORIZON, 0.4f);  /* commands, requests and answers */
-TUNE(STATE_HORIZON, 0.8f);    /* heartbeats, position and attitude */
+TUNE(STATE_HORIZON, 0.7f);    /* heartbeats, position and attitude */
 TUNE(POSITION_WAIT, 0.5f);    /* for the stream, before the first; twice as long under little loss */
-TUNE(ATTITUDE_WAIT, 800);     /* attitude waits longer, by the time that so many bytes take of the air that is free */
+TUNE(ATTITUDE_WAIT, 400);     /* attitude waits longer, by the time that so many bytes take of the air that is free */
 TUNE(BEACON_SHARE, 0.27f);    /* of the rate, times the loss */
 TUNE(FREE_SHARE, 0.35f);      /* or this share of what the stream leaves */
 
@@ -53,16 +53,16 @@ TUNE(LOSSY, 0.08f);           /* from this loss on, air that is free goes to red
 TUNE(QUEUE_LIMIT, 0.18f);     /* a delay that means a queue in the radio, beyond the wait for its slot */
 TUNE(SPARE_QUEUE, 0.05f);     /* from this delay on, the rate does not grow, and no air is spare */
 TUNE(BACK_OFF, 0.9f);         /* the rate then falls to this share of what left the radio */
-TUNE(DEEPEST_CUT, 0.35f);     /* but at once to no less than this share, since a delay may have another cause */
+TUNE(DEEPEST_CUT, 0.3f);      /* but at once to no less than this share, since a delay may have another cause */
 TUNE(USELESS_PAUSES, 2);      /* after so many cuts in a row, the path's own delay is measured again */
-TUNE(TRUST, 1.15f);           /* redundancy fills up to this many times the rate that the radio has proven */
-TUNE(LEAST_TRUSTED, 500);     /* or this many bytes a second */
+TUNE(SOUNDING_RATE, 500);     /* bytes a second at which sounding begins */
 TUNE(BUSY, 0.7f);             /* the rate grows while more than this share of it is needed */
-TUNE(GROWTH, 0.15f);          /* by this share a second, and doubles until it has met a queue */
+TUNE(GROWTH, 0.18f);          /* by this share a second, and doubles until it has met a queue */
 TUNE(LEAST_RATE, 150);        /* bytes a second that heartbeats and commands need */
 TUNE(ALONE_COST, 1.7f);       /* of giving each unit a packet of its own on a SiK */
+TUNE(POSING_RATE, 1300);      /* below this, its time slots hold few units, which may then pose as frames */
 TUNE(SHARD_LOSS, 0.035f);     /* from this loss of small packets on, units go as shards */
-TUNE(SHARD_DEVIATIONS, 2.2f); /* by which their parity exceeds the need; down to half of that on a full link */
+TUNE(SHARD_DEVIATIONS, 2.0f); /* by which their parity exceeds the need; down to half of that on a full link */
 TUNE(SHARDED_SIZE, 350);      /* bytes of shards that should arrive of one unit, since a few are mostly parity */
 
 /* The medium */

@@ -3,8 +3,9 @@
  *     unit     flags:6 place:2 | number:8 | [number:24 | epoch:24] | [ack] | body | check
  *     source   place:8 | symbols                  the first symbol's low 10 bits
  *     repair   place:8 | span:8 | symbols         the low 10 bits of the end of what they cover, and half its length
- *     beacon   age:8 | sealed items               by how much its nonce trails the unit's number; a place bit is its
- * phase ack      highest:12 flags:4 | its time:16 | read:16 | rank:10 shard loss:6 | count:8 | which came:8
+ *     beacon   age:8 | sealed items               how far its nonce trails the number; a place bit is its phase
+ *     empty    any padding
+ *     ack      highest:12 flags:4 | its time:16 | read:16 | rank:10 shard loss:6 | count:8 | which came:8
  *
  * The long form serves until the peer has answered the epoch, and when it may have missed many units. At a fixed rate a
  * unit is padded, and enciphered under its check, so that all look alike. */

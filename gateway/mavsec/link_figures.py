@@ -79,7 +79,7 @@ class LinkFigures(TypedDict):
     capacity: float | None
     """Bytes a second on the line that this direction was found to carry."""
     slower: bool
-    """That is less than half of what the settings promise."""
+    """That is less than two thirds of what the settings promise."""
     quality: float | None
     """Share of the peer's packets that arrive, 0 to 1; None without a session."""
     remote_quality: float | None

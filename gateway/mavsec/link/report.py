@@ -72,7 +72,7 @@ def status(native: Any, settings: Settings, linked: bool, old_epoch: bool, now: 
         wire_version=lib.MAVSEC_WIRE_VERSION if linked else None,
         hears_peer=native.hears_peer,
         capacity=native.rate if linked else None,
-        slower=linked and native.rate < settings.radio.assured_rate / 2,
+        slower=linked and native.rate < settings.radio.assured_rate * 2 / 3,
         quality=native.quality if linked else None,
         remote_quality=native.remote_quality if linked else None,
         paths=native.paths,

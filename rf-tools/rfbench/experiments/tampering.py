@@ -52,7 +52,7 @@ def of_link(cipher: str, seed: int) -> Outcome:
     radios, recorded = RadioPair("serial", seed=seed), list[Packet]()
     pair = SecurePair(radios, Settings(radios.profile, cipher, padding=False))
     pair.connect()
-    pair.run(1.0)
+    pair.run(6.0)  # until it has sounded the radio, and is silent
     radios.ground.taps.append(recorded.append)
     radios.ground.outage(60)
     pair.ground.send(_command())

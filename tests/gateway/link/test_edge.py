@@ -38,8 +38,9 @@ def fly(kind, model, profile, told, faults, seconds=40, rate=1200, seed=1):
 
 @functools.cache
 def side_by_side(case):
-    plain = mean_of(fly(PlainPair, *CASES[case], seed=seed)[-1] for seed in (1, 2, 3))
-    _, audits, flights = zip(*(fly(SecurePair, *CASES[case], seed=seed) for seed in (1, 2, 3)), strict=True)
+    weather = (CASES | {"sik, 70% lost": ("sik", SIK, None, Faults(loss=0.7))})[case]
+    plain = mean_of(fly(PlainPair, *weather, seed=seed)[-1] for seed in (1, 2, 3))
+    _, audits, flights = zip(*(fly(SecurePair, *weather, seed=seed) for seed in (1, 2, 3)), strict=True)
     assert [audit.violations for audit in audits] == [[]] * 3
     return mean_of(flights), plain
 
@@ -76,16 +77,14 @@ def test_the_attitude_does_not_wait_behind_what_a_slow_radios_full_buffer_droppe
 
 def test_at_70_percent_loss_commands_and_heartbeats_cross_where_plain_ones_do_not():
     """Plain MAVLink sends more and smaller packets, so its attitude can be the fresher."""
-    (*_, plain), (_, audit, ours) = (fly(kind, "sik", SIK, None, Faults(loss=0.7)) for kind in (PlainPair, SecurePair))
-    assert audit.violations == []
+    ours, plain = side_by_side("sik, 70% lost")
     assert ours.delivered > plain.delivered
     assert ours.commands_answered > 0.8 > 0.3 > plain.commands_answered
     assert ours.heartbeat_gap < 4.5 < plain.heartbeat_gap
 
 
-@STALER
 def test_at_70_percent_loss_the_attitude_is_seconds_old_at_most():
-    assert fly(SecurePair, "sik", SIK, None, Faults(loss=0.7))[-1].attitude_age_p95 < 3.5
+    assert side_by_side("sik, 70% lost")[0].attitude_age_p95 < 3.5
 
 
 @pytest.mark.parametrize(
@@ -137,6 +136,34 @@ def test_a_slower_radio_is_named_and_the_autopilot_told_to_slow_down():
     air = status(pair.air)
     assert (air.slower, air.txbuf < 50) == (True, True)
     assert 500 < air.capacity < 2000
+
+
+@pytest.mark.parametrize(("air_rate", "least", "most"), [(16_000, 500, 1700), (64_000, 2800, 2900)])
+def test_an_idle_link_learns_its_radios_rate_at_once_and_then_falls_silent(air_rate, least, most):
+    pair = linked(on=RadioPair("sik", MODELS["sik"].profile(air_rate=air_rate), told=SIK))
+    pair.run(15)
+    before = status(pair.air)
+    pair.run(10)
+    assert least < before.capacity < most
+    assert status(pair.air).sent.line_bytes - before.sent.line_bytes < 300
+
+
+def test_a_slow_sik_under_bit_errors_carries_more_than_plain():
+    weather = ("sik", MODELS["sik"].profile(air_rate=16_000), SIK, Faults(bit_errors=6e-4))
+    ours, plain = (
+        mean_of(fly(kind, *weather, rate=600, seed=seed)[-1] for seed in (1, 2, 3)) for kind in (SecurePair, PlainPair)
+    )
+    assert ours.delivered > plain.delivered + 0.05
+
+
+def test_what_is_still_on_its_way_along_a_slow_path_with_turns_is_not_repaired():
+    pair, vehicle, station = linked(on=radios(57600, delay=0.12)), Speaker(1, 1), Speaker()
+    pair.clock.every(0.2, lambda: pair.air.send(vehicle.vibration()))
+    pair.run(0.1)
+    pair.clock.every(0.2, lambda: pair.ground.send(station.vibration()))
+    pair.run(30)
+    sent = status(pair.air).sent
+    assert sent.line_bytes < 110 * sent.records
 
 
 def test_a_faster_radio_is_used():

@@ -92,7 +92,8 @@ def test_of_too_many_corrections_whole_epochs_go_and_the_bases_position_never_do
     pair.run(5)
     arrived = [message for _, message in rover.messages]
     counts = Counter(sum(message in arrived for message in epoch[:4]) for epoch in epochs)
-    assert set(counts) == {0, 4} and counts[4] > 0.2 * len(epochs)
+    assert counts[4] > 0.2 * len(epochs) and counts[0] > 0.2 * len(epochs)
+    assert counts[1] + counts[2] + counts[3] <= 1, "only a backlog that the stream gives up may end within an epoch"
     assert sum(rtcm_number(message) == 1005 for message in arrived) == len(epochs) // 5
 
 

@@ -5,7 +5,7 @@ from mavsec.link import Settings, check
 from mavsec.radios import MODELS
 from rfbench.audit import Audit
 from rfbench.vehicle import traffic
-from tests.gateway.link.rig import Speaker, linked, pieces, radios, record_air, short, unlinked
+from tests.gateway.link.rig import Speaker, linked, pieces, radios, record_air, unlinked
 
 
 def worst_hour(packets):
@@ -40,7 +40,6 @@ def fly_at_one_percent():
     return figures
 
 
-@short("a collision costs a heartbeat, since there is no air time to repeat it at once")
 def test_under_a_duty_cycle_no_heartbeat_is_missed():
     assert fly_at_one_percent().heartbeat_gap < 1.5
 
@@ -52,7 +51,6 @@ def test_under_a_duty_cycle_heartbeats_and_commands_have_room():
     assert figures.heartbeat_gap < 3
 
 
-@short("a heartbeat and an answer each second take all of the air time")
 def test_under_a_duty_cycle_the_attitude_comes_now_and_then():
     assert fly_at_one_percent().attitude_age_p95 < 15
 

@@ -141,7 +141,7 @@ def test_a_vehicle_returns_to_a_ground_of_its_own():
         assert pair.run_until(lambda frame=frame: frame in pair.ground.frames, 0.2)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_ground_that_begins_to_share_its_radio_keeps_the_vehicle_that_had_it_alone(seed):
     flock = make_flock(2, 0.05, seed=seed)
     seats, first = flock.ground.boot, flock.ground.link.links[0]
