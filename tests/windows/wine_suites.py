@@ -12,6 +12,8 @@ LINUX_ONLY = (
     "--ignore=tests/gateway/keys/test_running.py",  # ptys
     "--deselect=tests/gateway/codec/test_bad_input.py::test_fuzzing_under_the_sanitizers",  # a compiler
     "--ignore=tests/gateway/codec/test_chip.py",  # a compiler
+    "--ignore=tests/gateway/link/test_catalogue.py",  # MAVLink's XML, which the zip leaves out
+    "--ignore=tests/gateway/keys/test_kills.py",  # fork
     "--ignore=tests/gateway/keys/test_sessions.py",  # SIGTERM
     "--deselect=tests/gateway/keys/test_faults.py::test_first_boot",  # the appliance
     *(
@@ -19,6 +21,8 @@ LINUX_ONLY = (
         for name in (
             "pair_makes_private_files",  # file modes; system/test_any.py checks the access lists
             "warnings_of_expiry_and_of_an_open_mode",
+            "a_person_at_a_terminal_is_asked_for_a_passphrase",  # ptys
+            "going_without_a_passphrase_is_chosen_or_else_mentioned",
             "no_key_appears_that_the_roster_lacks",  # breaks os.replace, which Windows does not use
             "a_mistake_gets_one_line[node update air /dev/zero",
         )

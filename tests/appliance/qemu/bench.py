@@ -31,9 +31,10 @@ def setup_file(ssh_key):
 
 
 def note(name, value):
-    """Figures are kept, and never asserted."""
+    """The first figure of each name is kept, and none is asserted."""
     rows = FIGURES.read_text() if FIGURES.exists() else "| Figure | Measured |\n"
-    FIGURES.write_text(f"{rows}| {name} | {value} |\n")
+    if f"| {name} |" not in rows:
+        FIGURES.write_text(f"{rows}| {name} | {value} |\n")
 
 
 def cpu_seconds(process):
