@@ -138,7 +138,8 @@ def mavlink_router(program: str) -> Iterator[Route]:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         (settings := Path(folder, "main.conf")).write_text("[General]\nTcpServerPort = 0\n")
         options = "--conf-file", str(settings), "--conf-dir", folder
-        process = stack.enter_context(subprocess.Popen([program, *options, *ends], stdout=subprocess.DEVNULL))
+        quiet = subprocess.DEVNULL
+        process = stack.enter_context(subprocess.Popen([program, *options, *ends], stdout=quiet, stderr=quiet))
         stack.callback(process.kill)
         yield Route((HOST, port), outlet, {"mavlink-router": process.pid})
 

@@ -41,16 +41,13 @@ class Driver:
             self._poll()
         return self._deadline
 
-    def receive(self, data: bytes, now: float, source: Hashable = None) -> bool:
-        """False if these bytes were no news, as most parts of a unit are."""
+    def receive(self, data: bytes, now: float, source: Hashable = None) -> None:
         try:
             news = self.link.receive(data, now, source)
         except Exception:
-            self._replace()
-            return True
+            return self._replace()
         if news or self._unpolled:
             self._poll()
-        return news
 
     def poll_soon(self) -> None:
         if not self._closed:

@@ -37,7 +37,7 @@ class Services:
 
 
 class Radio:
-    hear: Callable[[bytes, float, Hashable], bool]
+    hear: Callable[[bytes, float, Hashable], None]
     """Takes the radio's bytes, the time, and the address that they came from."""
 
     def __init__(self, config: RadioConfig, transceiver: Transceiver, services: Services, seat: Seat | None) -> None:

@@ -29,7 +29,7 @@ _STRANGER_DATAGRAMS, _STRANGER_SIZE = 20.0, 2048  # a second, from each address 
 
 class User(Protocol):
     up: bool
-    hear: Callable[[bytes, float, Hashable], bool]
+    hear: Callable[[bytes, float, Hashable], None]
 
     @property
     def link(self) -> Link: ...
@@ -73,13 +73,9 @@ class Transceiver:
             data = line.strip(data)
         if source:
             users = [user for user in users if user.link.address is line] or (users if line.admits(data, now) else [])
-        if len(users) == 1:
-            line.doze = 0.0 if users[0].hear(data, now, source) else self._doze
-        else:
-            line.doze = 0.0
-            for user in users:
-                if user.link.listens:
-                    user.hear(data, now, source)
+        for user in users:
+            if len(users) == 1 or user.link.listens:
+                user.hear(data, now, source)
         for user in self.users:
             if user.up:
                 return
@@ -95,9 +91,9 @@ class Transceiver:
             address, self.config.label, lambda channel: Line(self, channel), self.config.flow_control
         )
         self.transport.tells_age = False  # a link judges that by its peer's stamps
-        # What a vehicle hears is commands, and on a shared radio each late reading would hold up the next call.
-        patient = self.setup.node and self.setup.node.certificate.role == "ground" and not self.config.shared
-        self._doze = limits.RADIO_DOZE if patient else 0.0
+        # What a vehicle hears is commands. Where there are turns, reading late upsets them, which delays commands.
+        patient = self.setup.node and self.setup.node.certificate.role == "ground" and self.settings.radio.duplex
+        self.doze = limits.RADIO_DOZE if patient else 0.0
         # Over a network a gateway calls until it is answered. Over a radio that is behind one, it waits for a hello.
         self._addressed = address.scheme == "udpin" and self.settings.radio.network
 
@@ -148,7 +144,7 @@ class Line:
     """One opening of the radio's device, or one peer of its socket."""
 
     def __init__(self, transceiver: Transceiver, channel: Channel) -> None:
-        self.channel, self.plain, self.doze = channel, Parser(), 0.0
+        self.channel, self.plain = channel, Parser()
         self._transceiver = transceiver
         self.received = partial(transceiver.hear, self)
         self.strip = radios.MODELS[transceiver.config.model].receive_filter()
@@ -169,7 +165,7 @@ class Line:
 
     def drained(self) -> float:
         """The link has had each piece at once."""
-        return self.doze
+        return self._transceiver.doze
 
     def closed(self) -> None:
         self._transceiver.lines.remove(self)

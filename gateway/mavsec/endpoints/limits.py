@@ -8,7 +8,7 @@ LOOK = 0.1
 
 TELEMETRY_DOZE, DATAGRAM_DOZE, RADIO_DOZE = 0.04, 0.008, 0.003
 """The most seconds between readings of a busy source: an autopilot that only links hear, any other UDP sender, and a
-ground's radio in the middle of a unit. For a second after any addressed frame, such as a command, none is put off."""
+ground's radio that takes no turns. For a second after any addressed frame, such as a command, none is put off."""
 
 MAX_PEERS = 32
 """Clients of one TCP server, or senders to one UDP port."""

@@ -46,7 +46,7 @@ class Loss:
         if step:
             self.counts = True
         if place > self.newest:
-            if self.counts and (step or place - self.newest >= LAP):
+            if self.counts and (step > 1 or place - self.newest >= LAP):
                 missing = (step - 1) % LAP
                 if place - due_until < due_until - self.newest:
                     self.due, self.due_until = self.due + missing, place
@@ -76,8 +76,9 @@ class Losses:
         if now > self._heard_at + LONGEST_PAUSE:
             self._settle_at += now - self._heard_at - LONGEST_PAUSE
         self._heard_at = now
-        ahead = (place - self._newest + _PLACES // 2) % _PLACES - _PLACES // 2
-        place = self._newest + ahead
+        if (ahead := place - self._newest) != 1:
+            ahead = (ahead + _PLACES // 2) % _PLACES - _PLACES // 2
+            place = self._newest + ahead
         if ahead > 0:
             self._newest = place
             self._recent += ahead - 1
