@@ -11,7 +11,7 @@ static bool lately(const mavsec_link *link, usec at) { return link->now < at + u
 
 void handshake_start(mavsec_link *link) {
     handshake *h = &link->handshake;
-    h->call_at = h->spoke_at = h->quiet_until = h->spare_at = h->counterpart_at = LONG_AGO;
+    h->call_at = h->spoke_at = h->quiet_until = h->spare_at = h->unproven_at = h->counterpart_at = LONG_AGO;
     handshake_restart(link);
 }
 
@@ -252,7 +252,8 @@ static usec due_at(const mavsec_link *link, const candidate *c) {
     if (candidate_is_busy(link, c) || !lately(link, c->heard_at + us(4 * interval(link)))) return NEVER;
     usec free = free_at(link, c);
     bool commits = candidate_commits(link, c);
-    if (free <= link->now || (c->answering && !commits)) return c->due;
+    if (free <= link->now || (c->answering && !commits))
+        return c->fresh ? c->due : later(c->due, link->handshake.unproven_at);
     return later(c->due, commits && !is_twin(link, c) ? free : earlier(free, link->handshake.spare_at));
 }
 
@@ -320,10 +321,12 @@ size_t handshake_speak(uint8_t line[HELLO_LINE_SIZE], uint32_t *address, mavsec_
     handshake *h = &link->handshake;
     uint8_t message[MAX_HANDSHAKE_MESSAGE];
     candidate *c, *best = NULL;
+    bool proven = false;
     EACH_CANDIDATE (c, link) {
         bool sooner = !best || c->answering > best->answering ||
                       (c->answering == best->answering && c->heard_at > best->heard_at);
         if (sooner && due_at(link, c) <= link->now) best = c;
+        proven |= c->fresh && link->now < c->heard_at + us(STALL);
     }
     h->heard_at = earlier(h->heard_at, link->now); /* an end that has just started is eager too */
     *address = link->up ? link->session.address : 0;
@@ -337,6 +340,7 @@ size_t handshake_speak(uint8_t line[HELLO_LINE_SIZE], uint32_t *address, mavsec_
     h->spoke_at = link->now;
     h->quiet_until = link->now + us(interval(link) / 2);
     if (best) {
+        if (proven && !best->fresh) h->unproven_at = link->now + us(4 * interval(link));
         *address = best->address;
         size = say_to(message, link, best);
     } else {

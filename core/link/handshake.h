@@ -24,6 +24,7 @@ typedef struct {
     candidate candidates[MAVSEC_MAX_CANDIDATES];
     usec call_at, confirm_at; /* of our next hello to nobody in particular, and of the air's next confirm */
     usec spoke_at, quiet_until, spare_at;
+    usec unproven_at; /* while one candidate is no recording, the others are seldom answered */
     usec heard_at, stranger_at, counterpart_at, turned_away_at, refused_at;
 } handshake;
 

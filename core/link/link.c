@@ -121,7 +121,7 @@ bool begin_session(mavsec_link *link, const candidate *c, uint32_t address) {
     s->their_symbol = symbol_size(theirs, &link->handshake.offer);
     s->update_only = c->pass.update_only;
     s->standby = (ours | theirs->options) & ON_STANDBY;
-    s->reported_at = s->held_until = s->awake_until = s->pinged_at = s->twin_until = LONG_AGO;
+    s->reported_at = s->whole_until = s->held_until = s->awake_until = s->pinged_at = s->twin_until = LONG_AGO;
     s->writer.written_at = s->writer.message_at = s->beacons.allowed_at = LONG_AGO;
     s->elicited_at = s->call_at = s->arrivals.heard_at = s->arrivals.elicited_at = link->now;
     s->ping_at = s->arrivals.ack_due = NEVER;

@@ -42,6 +42,7 @@ typedef struct {
     float shard_loss; /* 0 while units go whole */
     bool alone;       /* each in a packet of its own */
     float far_utilisation;
+    usec whole_until; /* shards have been found not to help */
     usec reported_at;
     usec elicited_at, held_until, awake_until;
     usec ping_at, pinged_at, call_at, twin_until;

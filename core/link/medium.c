@@ -89,7 +89,7 @@ usec medium_send_unit(medium *m, const uint8_t *unit, size_t size, form f, bool 
     uint8_t *at = begin_writing(m, address, now);
     if (f.shards) {
         at = pad(m, at);
-        m->groups++;
+        m->unfinished = (uint8_t)(m->unfinished + (++m->groups % 2 && !takes_turns(m)));
         for (size_t number = f.shards; number--; at += radio->packet_size)
             shard_write(at, radio->packet_size, unit, size, m->groups, (unsigned)number);
         return finish_writing(m, at, last, f.cost, now);
@@ -125,10 +125,10 @@ usec medium_grant(medium *m, usec wanted, contact c, bool has_session, bool urge
     size_t size = m->at_fixed_rate ? (size_t)m->fixed.units * m->fixed.size : SIZE_MAX;
     if (m->at_fixed_rate) wanted = later(m->fixed.due, duty_time_of(&m->duty, m->fixed.size, true, now));
     usec at = wanted < NEVER ? later(later(wanted, ready_at(m)), now) : NEVER;
+    /* Padding and shards may be out of step with the radio's packets, which only its timeout mends. */
+    if (m->unfinished >= UNFINISHED_TURNS && at < NEVER && !m->at_fixed_rate)
+        at = later(at, m->line_free + us(m->settings->radio.packet_timeout + FIRST_JITTER));
     if (takes_turns(m) && !m->at_fixed_rate) {
-        /* A stray byte has put the padding out of step, which only the radio's timeout mends. */
-        if (m->unfinished >= UNFINISHED_TURNS && at < NEVER)
-            at = later(at, m->line_free + us(m->settings->radio.packet_timeout + FIRST_JITTER));
         if (is_seated(m))
             at = m->host->request(m->host->context, at, urgent);
         else if (at < NEVER)

@@ -3,8 +3,10 @@
 #define UNIT_OVERHEAD 9.0f
 #define USUAL_PACKET 120      /* of a radio whose packets are long: few of them are full */
 #define FIRST_SHARD_LOSS 0.2f /* until the first ack, where turns keep the radio from overflowing */
-#define SPELL 600000          /* microseconds for which the other form is tried, */
-#define SPELLS 12             /* once in so many */
+#define FEW_SHARDS 6
+#define FUTILE 0.28f
+#define SPELL 600000 /* microseconds for which the other form is tried, */
+#define SPELLS 12    /* once in so many */
 
 /* For each byte more, the logarithm of a unit's chance falls by this much. */
 static float loss_per_byte(const mavsec_radio *radio, float arrival, float size) {
@@ -20,6 +22,16 @@ static bool may_shard(const mavsec_link *link) {
     const mavsec_radio *radio = &link->settings.radio;
     return radio->packet_size >= 12 && radio->packet_size <= MAX_SHARD && !radio->network &&
            (radio->duplex || link->settings.padding) && !link->medium.duty.bucket && !link->settings.fixed_rate;
+}
+
+/* The longer the packets, the fewer of them a whole unit needs. */
+static float worth_sharding(const mavsec_radio *radio) {
+    return SHARD_LOSS * (float)radio->packet_size / 12 * root((float)radio->packet_size / 12);
+}
+
+bool is_bursty(const collector *c, const mavsec_radio *radio) {
+    float runs = c->gaps / (c->came + 1); /* as high as the loss, if each packet has its own fate */
+    return c->missed > FEW_SHARDS && runs * runs < worth_sharding(radio) * shard_loss(c);
 }
 
 /* Under bit errors short packets come where long ones do not, and otherwise they only cost. Only trying tells which. */
@@ -44,7 +56,12 @@ void outlook_learn(mavsec_link *link, const ack *a) {
     if (!may_shard(link) || (s->shard_loss > 0 && !a->sharded)) return;
     float loss =
         a->sharded ? a->shard_loss : packet_loss(&link->settings.radio, share_of(*known), s->flight.usual_size);
-    bool was = s->shard_loss > 0, is = loss >= (was ? SHARD_LOSS / 2.5f : SHARD_LOSS);
+    /* Shards that are so seldom of use probably straddle packets of another size than a modem was said to have. */
+    bool futile =
+        s->shard_loss > 0 && (share_of(*known) < FUTILE || (link->settings.radio.duplex && 1 - loss < FUTILE));
+    if (a->sharded) s->whole_until = a->bursty || futile ? link->now + us(2 * NEWS) : LONG_AGO;
+    bool was = s->shard_loss > 0,
+         is = loss >= worth_sharding(&link->settings.radio) / (was ? 2.5f : 1) && link->now >= s->whole_until;
     s->shard_loss = is ? loss : 0;
     if (is != was) known->came = known->sent /= 4; /* what was known was of the other form */
 }
@@ -97,7 +114,8 @@ static void choose_form(outlook *o, const mavsec_link *link) {
     const session *s = &link->session;
     const turns *t = &link->medium.turns;
     bool duplex = link->settings.radio.duplex, full = link->now - queue_backlog(&s->queue).oldest > us(FRESH_PATIENCE);
-    bool fearful = o->overdue && o->lavish && !(full && o->blind) && (duplex || t->misses > 1 || o->contact == UNHEARD);
+    bool fearful = o->overdue && o->lavish && !(full && o->blind && o->contact != UNHEARD) &&
+                   (duplex || t->misses > 1 || o->contact == UNHEARD);
     o->alone = s->alone || (fearful && may_go_alone(link));
     if (!may_shard(link)) return;
     /* Parity costs a full link more as the loss grows, but where a repair waits for a turn it saves more too. */
@@ -134,10 +152,12 @@ outlook outlook_of(const mavsec_link *link) {
     bool fixed = link->settings.fixed_rate;
     outlook o = {.rate = fixed ? link->settings.radio.first_rate : s->rate.value};
     judge_contact(&o, link);
-    /* Silence may also be a radio that has stopped sending, as a duty cycle makes it. */
-    o.lavish =
-        fixed || (gauge_read(s->rate.used, link->now) < o.rate / (1 + o.overdue) && link->now >= s->rate.queued_until);
     o.arrival = between(o.blind ? BLIND_ARRIVAL : share_of(s->flight.tallies[s->alone]), MISS, 0.9995f);
+    /* Under light loss, filling the time that a radio has borrowed costs more packets than it saves. */
+    float spare_limit = lower(o.rate, s->rate.told / o.arrival);
+    /* Silence may also be a radio that has stopped sending, as a duty cycle makes it. */
+    o.lavish = fixed || (gauge_read(s->rate.used, link->now) < spare_limit / (1 + o.overdue) &&
+                         link->now >= s->rate.queued_until);
     choose_form(&o, link);
     float share = o.shard_loss > 0 ? size_for_shards(&o, link) : size_for_whole(&o, link);
     o.goodput = o.rate * share * higher(1 - UNIT_OVERHEAD / (float)o.unit_size, 0.5f) * o.arrival;

@@ -26,6 +26,9 @@ outlook outlook_of(const mavsec_link *link);
 size_t outlook_fitting(const mavsec_link *link, const outlook *o, size_t line_bytes);
 form outlook_form(const mavsec_link *link, const outlook *o, size_t size, size_t line_bytes);
 
+/* Whether shards that were lost so come in runs, against which their parity does less than whole units and repairs. */
+bool is_bursty(const collector *c, const mavsec_radio *radio);
+
 /* Takes what an ack says of the loss of packets. */
 void outlook_learn(mavsec_link *link, const ack *a);
 

@@ -26,8 +26,8 @@ void rate_spend(rate *r, size_t bytes, bool spare, usec now) {
 }
 
 static void cut(rate *r, const mavsec_radio *radio, float drained) {
-    r->value =
-        higher(between(drained, r->value * DEEPEST_CUT, r->value) * BACK_OFF, lower(LEAST_RATE, radio->first_rate));
+    r->value = higher(between(drained * BACK_OFF, r->value * DEEPEST_CUT * BACK_OFF, r->value),
+                      lower(LEAST_RATE, radio->first_rate));
     r->limited = true;
     r->sounding = false;
 }
@@ -94,6 +94,9 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const flight *f, uint16_t 
     r->queued_until = queue <= SPARE_QUEUE ? LONG_AGO : now + us(SPAN);
     if (queue <= SPARE_QUEUE) grow(r, radio, drained, share_of(f->tallies[sent->alone]), now);
     r->sighted_at = now;
+    /* Well below the rate, one slow unit is no queue. */
+    bool lone = r->last_queue < QUEUE_LIMIT / 2 && gauge_read(r->used, now) < BUSY * r->value;
+    r->last_queue = queue;
     if (radio->duplex) let_drain(r, queue + radio->latency, now);
 
     if (sent->at >= r->empty_at && sent->at < r->paused_until) { /* it met no queue, whatever its delay */
@@ -105,11 +108,12 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const flight *f, uint16_t 
     }
     if (queue + own < QUEUE_LIMIT / 2) r->pauses = 0;
     bool lingers = r->pauses && sent->at > r->paused_until + us(SPAN);
-    if ((queue < QUEUE_LIMIT && !lingers) || sent->at < r->paused_until || drained <= 0) return;
+    if ((queue < QUEUE_LIMIT && !lingers) || sent->at < r->paused_until || drained <= 0 || lone) return;
     if (!r->pauses++) r->before = r->value;
     /* What overflows seems to have left the radio, and between turns nothing does. So the queue's length counts too. */
     float implied = r->value * root((radio->duplex ? 3 : 1) * QUEUE_LIMIT / higher(queue, QUEUE_LIMIT));
-    if (queue >= QUEUE_LIMIT) cut(r, radio, radio->duplex ? lower(drained, implied) : implied);
+    bool shrinks = radio->duplex && drained * BACK_OFF > r->value;
+    if (queue >= QUEUE_LIMIT) cut(r, radio, shrinks ? drained : radio->duplex ? lower(drained, implied) : implied);
     hold_off(r, radio, (float)(f->written - sent->written) / r->value - (secs(now - sent->at) - queue), queue, now);
 }
 

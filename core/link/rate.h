@@ -30,10 +30,10 @@ typedef struct {
     usec base_at;
     sighting older, newer;
     usec sighted_at, paused_until;
-    usec queued_until; /* a queue has begun to form, so no air is spare */
-    usec empty_at;     /* within a pause: from then on, a unit's delay is the path's own. Else NEVER. */
-    float before;      /* the rate before the pauses that have not helped so far */
-    float standing;    /* the least queue of the last few sightings */
+    usec queued_until;          /* a queue has begun to form, so no air is spare */
+    usec empty_at;              /* within a pause: from then on, a unit's delay is the path's own. Else NEVER. */
+    float before;               /* the rate before the pauses that have not helped so far */
+    float last_queue, standing; /* the latter: the least of the last few sightings */
     uint8_t sightings, pauses;
     bool sounding; /* meanwhile new symbols may go at the rate that was told */
     bool limited;  /* it has met a queue */

@@ -57,7 +57,7 @@ static void note_arrival(mavsec_link *link, const unit *u, size_t size, bool sha
     link->medium.turns.unit_loss = 1 - share_of(a->tally);
 }
 
-static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool sharded, uint32_t address) {
+static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool sharded, uint32_t address, usec at) {
     session *s = &link->session;
     medium *m = &link->medium;
     const arrivals *a = &s->arrivals;
@@ -81,7 +81,7 @@ static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool shard
         s->address = address;
         if (u.is_long && u.epoch != s->reader.epoch) stream_follow_epoch(link, u.epoch, u.number);
     }
-    note_arrival(link, &u, size, sharded, link->now + us((float)to_come * m->turns.time.packet));
+    note_arrival(link, &u, size, sharded, at + us((float)to_come * m->turns.time.packet));
     if (takes_turns(m)) turns_received(&m->turns, u.last, u.elicits, to_come, link->now);
     if (takes_turns(m) && u.last && link->initiates) fixed_rate_follow(&m->fixed, link->now);
     /* A turn that crossed ours knows nothing of it, here or on the way. */
@@ -96,6 +96,7 @@ static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool shard
 bool mavsec_link_receive(mavsec_link *link, const uint8_t *bytes, size_t size, uint32_t address, mavsec_time now) {
     medium *m = &link->medium;
     if (!size) return false;
+    usec before = link->heard_at;
     link->now = link->heard_at = now;
     count(&link->meter, MAVSEC_RECEIVED_LINE_BYTES, size);
     bool news = false;
@@ -111,8 +112,9 @@ bool mavsec_link_receive(mavsec_link *link, const uint8_t *bytes, size_t size, u
         news |= kind != PIECE_NONE;
         if (kind == PIECE_JUNK) count(&link->meter, MAVSEC_REFUSED_MALFORMED, 1);
         if (kind == PIECE_FRAGMENT) handshake_hear(link, piece, size, address);
+        usec at = in.at == bytes + 1 ? before : now; /* a unit whose delimiter was lost ends only at the next one */
         if (kind == PIECE_UNIT || kind == PIECE_SHARD)
-            take_unit(link, kind == PIECE_UNIT ? piece : link->collector.parts, size, kind == PIECE_SHARD, address);
+            take_unit(link, kind == PIECE_UNIT ? piece : link->collector.parts, size, kind == PIECE_SHARD, address, at);
     }
     return news;
 }

@@ -83,7 +83,7 @@ static usec probe_due(const mavsec_link *link, const outlook *o) {
     const session *s = &link->session;
     const flight *f = &s->flight;
     if (is_seated(&link->medium)) return s->call_at;
-    if (s->rate.sounding && !o->overdue) return LONG_AGO;
+    if (s->rate.sounding && !o->late) return LONG_AGO;
     usec last = f->eliciting ? s->elicited_at : link->now;
     bool open = f->waiting_since < NEVER || s->writer.window.acked < s->writer.window.sent * s->symbol;
     if (!open)
@@ -195,6 +195,7 @@ static void add_ack(unit *u, mavsec_link *link, const outlook *o) {
         .came = (uint8_t)(a->came >> 1),
         .shard_loss = shard_loss(&link->collector),
         .sharded = a->sharded,
+        .bursty = is_bursty(&link->collector, &link->settings.radio),
         .crowded = window->missing > MAX_HOLES / 2,
         .spoilt = s->reader.spoilt,
     };
@@ -242,6 +243,8 @@ static size_t fill(unit *u, uint8_t *body, bool *spare, mavsec_link *link, const
     size_t most = room.exact ? room.exact - 3 : outlook_fitting(link, o, more(room.bytes, LEAST_RECORD));
     most = room.exact ? most : more(most, unit_overhead(u, &s->sending) + 2 + s->symbol);
     size_t best = room.exact ? most : fewer(o->unit_size, most);
+    /* The gap that a deaf peer leaves holds enough parity only for a bare ack. */
+    if (o->contact == UNHEARD && link->medium.in_turn && o->shard_loss > 0 && link->medium.tries % 2) return 0;
     if (p.beacon <= now) {
         if (!is_busy(&link->beacon.job))
             beacon_write(link, beacon_loss(o), room_for(UNIT_BEACON, *u, link, best + TAG),
@@ -256,7 +259,7 @@ static size_t fill(unit *u, uint8_t *body, bool *spare, mavsec_link *link, const
     if (symbols && unsent && earlier(p.source, earlier(p.frames, p.upkeep)) <= now)
         return add_source(u, body, link, symbols);
     symbols = symbols_in(UNIT_REPAIR, u, link, best, most);
-    bool pads = p.probe <= now && s->rate.sounding && !o->overdue;
+    bool pads = p.probe <= now && s->rate.sounding && !o->late;
     bool probes = p.probe <= now && s->writer.rank < s->writer.window.sent && !pads;
     if (symbols && (earlier(p.repair, p.spare) <= now || probes)) {
         *spare = p.repair > now;

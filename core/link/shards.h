@@ -17,8 +17,8 @@ typedef struct {
     uint8_t parts[MAX_UNIT + MAX_SHARD];
     uint8_t rows[MAX_PARTS][MAX_PARTS]; /* row i starts at column i, or is all zeros */
     uint8_t group, needed, part, rank, last;
-    bool usual;         /* the last shard had the size of the one before, so it was no scrap of a unit */
-    float came, missed; /* lately */
+    bool usual;               /* the last shard had the size of the one before, so it was no scrap of a unit */
+    float came, missed, gaps; /* lately */
 } collector;
 
 static inline size_t shards_needed(size_t size, size_t packet) { return size / (packet - SHARD_OVERHEAD) + 1; }

@@ -41,7 +41,7 @@ TUNE(CONTROL_HORIZON, 0.15f); /* sticks */
 TUNE(COMMAND_HORIZON, 0.4f);  /* commands, requests and answers */
 TUNE(STATE_HORIZON, 0.7f);    /* heartbeats, position and attitude */
 TUNE(POSITION_WAIT, 0.5f);    /* for the stream, before the first; twice as long under little loss */
-TUNE(ATTITUDE_WAIT, 400);     /* attitude waits longer, by the time that so many bytes take of the air that is free */
+TUNE(ATTITUDE_WAIT, 300);     /* attitude waits longer, by the time that so many bytes take of the air that is free */
 TUNE(BEACON_SHARE, 0.27f);    /* of the rate, times the loss */
 TUNE(FREE_SHARE, 0.35f);      /* or this share of what the stream leaves */
 
@@ -61,7 +61,7 @@ TUNE(GROWTH, 0.18f);          /* by this share a second, and doubles until it ha
 TUNE(LEAST_RATE, 150);        /* bytes a second that heartbeats and commands need */
 TUNE(ALONE_COST, 1.7f);       /* of giving each unit a packet of its own on a SiK */
 TUNE(POSING_RATE, 1300);      /* below this, its time slots hold few units, which may then pose as frames */
-TUNE(SHARD_LOSS, 0.035f);     /* from this loss of small packets on, units go as shards */
+TUNE(SHARD_LOSS, 0.035f);     /* from this loss of 12-byte packets on, units go as shards */
 TUNE(SHARD_DEVIATIONS, 2.0f); /* by which their parity exceeds the need; down to half of that on a full link */
 TUNE(SHARDED_SIZE, 350);      /* bytes of shards that should arrive of one unit, since a few are mostly parity */
 

@@ -118,6 +118,7 @@ usec turns_next(const turns *t, usec wanted, contact c, bool when_called) {
     if (!t->peer_finished) {
         /* Noise, or a stranger on the channel, holds us back for two turns at the most. */
         float pause = silence(t) + (t->leads || t->busy_since > t->sent_until ? 0 : t->time.hop + SLACK);
+        if (c != TWO_WAY) pause += t->dice * gap(t); /* or a stranger with a steady beat might hit every try */
         float longest = higher(t->time.turn + t->time.handover, c == SILENT ? 0 : LONGEST_TURN);
         wanted = later(wanted, earlier(t->heard_at + us(pause), t->busy_since + us(2 * longest)));
     }

@@ -4,7 +4,7 @@
 #include "siphash.h"
 
 enum { LONG = 0x80, HAS_ACK = 0x40, LAST = 0x20, ELICITS = 0x10, KIND_SHIFT = 2, PLACE = 3 };
-enum { SHARDED = 0x1000, CROWDED = 0x2000, SPOILT = 0x4000 };
+enum { SHARDED = 0x1000, CROWDED = 0x2000, SPOILT = 0x4000, BURSTY = 0x8000 };
 
 #define ACK_SIZE 10u
 #define VEILED_CHECK 6u /* it is the veil's nonce too */
@@ -32,7 +32,10 @@ static void veil(uint8_t *bytes, size_t size, const unit_key *key) {
 }
 
 static uint8_t *put_ack(uint8_t *out, const ack *a) {
-    out = put(out, (a->highest & 0xFFFu) | SHARDED * a->sharded | CROWDED * a->crowded | SPOILT * a->spoilt, 2);
+    out = put(
+        out,
+        (a->highest & 0xFFFu) | SHARDED * a->sharded | CROWDED * a->crowded | SPOILT * a->spoilt | BURSTY * a->bursty,
+        2);
     out = put(put(out, a->when, 2), a->read, 2);
     out = put(out, (a->rank & 0x3FFu) | (uint32_t)(a->shard_loss * 63 + 0.5f) << 10, 2);
     return put(put(out, a->count, 1), a->came, 1);
@@ -42,6 +45,7 @@ static void take_ack(ack *a, reader *in) {
     uint32_t first = take(in, 2);
     *a = (ack){
         .highest = first & 0xFFF, .sharded = first & SHARDED, .crowded = first & CROWDED, .spoilt = first & SPOILT};
+    a->bursty = first & BURSTY;
     a->when = (uint16_t)take(in, 2);
     a->read = (uint16_t)take(in, 2);
     uint32_t both = take(in, 2);

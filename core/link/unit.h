@@ -25,6 +25,7 @@ typedef struct {
     uint8_t came;     /* a bit for each of the eight before the highest */
     float shard_loss;
     bool sharded; /* that figure is news */
+    bool bursty;  /* shards are lost in runs, so whole units would do better */
     bool crowded; /* too many symbols are missing for a repair over all */
     bool spoilt;  /* this epoch cannot be read */
 } ack;

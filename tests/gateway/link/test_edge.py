@@ -12,7 +12,7 @@ from rfbench.vehicle import traffic
 from tests.gateway.link.rig import Speaker, kinds, linked, mean_of, radios, short, status
 
 SIK, SRF = MODELS["sik"].profile(), MODELS["srf"].profile(baud=57600, packet_timeout_ms=16)
-SERIAL = MODELS["serial"].profile()
+SERIAL, SLOW_SRF = MODELS["serial"].profile(), MODELS["srf"].profile(baud=19200, packet_timeout_ms=16)
 CASES = {
     "sik, 30% lost": ("sik", SIK, None, Faults(loss=0.3)),
     "sik, 50% lost": ("sik", SIK, None, Faults(loss=0.5)),
@@ -50,7 +50,7 @@ STALER = short("the attitude waits in the stream for repairs, where plain's next
 
 @pytest.mark.parametrize(
     "case",
-    [pytest.param(x, marks=[STALER] * (x in ("sik, bit errors", "sik, four times slower"))) for x in CASES],
+    [pytest.param(x, marks=[STALER] * (x == "sik, four times slower")) for x in CASES],
 )
 def test_the_attitude_is_nearly_as_fresh_as_plains(case):
     ours, plain = side_by_side(case)
@@ -154,6 +154,19 @@ def test_a_slow_sik_under_bit_errors_carries_more_than_plain():
         mean_of(fly(kind, *weather, rate=600, seed=seed)[-1] for seed in (1, 2, 3)) for kind in (SecurePair, PlainPair)
     )
     assert ours.delivered > plain.delivered + 0.05
+
+
+def test_under_bursts_of_loss_a_busy_srf_carries_more_than_plain():
+    weather = ("srf", SRF, None, Faults(loss=0.3, burst=10))
+    ours, plain = (fly(kind, *weather, rate=3500)[-1] for kind in (SecurePair, PlainPair))
+    assert ours.delivered > plain.delivered + 0.1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_full_srf_whose_downlink_loses_half_at_once_is_heard_again(seed):
+    pair, audit, figures = fly(SecurePair, "srf", SLOW_SRF, None, Faults(loss=0.5, only="air"), rate=1500, seed=seed)
+    assert audit.violations == [] and status(pair.air).state == "up"
+    assert figures.heartbeat_gap < 10
 
 
 def test_what_is_still_on_its_way_along_a_slow_path_with_turns_is_not_repaired():

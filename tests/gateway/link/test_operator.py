@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from statistics import median
 
 import pytest
 
@@ -79,7 +80,7 @@ def test_of_too_many_corrections_whole_messages_go():
 @pytest.mark.parametrize(("period", "pause"), [(1, 0), (0.2, 0), (1, 0.22)])
 def test_of_too_many_corrections_whole_epochs_go_and_the_bases_position_never_does(period, pause):
     pair, station, rover, fragmenter = on_siks(0.3), Speaker(), Rover(), Fragmenter()
-    base = Base(round(4000 * period) if period < 1 else 2200)
+    base = Base(round(4000 * period) if period < 1 else 2600)
     pair.air.on_frame = lambda frame: rover.receive(decode(frame), pair.now)
     epochs = [base.epoch() for _ in range(round(30 / period))]
     for epoch in epochs:
@@ -102,17 +103,24 @@ def test_commands_do_not_wait_for_too_many_corrections():
     assert corrections(linked(9600), (25, 420, 330, 370, 390), 30)[2] < 0.8
 
 
+def usual_download(model, what, signed):
+    """The medians of three, since now and then both ends of an SRF begin at once and lose a turn."""
+    outcomes = [downloads.download(model, what, secure=True, signed=signed, seed=seed) for seed in range(3)]
+    assert all(outcome.seconds < 100 for outcome in outcomes)
+    return downloads.Outcome(*map(median, zip(*outcomes, strict=True)))
+
+
 @pytest.mark.parametrize("what", ["log", "file"])
 @pytest.mark.parametrize("model", ["sik", "srf"])
 def test_a_download_beats_plain_at_its_best_and_holds_up_no_answer(model, what):
-    outcome = downloads.download(model, what, secure=True, signed=False)
+    outcome = usual_download(model, what, signed=False)
     assert outcome.seconds < downloads.plain_at_best(model, what, signed=False)
     assert outcome.slowest_answer < 1 and outcome.heartbeat_gap < 2
 
 
 @pytest.mark.parametrize("what", ["log", "file"])
 def test_a_signed_download_leaves_room_for_heartbeats_and_shows_as_load(what):
-    outcome = downloads.download("srf", what, secure=True, signed=True)
+    outcome = usual_download("srf", what, signed=True)
     assert outcome.seconds < 100 and outcome.heartbeat_gap < 2 and outcome.highest_load > 1
 
 

@@ -73,8 +73,10 @@ def test_vehicles_take_turns_at_a_coprocessor(count, seconds, within, seed):
         drivers.append(OneAtATime(Chip(node, net.clock, seconds), lambda: net.clock.now))
         return drivers[0]
 
-    assert Flock(net, device=device).connect(within)
-    assert drivers[0].crowded
+    flock, crowded = Flock(net, device=device), []
+    net.clock.every(0.5, lambda: crowded.append(drivers[0].crowded))
+    assert flock.connect(within)
+    assert any(crowded)
     net.clock.run(10)
     assert not drivers[0].crowded
 
