@@ -132,7 +132,7 @@ class Peer:
 
     def received(self, data: bytes) -> None:
         now, arrived, parser = self._clock(), self.channel.arrived, self._parser
-        oldest = self._held_arrived if parser.held else arrived
+        oldest = min(self._held_arrived, arrived) if parser.held else arrived
         self._forward(self._feed(data), now, oldest)
         if parser.held:
             if parser.held <= len(data):
