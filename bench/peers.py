@@ -29,6 +29,7 @@ PLAIN, SIGNED = Scheme("plain", wire=PacedWire), Scheme("signed", wrapper=Signer
 MAVSEC, BOTH = Scheme("mavsec", {}), Scheme("mavsec, signed too", {}, Signer)
 WARM_UP, SECONDS, IN_TIME, ENOUGH = 5.0, 20.0, 1.0, 0.99
 LIGHT = 0.4
+IDLE_COMMANDS = 400  # a SiK's round trip depends on where in its cycle a command falls
 LOSSES, REPEATS = (0.1, 0.3, 0.5, 0.7), 3
 OUT_OF_STEP = 0.437  # else the two ends' plain heartbeats would collide on an SRF every time
 NOISE = "incompressible"
@@ -104,7 +105,7 @@ def delays(radios: Radios, scheme: Scheme, load: float) -> tuple[float, float]:
     """The medians of a command's round trip, and of the telemetry's way down."""
     station, vehicle, trial, trips = Talker(253, 190), Talker(1, 1), Trial(scheme, radios.radios(0)), list[float]()
     rng, asked = random.Random(1), dict[Fate, float]()
-    for _ in range(int(WARM_UP + SECONDS)):
+    for _ in range(int(WARM_UP + SECONDS) if load else IDLE_COMMANDS):
         station.say.command_long_send(1, 1, mavlink.MAV_CMD_USER_1, 0, *[0] * 7)
     commands = [Send(second + rng.random() / 2, "ground", frame) for second, frame in enumerate(station.take())]
 
