@@ -2,7 +2,8 @@
 
 #define BASE_CREEP ((usec)(ACK_TICK / CLOCK_SLEW)) /* in this time, two clocks part by a tick at the most */
 #define SIGHTINGS 8
-#define SPAN 0.5f /* over which what leaves the radio is measured, and what is needed */
+#define BOTH_WAYS 2.15f /* what a slotted radio carries in all, in the rate that it was told */
+#define SPAN 0.5f       /* over which what leaves the radio is measured, and what is needed */
 
 static float ticks(uint16_t span) { return (float)(int16_t)span * (ACK_TICK / 1e6f); }
 
@@ -115,6 +116,11 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const flight *f, uint16_t 
     bool shrinks = radio->duplex && drained * BACK_OFF > r->value;
     if (queue >= QUEUE_LIMIT) cut(r, radio, shrinks ? drained : radio->duplex ? lower(drained, implied) : implied);
     hold_off(r, radio, (float)(f->written - sent->written) / r->value - (secs(now - sent->at) - queue), queue, now);
+}
+
+void rate_share(rate *r, const mavsec_radio *radio, float peers) {
+    if (!radio->duplex || radio->latency <= 0 || peers < r->told / 2 || r->value > BOTH_WAYS * r->told) return;
+    r->value = lower(r->value, higher(r->told, BOTH_WAYS * r->told - peers));
 }
 
 void rate_reported(rate *r, const mavsec_radio *radio, unsigned percent_free, usec now) {

@@ -47,6 +47,11 @@ static inline float rate_left(const rate *r, usec now) { return r->value - gauge
 /* The highest acknowledged unit has come at that time of the peer's. */
 void rate_sighted(rate *r, const mavsec_radio *radio, const flight *f, uint16_t when, float least_round_trip, usec now);
 
+/* A slotted radio carries more than it was told in time that the peer lends, and a busy peer lends less. `peers` is
+ * that end's bytes a second. A radio that has carried more than both ends' share is faster than it was told, and is
+ * left alone. */
+void rate_share(rate *r, const mavsec_radio *radio, float peers);
+
 /* With no acks, only a SiK's own report can tell of a queue. */
 void rate_reported(rate *r, const mavsec_radio *radio, unsigned percent_free, usec now);
 

@@ -356,8 +356,11 @@ void sender_acked(mavsec_link *link, const ack *a, usec settled) {
         uint32_t lost = flight_acked(f, number, a, link->now);
         count(&link->meter, MAVSEC_LOST_UNITS, lost);
         count(&link->meter, MAVSEC_ARRIVED_UNITS, number - before - lost);
-        if (!link->settings.fixed_rate)
-            rate_sighted(&s->rate, &link->settings.radio, f, a->when, s->clock.least_round_trip, link->now);
+        if (!link->settings.fixed_rate) {
+            const mavsec_radio *radio = &link->settings.radio;
+            rate_sighted(&s->rate, radio, f, a->when, s->clock.least_round_trip, link->now);
+            rate_share(&s->rate, radio, meter_lately(&link->meter, MAVSEC_RECEIVED_LINE_BYTES, link->now));
+        }
         outlook_learn(link, a);
         beacon_acked(link, number, a->came);
         queue_unpark(&s->queue);
