@@ -83,7 +83,7 @@ class ControlServer:
             writer.write(_refusal(error))
         except ValueError:
             writer.write(_refusal(ControlError("invalid", f"a request may have {MAX_REQUEST} bytes at most")))
-        except ConnectionError:
+        except (ConnectionError, asyncio.CancelledError):  # asyncio logs a cancelled handler as a fault
             pass
         finally:
             writer.close()

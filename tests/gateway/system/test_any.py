@@ -14,6 +14,7 @@ from mavsec import files
 from mavsec.control import Client, NotRunningError
 from mavsec.control.protocol import socket_for
 from mavsec.control.server import ControlServer
+from mavsec.errors import MavsecError
 from mavsec.system import channel, disk, process
 from mavsec.system.loop import new_loop
 
@@ -63,6 +64,30 @@ def test_a_control_address_has_one_holder_and_is_free_when_it_has_gone(tmp_path)
             runner.run(serve())
             with pytest.raises(NotRunningError):
                 Client(tmp_path)
+
+
+def test_stopping_in_the_middle_of_a_request_logs_no_traceback(tmp_path, caplog):
+    async def serve():
+        begun = asyncio.Event()
+
+        async def endless(session):
+            begun.set()
+            await asyncio.Event().wait()
+
+        def ask():
+            with Client(tmp_path) as client, pytest.raises(MavsecError):
+                client.call("endless")
+
+        server = ControlServer({"endless": endless})
+        await server.listen(socket_for(tmp_path))
+        asking = asyncio.create_task(asyncio.to_thread(ask))
+        await begun.wait()
+        await server.close()
+        await asking
+
+    with asyncio.Runner(loop_factory=new_loop) as runner:
+        runner.run(serve())
+    assert caplog.text == ""
 
 
 def test_a_child_learns_that_its_parent_has_gone():
