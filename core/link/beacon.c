@@ -55,6 +55,7 @@ static const watched *survey(watch *w, const mavsec_link *link, float loss) {
         for (entry *e = queue_first(q, name); e; e = queue_after(q, e)) consider(w, link, e);
 
     const watched *first = NULL;
+    bool light = share_of(link->session.flight.tallies[link->session.alone]) > 1 - 2 * LOSSY;
     float most = 0, copies = higher(tries(loss, MISS), 2);
     for (watched *each = w->all; each < w->all + w->count; each++) {
         const entry *e = each->e;
@@ -64,7 +65,7 @@ static const watched *survey(watch *w, const mavsec_link *link, float loss) {
             e->is.id == ID_ATTITUDE ? ATTITUDE_WAIT / higher(rate_left(&link->session.rate, link->now), 1) : 0;
         float pause = higher((horizon_of(&e->is) + 2 * extra) / copies, LINGER);
         /* State that a beacon overtakes is lost, so the stream has some time first. */
-        float wait = is_urgent(&e->is) || e->is.steers ? pause : POSITION_WAIT * (loss < LOSSY ? 2 : 1);
+        float wait = is_urgent(&e->is) || e->is.steers ? pause : POSITION_WAIT * (light ? 2 : 1);
         each->due = later(each->since + us(wait + extra), each->copied + us(pause));
         /* A receiver refuses signed frames that a newer one has overtaken, so those first get their chance. */
         if (e->is.is_signed && w->signed_since <= e->at) each->due = later(each->due, e->at + us(BURST_PATIENCE));

@@ -3,6 +3,7 @@
 #define UNIT_OVERHEAD 9.0f
 #define USUAL_PACKET 120      /* of a radio whose packets are long: few of them are full */
 #define FIRST_SHARD_LOSS 0.2f /* until the first ack, where turns keep the radio from overflowing */
+#define REDUNDANT 1.6f        /* times what is needed */
 #define FEW_SHARDS 6
 #define FUTILE 0.28f
 #define SPELL 600000 /* microseconds for which the other form is tried, */
@@ -153,8 +154,9 @@ outlook outlook_of(const mavsec_link *link) {
     outlook o = {.rate = fixed ? link->settings.radio.first_rate : s->rate.value};
     judge_contact(&o, link);
     o.arrival = between(o.blind ? BLIND_ARRIVAL : share_of(s->flight.tallies[s->alone]), MISS, 0.9995f);
-    /* Under light loss, filling the time that a radio has borrowed costs more packets than it saves. */
-    float spare_limit = lower(o.rate, s->rate.told / o.arrival);
+    /* Under light loss, a radio that borrows time loses more packets than that saves, unless it must borrow anyway. */
+    float spare_limit =
+        lower(o.rate, higher(s->rate.told / o.arrival, REDUNDANT * gauge_read(s->rate.needed, link->now)));
     /* Silence may also be a radio that has stopped sending, as a duty cycle makes it. */
     o.lavish = fixed || (gauge_read(s->rate.used, link->now) < spare_limit / (1 + o.overdue) &&
                          link->now >= s->rate.queued_until);

@@ -282,3 +282,10 @@ def test_the_parts_of_a_record_need_no_poll():
 def test_a_sik_that_was_nearly_full_for_a_moment_is_not_left_idle(rate, seed):
     fates = peers.Trial(peers.MAVSEC, peers.SIK.radios(seed)).play(peers.offer("", rate)[:4000])
     assert all(fate.delay is not None and fate.delay < 1 for fate in fates if fate.side == "air")
+
+
+@pytest.mark.parametrize("rate", [14_000, 16_000, 18_000])
+def test_a_sik_that_must_borrow_time_repairs_what_that_loses_before_it_is_asked(rate):
+    fates = peers.Trial(peers.MAVSEC, peers.SIK.radios(0)).play(peers.offer("", rate))
+    in_time = [fate.delay is not None and fate.delay < 1 for fate in fates if fate.time > peers.WARM_UP]
+    assert sum(in_time) > 0.95 * len(in_time)
