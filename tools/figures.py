@@ -24,8 +24,10 @@ def command(target: str, makeflags: str) -> str:
 def markdown(lines: list[str]) -> str:
     """Rows between bars become a table, and the rest stays as it was printed. Rules and progress dots go."""
     blocks = []
-    for is_table, group in itertools.groupby((x for x in lines if re.search(r"[a-zA-Z]|\d.*\|", x)), _is_row):
-        first, *rest = group
+    for is_table, group in itertools.groupby(lines, _is_row):
+        if not (kept := [line for line in group if re.search(r"[a-zA-Z]|\d.*\|", line)]):
+            continue
+        first, *rest = kept
         rule = "|---" * (first.count("|") - 1) + "|"
         blocks.append("\n".join([first, rule, *rest] if is_table else ["```text", first, *rest, "```"]))
     return "\n\n".join(blocks)

@@ -1,4 +1,5 @@
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -43,6 +44,12 @@ def test_a_benchmark_that_finishes_rewrites_its_own_section(tmp_path, ending, ex
     command = ["make", "-s", "-f", "python.mk", "-f", "Makefile", "LOGS=/home/me/a.tlog ../logs/b.tlog", "COUNT=3"]
     result = subprocess.run(command, cwd=tmp_path, env={"PATH": "/usr/bin:/bin"}, capture_output=True)
     assert (page.read_text(), bool(result.returncode)) == (expected, bool(ending))
+
+
+def test_tables_that_follow_each_other_stay_apart():
+    markdown = runpy.run_path(str(ROOT / "tools/figures.py"))["markdown"]
+    tables = "| A |\n|---|\n| a |\n\n| B | C |\n|---|---|\n| b | c |"
+    assert markdown(tables.splitlines()) == tables
 
 
 def test_each_section_has_a_target_that_writes_it():
