@@ -3,7 +3,6 @@
 import math
 import os
 import secrets
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Collection
@@ -21,6 +20,7 @@ from mavsec.management.exchange import Message
 from mavsec.management.log_stream import Receiver
 from mavsec.management.status import FarLog
 from mavsec.operations.far import FarEnd
+from mavsec.system.threads import aside
 
 T = TypeVar("T")
 
@@ -98,7 +98,7 @@ class Fetch:
             tail = file.read()
         if self._done > self._log.size:
             return False
-        return self._first([_aside(partial(self._far.read, self._log, start, _OVERLAP))]).result().startswith(tail)
+        return self._first([aside(partial(self._far.read, self._log, start, _OVERLAP))]).result().startswith(tail)
 
     def _append(self, file: BinaryIO) -> None:
         receiver, ask = Receiver(self._done), partial(self._far.stream, self._log, secrets.token_hex(4), self._done)
@@ -107,7 +107,7 @@ class Fetch:
         while self._done < self._log.size:
             size = int(min(max(self._rate() or _FIRST_PART, READ_IN_FLIGHT), LARGEST_READ))
             while len(asked) < _WINDOW:
-                asked.add(_aside(partial(ask, size)))
+                asked.add(aside(partial(ask, size)))
             asked.remove(answer := self._first(asked))
             for data in receiver.take(answer.result()):
                 if not data and self._done < self._log.size:
@@ -145,17 +145,3 @@ class Fetch:
         if waiting := self._obstacle or (f"nothing has come for {silence:.0f} s" if overdue else None):
             return Progress(self._done, waiting=waiting)
         return Progress(self._done, rate, (self._log.size - self._done) / rate if rate else None)
-
-
-def _aside(ask: Callable[[], T]) -> Future[T]:
-    """On a thread that nobody has to wait for, unlike an executor's."""
-    answer: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            answer.set_result(ask())
-        except Exception as error:
-            answer.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return answer

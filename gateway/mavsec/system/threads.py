@@ -9,8 +9,8 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def in_thread(call: Callable[[], T]) -> asyncio.Future[T]:
-    """Unlike with `asyncio.to_thread`, a call that hangs holds up neither other calls nor the gateway's exit."""
+def aside(call: Callable[[], T]) -> Future[T]:
+    """Unlike with an executor, a call that hangs holds up neither other calls nor the program's exit."""
     future: Future[T] = Future()
     future.set_running_or_notify_cancel()
 
@@ -21,4 +21,8 @@ def in_thread(call: Callable[[], T]) -> asyncio.Future[T]:
             future.set_exception(error)
 
     threading.Thread(target=work, daemon=True).start()
-    return asyncio.wrap_future(future)
+    return future
+
+
+def in_thread(call: Callable[[], T]) -> asyncio.Future[T]:
+    return asyncio.wrap_future(aside(call))
