@@ -1,8 +1,7 @@
 #include "clock.h"
 
 #define HEAD_START 60000000 /* so that a frame from before the session has a stamp too */
-#define UNBOUNDED 1e9f
-#define ALIKE 0.25f /* by this share, round trips may differ and still be those of one steady path */
+#define ALIKE 0.25f         /* by this share, round trips may differ and still be those of one steady path */
 #define STEADY 2
 
 static uint32_t milliseconds(const peer_clock *c, usec now) { return (uint32_t)((now - c->zero) / 1000); }
@@ -41,11 +40,12 @@ void clock_take(peer_clock *c, reader *in, usec now) {
     }
 }
 
-float clock_age(const peer_clock *c, uint32_t stamp, float round_trip, usec now) {
-    if (c->lead_at == LONG_AGO) return UNBOUNDED;
+bool clock_in_time(const peer_clock *c, uint32_t stamp, float lifetime, float round_trip, usec now) {
+    if (c->lead_at == LONG_AGO) return false;
     round_trip = round_trip > 0 ? lower(round_trip, c->least_round_trip) : c->least_round_trip;
     /* Packets that were held up as the session began look like a slow path too, but not again and again. */
     if (c->alike < STEADY) round_trip = 0;
-    float way_back = between(round_trip - QUICK_ROUND_TRIP, 0, lower(round_trip / 2, LONGEST_WAY_BACK));
-    return signed_seconds(milliseconds(c, now) + 1 - stamp * (STAMP_TICK / 1000) - c->lead) + drift(c, now) - way_back;
+    float way_back = between(round_trip + LEEWAY - lifetime, 0, lower(round_trip / 2, LONGEST_WAY_BACK));
+    float age = signed_seconds(milliseconds(c, now) + 1 - stamp * (STAMP_TICK / 1000) - c->lead) + drift(c, now);
+    return age - way_back <= lifetime;
 }

@@ -1,8 +1,9 @@
 /* Bounds a frame's age by the receiver's own clock.
  *
  * Each end tells its time, and when it got the other's. If our time r reached the peer at its time t, then a frame that
- * it stamped s entered it no earlier than our r + (s - t). That bound is too early by the delay of the way back, so on
- * a slow path up to half of the least round trip is taken off. All of this travels under a full tag. */
+ * it stamped s entered it no earlier than our r + (s - t). That bound is too early by the delay of the way back, which
+ * nobody can measure. So a guess at it is taken off only on a path so slow that such frames would otherwise never pass.
+ * All of this travels under a full tag. */
 #ifndef LINK_CLOCK_H
 #define LINK_CLOCK_H
 
@@ -30,7 +31,8 @@ static inline uint32_t clock_stamp(const peer_clock *c, usec at) {
 uint8_t *clock_put(uint8_t *out, const peer_clock *c, usec now);
 void clock_take(peer_clock *c, reader *in, usec now);
 
-/* The greatest age of a frame with this stamp. `round_trip` is the least that acks have shown, or 0. */
-float clock_age(const peer_clock *c, uint32_t stamp, float round_trip, usec now);
+/* Whether a frame with this stamp is surely within its lifetime. `round_trip` is the least that acks have shown, or 0.
+ */
+bool clock_in_time(const peer_clock *c, uint32_t stamp, float lifetime, float round_trip, usec now);
 
 #endif

@@ -110,7 +110,7 @@ static bool read_block(mavsec_link *link, tray *t, reader *in) {
 
 static bool misleads(const mavsec_link *link, const tray *t, uint32_t number) {
     const session *s = &link->session;
-    float patience = higher(ANSWER_PATIENCE, s->flight.least_round_trip + QUICK_ROUND_TRIP);
+    float patience = higher(ANSWER_PATIENCE, s->flight.least_round_trip + LONGEST_BACKOFF);
     for (size_t i = 0; i < t->answer_count; i++)
         if (t->answers[i].frame == (uint8_t)number)
             return answers_misleads(&s->queue.bond->answers, t->answers[i].request, patience, link->now);
@@ -124,7 +124,7 @@ static void deliver(mavsec_link *link, const tray *t, const uint8_t *frame, size
     meaning is = meaning_of(frame, !link->initiates);
     /* A copy that has a stamp of its own, or comes by another path, may still pass. */
     if ((!is_harmless(&is) &&
-         clock_age(&s->clock, label.stamp, s->flight.least_round_trip, link->now) > lifetime_of(&is)) ||
+         !clock_in_time(&s->clock, label.stamp, lifetime_of(&is), s->flight.least_round_trip, link->now)) ||
         (is.kind == ANSWER && misleads(link, t, label.number))) {
         count(&link->meter, MAVSEC_DROPPED_STALE, 1);
         return;

@@ -43,8 +43,9 @@
 #define CLOCK_SLEW 500e-6f
 #define MOST_SLEWED 0.03f
 #define CLOCK_DRIFT 100e-6f
-/* Of a round trip longer than the first figure, up to half is taken for the way back, but no more than the second. */
-#define QUICK_ROUND_TRIP 0.4f
+/* Only where a frame's lifetime leaves it less than the first figure beyond the round trip is any of that taken for the
+ * way back: up to half, and no more than the second figure. */
+#define LEEWAY 0.6f
 #define LONGEST_WAY_BACK 0.6f
 
 /* Sessions */
