@@ -9,6 +9,7 @@ from pathlib import Path
 
 from mavsec.operations.far import FarEnd
 from mavsec.operations.fetching import Fetch, Progress
+from mavsec.system.interrupts import stopping_like_ctrl_c
 from rfbench.demo import Rig
 from rfbench.sim import Faults, RadioPair
 
@@ -40,6 +41,7 @@ def measure(log: Path, loss: float, seconds: float) -> float:
     return len(copy) / taken
 
 
+@stopping_like_ctrl_c()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("logs", nargs="+", type=Path, metavar="LOG")

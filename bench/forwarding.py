@@ -20,6 +20,7 @@ import psutil
 
 from mavsec.mavlink.definitions import RADIO_STATUS
 from mavsec.radios import MODELS
+from mavsec.system.interrupts import stopping_like_ctrl_c
 from rfbench import logs
 from rfbench.demo import Rig, free_port
 from rfbench.frames import decode, message_id, sender
@@ -180,6 +181,7 @@ def cable() -> RadioPair:
     return RadioPair("serial", MODELS["serial"].profile(baud=921_600, packet_size=256))
 
 
+@stopping_like_ctrl_c()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--log", type=Path, help="a .tlog to take the frames from, in place of the simulated vehicle")

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from mavsec.control.client import NotRunningError
 from mavsec.keys import Fleet
+from mavsec.system.interrupts import stopping_like_ctrl_c
 from rfbench.audit import Sent, percentile
 from rfbench.demo.rig import LOOPBACK, Gateway, free_port
 from rfbench.frames import Talker, as_system, message_id, sender
@@ -127,6 +128,7 @@ def _judge(frames: Sequence[Sent]) -> tuple[float, float, float]:
     return len(delays) / len(frames), percentile(delays, 0.5), percentile(delays, 0.99)
 
 
+@stopping_like_ctrl_c()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=15, help="of each row")

@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from mavsec.system.interrupts import stopping_like_ctrl_c
 from mavsec.system.loop import new_loop
 from rfbench.demo import Rig, free_port
 from rfbench.frames import Talker
@@ -147,6 +148,7 @@ async def timer_lateness() -> dict[str, float]:
     return {"median": round(statistics.median(late), 2), "99%": round(statistics.quantiles(late, n=100)[-1], 2)}
 
 
+@stopping_like_ctrl_c()
 def main() -> None:
     vehicle = Talker(7, 1)
     vehicle.say.attitude_send(1, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6)

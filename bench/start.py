@@ -11,6 +11,7 @@ from socket import SOCK_DGRAM, socket
 import psutil
 
 from mavsec.radios import MODELS
+from mavsec.system.interrupts import stopping_like_ctrl_c
 from rfbench.demo import Rig
 from rfbench.frames import Talker, sender
 from rfbench.sim import RadioPair
@@ -52,6 +53,7 @@ def first_start(radio: str, model: str) -> float:
         return until_heartbeat(rig)
 
 
+@stopping_like_ctrl_c()
 def main() -> None:
     with Rig() as rig:
         cpu = [restart_cpu(rig) for _ in range(TRIES)]

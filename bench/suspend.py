@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from socket import SOCK_DGRAM, socket
 
+from mavsec.system.interrupts import stopping_like_ctrl_c
 from rfbench.audit import COMMAND
 from rfbench.demo import Rig
 from rfbench.frames import Talker, decode, message_id
@@ -45,6 +46,7 @@ def suspend(rig: Rig, end: str) -> dict[str, float]:
     return {"sent": len(sent), "arrived": len(ages), "late": late, "oldest": max(ages, default=0), "back": back}
 
 
+@stopping_like_ctrl_c()
 def main() -> None:
     with Rig() as rig:
         results = {end: suspend(rig, end) for end in ("ground", "air")}

@@ -24,6 +24,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import sync_playwright
 
+from mavsec.system.interrupts import stopping_like_ctrl_c
 from mavsec.web import access
 from rfbench.demo import Host, Rig, free_port
 from rfbench.vehicle import Station, Vehicle
@@ -113,6 +114,7 @@ def wait_for_page(port: int) -> None:
     sys.exit("the page did not start")
 
 
+@stopping_like_ctrl_c()
 def main() -> None:
     port, station, rng = free_port(socket.SOCK_STREAM), Station(), random.Random(1)
     with (

@@ -10,6 +10,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from mavsec.radios import MODELS
+from mavsec.system.interrupts import stopping_like_ctrl_c
 from mavsec.web import access
 from mavsec.web.monitor import CHART_SECONDS
 from rfbench.demo import Host, Rig, free_port
@@ -17,6 +18,7 @@ from rfbench.sim import Faults, RadioPair
 from rfbench.vehicle import Station, Vehicle
 
 
+@stopping_like_ctrl_c()
 def main(picture: Path) -> None:
     listen, password = f"127.0.0.1:{free_port(socket.SOCK_STREAM)}", secrets.token_hex()
     radios = RadioPair("sik", MODELS["sik"].profile(), Faults(loss=0.003))
