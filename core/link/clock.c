@@ -30,13 +30,13 @@ void clock_take(peer_clock *c, reader *in, usec now) {
     float round_trip = higher(signed_seconds(here - ours - (sent - came)), 0.001f);
     if (round_trip < c->least_round_trip * (1 - ALIKE)) c->alike = 0;
     if (round_trip < c->least_round_trip * (1 + ALIKE) && c->alike < STEADY) c->alike++;
-    float least = c->least_round_trip + 2 * CLOCK_DRIFT * REPORT_INTERVAL;
-    c->least_round_trip = c->least_round_trip > 0 ? lower(least, round_trip) : round_trip;
+    if (c->least_round_trip <= 0 || round_trip < c->least_round_trip) c->least_round_trip = round_trip;
     /* Times from the future mean that our clock has stood still, as a laptop's does in its sleep. */
     bool broken = c->lead_at == LONG_AGO || signed_seconds(here - sent - c->lead) < -drift(c, now) - MOST_SLEWED;
-    if (broken || signed_seconds(ours - came - c->lead) > -CLOCK_SLEW * secs(now - c->lead_at)) {
+    usec asked_at = now - us(higher(signed_seconds(here - ours), 0)); /* the clocks have drifted since then */
+    if (broken || signed_seconds(ours - came - c->lead) > -CLOCK_SLEW * secs(asked_at - c->lead_at)) {
         c->lead = ours - came;
-        c->lead_at = now;
+        c->lead_at = asked_at;
     }
 }
 

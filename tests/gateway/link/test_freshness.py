@@ -68,6 +68,21 @@ def test_a_steady_delay_each_way_counts_once(model, make, delay):
     assert status(pair.ground).least_round_trip == pytest.approx(2 * delay + 0.1, abs=0.15)
 
 
+@pytest.mark.parametrize("delay", [0.5, 0.9])
+def test_a_path_that_is_slow_one_way_adds_nothing_to_a_commands_lifetime(delay):
+    pair, delays = unlinked(on=radios(model="serial")), [delay]
+    deliver = pair.radios.air.on_receive
+    pair.radios.air.on_receive = lambda data: pair.clock.after(delays[-1], lambda: deliver(data))
+    assert pair.connect()
+    station, sent = Speaker(), {}
+    for _ in range(400):
+        delays.append(delays[-1] + 0.01 * (pair.now > 30))
+        sent[frame := station.command()] = pair.now
+        pair.ground.send(frame)
+        pair.run(0.2)
+    assert 1.9 < max(at - sent[frame] for at, frame in pair.air.arrivals) <= 2
+
+
 def test_a_delay_one_way_from_the_first_byte_hides_no_more_than_its_allowance():
     """It cannot be told from half of it each way."""
     pair = unlinked(on=radios(model="serial"))
