@@ -91,8 +91,9 @@ class Transceiver:
             address, self.config.label, lambda channel: Line(self, channel), self.config.flow_control
         )
         self.transport.tells_age = False  # a link judges that by its peer's stamps
-        # What a vehicle hears is commands. Where there are turns, reading late upsets them, which delays commands.
-        patient = self.setup.node and self.setup.node.certificate.role == "ground" and self.settings.radio.duplex
+        # What a vehicle hears is commands. Calls to several vehicles and a fixed rate's turns allow no lateness.
+        punctual = not self.settings.radio.duplex and (self.config.shared or self.config.fixed_rate)
+        patient = self.setup.node and self.setup.node.certificate.role == "ground" and not punctual
         self.doze = limits.RADIO_DOZE if patient else 0.0
         # Over a network a gateway calls until it is answered. Over a radio that is behind one, it waits for a hello.
         self._addressed = address.scheme == "udpin" and self.settings.radio.network

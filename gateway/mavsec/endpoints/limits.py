@@ -6,9 +6,9 @@ RETRY = 0.5
 LOOK = 0.1
 """Seconds between looks at a quiet source, from which the age of its input is known."""
 
-TELEMETRY_DOZE, DATAGRAM_DOZE, RADIO_DOZE = 0.04, 0.008, 0.003
+TELEMETRY_DOZE, DATAGRAM_DOZE, RADIO_DOZE = 0.04, 0.008, 0.006
 """The most seconds between readings of a busy source: an autopilot that only links hear, any other UDP sender, and a
-ground's radio that takes no turns. For a second after any addressed frame, such as a command, none is put off."""
+ground's radio. For a second after any addressed frame, such as a command, none is put off."""
 
 MAX_PEERS = 32
 """Clients of one TCP server, or senders to one UDP port."""
