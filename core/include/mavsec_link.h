@@ -89,6 +89,7 @@ typedef enum {
     MAVSEC_RESUMED,
     MAVSEC_REKEYED,
     MAVSEC_SPOILT, /* the peer's stream could not be read, and begins again */
+    MAVSEC_STEER, /* `txbuf` has news for the autopilot, which cannot wait for the next second's report */
     /* The session has ended: */
     MAVSEC_PEER_RESTARTED,
     MAVSEC_RENEWED,

@@ -1,6 +1,7 @@
 #include "link.h"
 
 #define MAX_WATCHED 32
+#define OVERHEAD 24u /* of a beacon, so a shorter frame had better join another */
 
 /* A frame that beacons may carry. */
 typedef struct {
@@ -16,7 +17,7 @@ typedef struct {
     usec signed_since; /* the oldest open signed frame that no beacon carries */
 } watch;
 
-static float horizon_of(const meaning *is) {
+float beacon_horizon(const meaning *is) {
     if (is->steers) return CONTROL_HORIZON;
     if (is->kind == HEARTBEAT || is->id == ID_POSITION || is->id == ID_ATTITUDE) return STATE_HORIZON;
     return is_urgent(is) ? COMMAND_HORIZON : 0;
@@ -26,7 +27,7 @@ static float horizon_of(const meaning *is) {
 static void consider(watch *w, const mavsec_link *link, entry *e) {
     if (e->is.kind == MESSAGE || secs(link->now - e->at) > lower(lifetime_of(&e->is), COMMAND_LIFETIME)) return;
     bool arrived = bond_has_arrived(link->session.queue.bond, e->number);
-    if (horizon_of(&e->is) <= 0) {
+    if (beacon_horizon(&e->is) <= 0) {
         if (e->is.is_signed && !arrived) w->signed_since = earlier(w->signed_since, e->at);
         return;
     }
@@ -43,8 +44,14 @@ static void consider(watch *w, const mavsec_link *link, entry *e) {
     if (!arrived && w->count < MAX_WATCHED) w->all[w->count++] = next;
 }
 
+/* State that a beacon overtakes is lost, so the stream has some time first: under light loss, enough for a repair. */
+static float wait_of(const meaning *is, float pause, const outlook *o) {
+    if (!is->stream || is->steers) return pause;
+    return o->light ? 3 * STATE_WAIT : is->kind == HEARTBEAT ? pause : higher(STATE_WAIT - o->lag, 0);
+}
+
 /* Returns the one that has missed most of its turns, or else is due first. NULL if there is none. */
-static const watched *survey(watch *w, const mavsec_link *link, float loss) {
+static const watched *survey(watch *w, const mavsec_link *link, const outlook *o) {
     const queue *q = &link->session.queue;
     /* One nonce for each unit's number. */
     if (is_busy(&link->beacon.job) || link->session.beacons.nonce == link->session.flight.next) return NULL;
@@ -55,21 +62,19 @@ static const watched *survey(watch *w, const mavsec_link *link, float loss) {
         for (entry *e = queue_first(q, name); e; e = queue_after(q, e)) consider(w, link, e);
 
     const watched *first = NULL;
-    bool light = share_of(link->session.flight.tallies[link->session.alone]) > 1 - 2 * LOSSY;
-    float most = 0, copies = higher(tries(loss, MISS), 2);
+    float most = 0, copies = higher(tries(o->beacon_loss, MISS), 2);
     for (watched *each = w->all; each < w->all + w->count; each++) {
         const entry *e = each->e;
         if (e->size > MAX_UNIT / 2) continue;
-        /* Where air is short, the attitude leaves it to the position. */
-        float extra =
-            e->is.id == ID_ATTITUDE ? ATTITUDE_WAIT / higher(rate_left(&link->session.rate, link->now), 1) : 0;
-        float pause = higher((horizon_of(&e->is) + 2 * extra) / copies, LINGER);
-        /* State that a beacon overtakes is lost, so the stream has some time first. */
-        float wait = is_urgent(&e->is) || e->is.steers ? pause : POSITION_WAIT * (light ? 2 : 1);
-        each->due = later(each->since + us(wait + extra), each->copied + us(pause));
+        float extra = e->is.id == ID_ATTITUDE ? ATTITUDE_WAIT : 0;
+        float pause = higher((beacon_horizon(&e->is) + 2 * extra) / copies, LINGER);
+        float wait = wait_of(&e->is, pause, o) + higher(extra - o->lag, 0);
+        each->due = later(each->since + us(wait), each->copied + us(pause));
         /* A receiver refuses signed frames that a newer one has overtaken, so those first get their chance. */
         if (e->is.is_signed && w->signed_since <= e->at) each->due = later(each->due, e->at + us(BURST_PATIENCE));
         float overdue = secs(link->now - each->due) / (each->due > link->now ? 1 : pause);
+        /* Each state goes once before any goes again. */
+        if (e->moved && e->is.stream && !e->is.steers) overdue = lower(overdue, 0);
         if (first && overdue <= most) continue;
         first = each;
         most = overdue;
@@ -77,9 +82,9 @@ static const watched *survey(watch *w, const mavsec_link *link, float loss) {
     return first;
 }
 
-usec beacon_due(const mavsec_link *link, float loss) {
+usec beacon_due(const mavsec_link *link, const outlook *o) {
     watch w;
-    const watched *first = survey(&w, link, loss);
+    const watched *first = survey(&w, link, o);
     return first ? first->due : NEVER;
 }
 
@@ -87,23 +92,24 @@ static bool in_chain(const entry *e, const entry *with) {
     return e == with || (is_ordered(&e->is) && is_ordered(&with->is) && e->is.sender == with->is.sender);
 }
 
-void beacon_write(mavsec_link *link, float loss, size_t size, size_t most) {
+void beacon_write(mavsec_link *link, const outlook *o, size_t size, size_t most) {
     session *s = &link->session;
     beacons *b = &s->beacons;
     watch w;
-    const watched *first = survey(&w, link, loss);
+    const watched *first = survey(&w, link, o);
     if (!first) return;
-    uint8_t *start = link->beacon.data, *at = start, item[MAX_FRAME_ITEM];
+    uint8_t *start = link->beacon.data, *at = start, item[ANSWER_ITEM_SIZE + MAX_FRAME_ITEM];
     uint32_t *numbers = b->recent[b->count % COUNT(b->recent)].numbers, taken = 0;
     for (int others = 0; others < 2; others++) {
         bool fits = true;
         for (watched *each = w.all; each < w.all + w.count; each++) {
             entry *e = each->e;
-            bool early = each->due - link->now < us(LINGER);
+            bool early = each->due - link->now < us(LINGER) ||
+                         (!o->light && e->is.kind == HEARTBEAT && link->now - each->since > us(FRESH_PATIENCE));
             if (others ? in_chain(e, first->e) || is_ordered(&e->is) || !early : !in_chain(e, first->e)) continue;
             size_t length = (size_t)(put_frame_item(item, link, e) - item), used = (size_t)(at - start);
-            fits =
-                (others || fits) && taken < MAX_BEACON_FRAMES && used + length + MAX_GROWTH <= (others ? size : most);
+            fits = (others || fits) && taken < MAX_BEACON_FRAMES &&
+                   used + length + MAX_GROWTH <= (others && length > OVERHEAD ? size : most);
             if (fits) {
                 at = put_bytes(at, item, length);
                 numbers[taken++] = e->number;

@@ -4,7 +4,7 @@
 #define LINK_BEACON_H
 
 #include "items.h"
-#include "unit.h"
+#include "outlook.h"
 
 #define MAX_BEACON_FRAMES 6
 
@@ -19,12 +19,15 @@ typedef struct {
     usec allowed_at; /* while the stream wants the air too */
 } beacons;
 
-/* When a beacon is next due, if each is lost with this chance. */
-usec beacon_due(const mavsec_link *link, float loss);
+/* The time within which beacons try to deliver such a frame, or 0 if they do not carry it. */
+float beacon_horizon(const meaning *is);
+
+/* When a beacon is next due. */
+usec beacon_due(const mavsec_link *link, const outlook *o);
 
 /* Has one sealed. The first frame that is due goes, with all that it may not overtake, if they fit in `most` bytes;
  * others join it up to `size`. */
-void beacon_write(mavsec_link *link, float loss, size_t size, size_t most);
+void beacon_write(mavsec_link *link, const outlook *o, size_t size, size_t most);
 
 /* Makes the sealed beacon into the unit. False if there is none. */
 bool beacon_take(unit *u, mavsec_link *link, size_t most);

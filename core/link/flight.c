@@ -1,7 +1,7 @@
 #include "flight.h"
 
-#define FIRST_TALLY 4 /* units */
 #define IDLE_TALLY 16
+#define LONG_RUN 8 /* of lost units. A longer one was a fade, which has passed, so it counts for no more. */
 
 void flight_start(flight *f, usec now) {
     f->next = 1;
@@ -33,13 +33,13 @@ static void fade(tally *t, float weight) { *t = (tally){t->came * weight, t->sen
 /* What came is shared out between the forms by what is known of them. One that is not in use keeps its share, but soon
  * gives way to news, and packed units do no better than those that go alone. */
 static void add_to_tallies(flight *f, uint32_t number, float came, float kept) {
-    float sent[2] = {0}, expected = 0;
+    float sent[2] = {0}, expected = 0, weight = lower(1, LONG_RUN / ((float)(number - f->acked) - came + 1));
     for (uint32_t each = f->acked + 1; each <= number; each++) sent[flight_unit(f, each)->alone]++;
     for (size_t i = 0; i < 2; i++) expected += sent[i] * share_of(f->tallies[i]);
     for (size_t i = 0; i < 2; i++) {
         tally *t = &f->tallies[i], news = {lower(came * sent[i] * share_of(*t) / expected, sent[i]), sent[i]};
         fade(t, sent[i] > 0 ? kept : lower(1, IDLE_TALLY / (t->sent + 1)));
-        *t = (tally){t->came + news.came, t->sent + news.sent};
+        *t = (tally){t->came + weight * news.came, t->sent + weight * news.sent};
     }
     if (sent[0] <= 0) f->tallies[0].came = lower(f->tallies[0].came, f->tallies[0].sent * share_of(f->tallies[1]));
 }
@@ -91,17 +91,17 @@ float flight_lack(const flight *f, uint32_t epoch, float arrival, float burst, f
     for (uint32_t number = f->next - 1; number > f->settled && f->next - number <= LOGGED; number--) {
         const sent_unit *each = flight_unit(f, number);
         if (each->epoch != epoch) break;
-        if (!each->symbols) continue;
+        if (!each->symbols || each->mends) continue;
         sent += each->symbols;
         there = higher(arrival * sent - spread * root(sent), 0);
         if (each->source) worst = higher(worst, (fresh += each->symbols) - there);
     }
-    return higher(worst, (float)f->owed + fresh - there);
+    return higher(worst, higher(flight_owed(f, arrival), 0) + fresh - there);
 }
 
 float flight_owed(const flight *f, float arrival) {
     float owed = (float)f->owed;
     for (uint32_t number = f->next - 1; owed > 0 && number > f->settled && f->next - number <= LOGGED; number--)
-        if (!flight_unit(f, number)->source) owed -= arrival * flight_unit(f, number)->symbols;
+        if (flight_unit(f, number)->mends) owed -= arrival * flight_unit(f, number)->symbols;
     return owed;
 }

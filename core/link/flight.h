@@ -5,6 +5,7 @@
 #include "unit.h"
 
 #define LOGGED 256u
+#define FIRST_TALLY 4 /* units that a guess at the loss counts for */
 
 typedef struct {
     usec at;          /* when its last byte left for the radio */
@@ -12,7 +13,7 @@ typedef struct {
     uint32_t end;     /* the symbols that had been sent by then */
     uint32_t epoch;
     uint8_t symbols;
-    bool source : 1, elicits : 1, alone : 1;
+    bool source : 1, elicits : 1, alone : 1, mends : 1;
     uint16_t weight;
 } sent_unit;
 
@@ -53,11 +54,16 @@ void flight_settle(flight *f, uint32_t epoch, uint32_t rank, usec before);
 
 static inline float share_of(tally t) { return (t.came + 0.02f) / (t.sent + 0.02f); }
 
+/* The share that comes of units in that form. Until it is known of those that go alone, it is that of the others. */
+static inline float flight_arrival(const flight *f, bool alone) {
+    return (f->tallies[alone].came + FIRST_TALLY * share_of(f->tallies[0])) / (f->tallies[alone].sent + FIRST_TALLY);
+}
+
 /* The symbols that the peer will lack once the units under way have come or are lost, if that share of them comes and
  * they are lost `burst` symbols at a time, so many deviations out. A surplus before a new symbol does not help it. */
 float flight_lack(const flight *f, uint32_t epoch, float arrival, float burst, float deviations);
 
-/* The same for what it is known to lack, and the repairs alone. */
+/* The same for what it is known to lack, and the repairs that mend just that. */
 float flight_owed(const flight *f, float arrival);
 
 #endif

@@ -37,8 +37,8 @@ static void refuse(mavsec_link *link, mavsec_event_kind why, const offer *theirs
 static float interval(const mavsec_link *link) {
     const mavsec_radio *radio = &link->settings.radio;
     float hops = radio->duplex ? 2 * radio->latency + ACK_DELAY : 4 * link->medium.turns.time.hop;
-    return higher(2 * HELLO_LINE_SIZE / medium_rate(&link->medium, radio->most_rate) + hops + LINGER,
-                  RETRY_GAP + LINGER);
+    return higher(2 * HELLO_LINE_SIZE / medium_rate(&link->medium, radio->most_rate) + hops + 2 * FIRST_JITTER,
+                  RETRY_GAP + 2 * FIRST_JITTER);
 }
 
 static bool is_seeking(const mavsec_link *link) {

@@ -10,15 +10,8 @@ uint8_t *put_answer_item(uint8_t *out, const entry *e) {
 uint8_t *put_frame_item(uint8_t *out, const mavsec_link *link, const entry *e) {
     uint8_t frame[MAX_FRAME];
     pool_read(frame, &link->session.queue.pool, e);
-    out = put_varint(put(put_answer_item(out, e), ITEM_FRAME, 1), e->number);
-    uint8_t *bits = put_varint(put_varint(out, clock_stamp(&link->session.clock, e->at)), e->size);
-    out = bits + rounded_up(e->size, 8);
-    out[-1] = 0;
-    for (size_t i = 0; i < e->size; i++) {
-        set_bit(bits, i, frame[i]);
-        if (frame[i]) *out++ = frame[i];
-    }
-    return out;
+    labels label = {e->number, clock_stamp(&link->session.clock, e->at)};
+    return reference_encode(put_answer_item(out, e), &link->session.references, frame, e->is.stream, label);
 }
 
 uint8_t *put_report_item(uint8_t *out, mavsec_link *link) {
@@ -80,17 +73,12 @@ static void keep(tray *t, size_t size, labels label) {
     t->size += size;
 }
 
-static bool read_frame(tray *t, reader *in) {
+static bool read_frame(const mavsec_link *link, tray *t, uint8_t name, reader *in) {
     labels label;
-    label.number = take_varint(in);
-    label.stamp = take_varint(in);
-    size_t size = take_varint(in);
-    const uint8_t *bits = size && size <= MAX_FRAME ? take_bytes(in, rounded_up(size, 8)) : NULL;
-    if (!bits || !has_room(t)) return false;
-    uint8_t *frame = t->frames + t->size;
-    for (size_t i = 0; i < size; i++) frame[i] = bit(bits, i) ? (uint8_t)take(in, 1) : 0;
-    keep(t, size, label);
-    return mavlink_size(frame, size) == size;
+    size_t size =
+        has_room(t) ? reference_decode(t->frames + t->size, &label, &link->session.their_references, name, in) : 0;
+    if (size) keep(t, size, label);
+    return size;
 }
 
 static bool read_block(mavsec_link *link, tray *t, reader *in) {
@@ -143,11 +131,14 @@ static void deliver(mavsec_link *link, const tray *t, const uint8_t *frame, size
 }
 
 static bool read_item(mavsec_link *link, tray *t, reader *in, bool in_stream) {
-    switch (take(in, 1)) {
+    uint8_t kind = (uint8_t)take(in, 1);
+    switch (kind) {
     case ITEM_BLOCK:
         return in_stream && read_block(link, t, in);
-    case ITEM_FRAME:
-        return read_frame(t, in);
+    case ITEM_KEEP:
+        t->kept_as = (uint8_t)take(in, 1);
+        t->kept = (uint8_t)take(in, 1);
+        return in_stream;
     case ITEM_ANSWER:
         if (t->answer_count == MAX_ANSWERS) return false;
         t->answers[t->answer_count].frame = (uint8_t)take(in, 1);
@@ -159,13 +150,13 @@ static bool read_item(mavsec_link *link, tray *t, reader *in, bool in_stream) {
     case ITEM_MESSAGE:
         return in_stream && read_message(link, in);
     default:
-        return false;
+        return kind >= NO_REFERENCE && read_frame(link, t, kind, in);
     }
 }
 
 bool read_items(mavsec_link *link, const uint8_t *bytes, size_t size, bool in_stream) {
     tray *t = &link->tray;
-    t->size = t->count = t->answer_count = 0;
+    t->size = t->count = t->answer_count = t->kept_as = 0;
     for (reader in = {bytes, size, false}; in.left;) {
         if (read_item(link, t, &in, in_stream) && !in.failed && !(t->count && link->session.update_only)) continue;
         count(&link->meter, MAVSEC_REFUSED_NONSENSE, 1);
@@ -173,6 +164,8 @@ bool read_items(mavsec_link *link, const uint8_t *bytes, size_t size, bool in_st
     }
     for (size_t i = 0, at = 0; i < t->count; i++, at += size) {
         size = mavlink_claimed_size(t->frames + at);
+        if (t->kept_as && i == t->kept)
+            reference_keep(&link->session.their_references, t->kept_as, t->frames + at, t->label[i].number);
         deliver(link, t, t->frames + at, size, t->label[i]);
     }
     return true;

@@ -1,7 +1,7 @@
 /* What is sealed, in a record or in a beacon: a run of items.
  *
  *     block     01 | a block of the codec, to the end        its labels step each frame's number and stamp
- *     frame     02 | number | stamp | size | a bit for each byte that is not zero | those bytes        (varints)
+ *     keep      02 | ...                                     and a frame alone, from 80 on, are in reference.h
  *     answer    03 | low 8 bits of a frame's number | low 16 bits of the number of the request that it answers
  *     report    04 | the clock's times | load in percent | whether the receiver has a twin
  *     message   05 | serial:16 | size:8 | subject | part
@@ -11,17 +11,12 @@
 
 #include "mavsec_codec.h"
 #include "pool.h"
+#include "reference.h"
 
-enum { ITEM_BLOCK = 1, ITEM_FRAME, ITEM_ANSWER, ITEM_REPORT, ITEM_MESSAGE };
+enum { ITEM_BLOCK = 1, ITEM_KEEP, ITEM_ANSWER, ITEM_REPORT, ITEM_MESSAGE };
 typedef enum { MANAGEMENT_PART, MANAGEMENT_END, REKEY } subject;
 
 #define ANSWER_ITEM_SIZE 4u
-#define MAX_FRAME_ITEM (13u + MAX_FRAME + MAX_FRAME / 8 + ANSWER_ITEM_SIZE)
-
-/* The number and the stamp of the stream's last frame. */
-typedef struct {
-    uint32_t number, stamp;
-} labels;
 
 /* Frames are held back until all of their record has been read and checked. */
 typedef struct {
@@ -32,6 +27,7 @@ typedef struct {
         uint16_t request;
     } answers[MAX_ANSWERS];
     size_t size, count, answer_count;
+    uint8_t kept, kept_as; /* which frame becomes a reference, and its name or 0 */
 } tray;
 
 /* Messages between the gateways cross in parts, which are numbered since an epoch may carry one again. */

@@ -168,6 +168,7 @@ static void watch(mavsec_link *link, const outlook *o) {
         tell(link, stalled ? MAVSEC_STALLED : MAVSEC_RESUMED, NULL, o->contact == UNHEARD);
     s->stalled = stalled;
     sender_watch(link, o);
+    pace_listing(link, o);
     keys_poll(link);
     if (s->writer.epoch > LAST_EPOCH || s->flight.next > INT32_MAX || (s->update_only && waited > HOLD_PEER))
         drop_session(link, MAVSEC_WORN_OUT);
@@ -196,7 +197,7 @@ mavsec_taken mavsec_link_send(mavsec_link *link, const uint8_t *frame, size_t si
     e->request = asked;
     if (first) answers_note(&bond->answers.asked, frame, &is, number, now);
     /* Telemetry joins what lingers already, until there is enough for a record. */
-    bool enough = s->queue.lists[e->list].count % 64 == 0;
+    bool enough = s->queue.lists[e->list].count % (s->queue.listed_at == e->at ? 8 : 64) == 0;
     return was_empty || enough || (is_urgent(&e->is) && is.kind != HEARTBEAT) || is.steers ? MAVSEC_POLL
                                                                                            : MAVSEC_NO_HURRY;
 }

@@ -26,8 +26,9 @@ typedef struct {
     uint32_t delivered;            /* the last frame's number */
     uint32_t symbol, their_symbol; /* sizes */
     bool update_only, standby, stalled, beacon_phase;
-    bool asked; /* the last unit that wants an ack has said so */
-    bool shook; /* the last turn went to a handshake */
+    bool asked;         /* the last unit that wants an ack has said so */
+    bool listing_waits; /* the autopilot has been asked to pause its parameters */
+    bool shook;         /* the last turn went to a handshake */
     keyring keys;
     unit_key sending, receiving;
     peer_clock clock;
@@ -36,6 +37,8 @@ typedef struct {
     stream_out writer;
     stream_in reader;
     beacons beacons;
+    references_out references;
+    references_in their_references;
     flight flight;
     rate rate;
     arrivals arrivals;
@@ -107,5 +110,6 @@ void collect_late_jobs(mavsec_link *link);
 /* status.c */
 float utilisation(const mavsec_link *link);
 float inbound_loss(const mavsec_link *link);
+void pace_listing(mavsec_link *link, const outlook *o);
 
 #endif

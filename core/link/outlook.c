@@ -41,9 +41,11 @@ static bool should_go_alone(const mavsec_link *link) {
     float packed = share_of(s->flight.tallies[0]), alone = share_of(s->flight.tallies[1]);
     bool untried = s->flight.tallies[1].sent < 1,
          light = gauge_read(s->rate.needed, link->now) < (1 - BUSY) * s->rate.value;
-    bool better = !untried && alone > ALONE_COST * packed, trying = untried || link->now / SPELL % SPELLS == 0;
+    /* Posing costs less, and saves most units from being cut at the end of a time slot. */
+    float cost = s->rate.value < POSING_RATE ? 1 + 2 * LOSSY : ALONE_COST;
+    bool better = !untried && alone > cost * packed, trying = untried || link->now / SPELL % SPELLS == 0;
     if (better) return !trying;
-    return packed < 1 - LOSSY && (light || (trying && packed * ALONE_COST < BUSY));
+    return packed < 1 - LOSSY && (light || (trying && packed * cost < BUSY));
 }
 
 static bool may_go_alone(const mavsec_link *link) {
@@ -100,14 +102,16 @@ static void judge_contact(outlook *o, const mavsec_link *link) {
         f->round_trip > 0 ? f->round_trip + 2 * f->deviation : higher(link->session.clock.least_round_trip, 0.5f);
     o->timeout = higher(trip, takes_turns(m) ? m->turns.time.handover : 2 * link->settings.radio.latency + ACK_DELAY) +
                  m->turns.time.turn + FIRST_JITTER + (m->fixed.units ? m->fixed.period : 0) +
-                 (m->duty.bucket ? THRIFT : 0) + (link->session.rate.sounding ? 2 * UNIT_TIME : 0);
+                 (m->duty.bucket ? THRIFT : 0) + (link->session.rate.sounding ? 2 * RECORD_TIME : 0);
     float waited = secs(link->now - earlier(f->waiting_since, link->now));
     o->overdue = waited > 2 * o->timeout;
     o->late = o->overdue || link->now - us(o->timeout) > f->oldest_at;
     o->blind = o->overdue && waited > SILENCE;
     bool hears = link->now - link->greeted_at < us(SILENCE); /* if only its hellos, which need room too */
     bool hailed = o->overdue && link->greeted_at > link->session.arrivals.heard_at;
-    o->contact = !o->blind && !hailed ? TWO_WAY : hears ? UNHEARD : SILENT;
+    /* A fade passes sooner than a ground goes deaf, so a vehicle is slow to give up its turns. */
+    bool hopes = hears && !link->initiates && waited < 2 * SILENCE;
+    o->contact = (!o->blind || hopes) && !hailed ? TWO_WAY : hears ? UNHEARD : SILENT;
 }
 
 /* Whether units go alone or as shards. The loss may have set in so hard that no ack tells of it. */
@@ -115,8 +119,9 @@ static void choose_form(outlook *o, const mavsec_link *link) {
     const session *s = &link->session;
     const turns *t = &link->medium.turns;
     bool duplex = link->settings.radio.duplex, full = link->now - queue_backlog(&s->queue).oldest > us(FRESH_PATIENCE);
-    bool fearful = o->overdue && o->lavish && !(full && o->blind && o->contact != UNHEARD) &&
-                   (duplex || t->misses > 1 || o->contact == UNHEARD);
+    /* A peer that is heard and does not answer gets nothing as it is, so there is no air to save. */
+    bool unheard = link->greeted_at - us(SILENCE / 2) > s->flight.waiting_since || o->contact == UNHEARD;
+    bool fearful = o->overdue && (unheard || (o->lavish && !(full && o->blind) && (duplex || t->misses > 1)));
     o->alone = s->alone || (fearful && may_go_alone(link));
     if (!may_shard(link)) return;
     /* Parity costs a full link more as the loss grows, but where a repair waits for a turn it saves more too. */
@@ -130,19 +135,20 @@ static void choose_form(outlook *o, const mavsec_link *link) {
 static float size_for_shards(outlook *o, const mavsec_link *link) {
     /* A few shards are mostly parity and header, so on a slow radio a unit of them may take longer. */
     float efficient = lower(SHARDED_SIZE / (1 - o->shard_loss), o->rate * 2 * RECORD_TIME);
-    size_t longest = (size_t)higher(higher(o->rate * UNIT_TIME, efficient), LEAST_RECORD);
+    size_t longest = (size_t)higher(higher(o->rate * RECORD_TIME, efficient), LEAST_RECORD);
     o->unit_size = outlook_fitting(link, o, longest);
     return (float)o->unit_size / (float)medium_weight(&link->medium, 0, outlook_form(link, o, o->unit_size, longest));
 }
 
 static float size_for_whole(outlook *o, const mavsec_link *link) {
     const mavsec_radio *radio = &link->settings.radio;
-    size_t longest = (size_t)higher(o->rate * UNIT_TIME, LEAST_RECORD);
+    size_t longest = (size_t)higher(o->rate * RECORD_TIME, LEAST_RECORD);
     if (o->rate < radio->line_rate) longest = fewer(longest, more(radio->buffer, LEAST_RECORD));
     /* A unit that goes alone is a whole packet, so all of its loss is for its own length. */
     float extra = (float)medium_weight(&link->medium, 0, outlook_form(link, o, 0, 0)) - 3, head = UNIT_OVERHEAD + extra;
     float known = link->session.flight.usual_size - (o->alone ? USUAL_PACKET - radio->air_overhead : 0);
-    float per_byte = loss_per_byte(radio, o->overdue ? lower(o->arrival, 0.5f) : o->arrival, known);
+    /* However heavy the loss, units that share packets gain little from being shorter than is best at a half. */
+    float per_byte = loss_per_byte(radio, between(o->arrival, o->alone ? 0 : 0.5f, o->overdue ? 0.5f : 1), known);
     float best = UNIT_OVERHEAD + root(head / per_byte + head * head / 4) - head / 2 + SYMBOL / 2;
     o->unit_size = (size_t)lower((float)outlook_fitting(link, o, longest), best);
     return (float)o->unit_size / ((float)o->unit_size + extra);
@@ -153,7 +159,11 @@ outlook outlook_of(const mavsec_link *link) {
     bool fixed = link->settings.fixed_rate;
     outlook o = {.rate = fixed ? link->settings.radio.first_rate : s->rate.value};
     judge_contact(&o, link);
-    o.arrival = between(o.blind ? BLIND_ARRIVAL : share_of(s->flight.tallies[s->alone]), MISS, 0.9995f);
+    o.arrival = between(o.blind ? BLIND_ARRIVAL : flight_arrival(&s->flight, s->alone), MISS, 0.9995f);
+    o.beacon_loss = higher(1 - o.arrival, o.late ? 0.5f : 0);
+    o.light = o.arrival > 1 - 2 * LOSSY && !o.overdue;
+    const entry *oldest = queue_first(&s->queue, LIST_FLIGHT);
+    o.lag = oldest ? higher(secs(link->now - oldest->at) - s->flight.round_trip - STATE_WAIT, 0) : 0;
     /* Under light loss, a radio that borrows time loses more packets than that saves, unless it must borrow anyway. */
     float spare_limit =
         lower(o.rate, higher(s->rate.told / o.arrival, REDUNDANT * gauge_read(s->rate.needed, link->now)));

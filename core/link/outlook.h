@@ -3,6 +3,7 @@
 #define LINK_OUTLOOK_H
 
 #include "medium.h"
+#include "unit.h"
 
 typedef struct {
     float timeout; /* by when an ack should be here */
@@ -10,12 +11,15 @@ typedef struct {
     bool overdue;  /* none at all has come for twice that */
     bool blind;    /* or for so long that the peer may lack anything */
     contact contact;
-    float arrival;    /* the share of units that come, as far as is known */
-    float rate;       /* line bytes a second */
-    float goodput;    /* stream bytes a second that reach the peer */
-    float shard_loss; /* 0 unless units go as shards */
-    float deviations; /* of their parity */
-    bool lavish;      /* some of the rate is left for redundancy */
+    float arrival;     /* the share of units that come, as far as is known */
+    float beacon_loss; /* the share of them that beacons allow to be lost */
+    float lag;         /* by which the stream is behind, beyond a round trip and STATE_WAIT */
+    float rate;        /* line bytes a second */
+    float goodput;     /* stream bytes a second that reach the peer */
+    float shard_loss;  /* 0 unless units go as shards */
+    float deviations;  /* of their parity */
+    bool light;        /* so little is lost that the stream will soon have repaired it */
+    bool lavish;       /* some of the rate is left for redundancy */
     bool alone;
     size_t unit_size; /* that carries most */
 } outlook;

@@ -7,7 +7,8 @@
 #define CHUNK_NUMBER 53 /* of a STATUSTEXT */
 
 void queue_start(queue *q, void *memory, const mavsec_settings *settings, meter *m, mavsec_bond *bond) {
-    *q = (queue){.meter = m, .bond = bond, .last_request.at = LONG_AGO, .corrections.last_at = LONG_AGO};
+    *q = (queue){
+        .meter = m, .bond = bond, .listed_at = LONG_AGO, .last_request.at = LONG_AGO, .corrections.last_at = LONG_AGO};
     pool_start(&q->pool, memory, settings->queue_frames, settings->queue_cells);
 }
 
@@ -106,6 +107,7 @@ entry *queue_add(queue *q, const uint8_t *frame, size_t size, meaning is, uint32
         return NULL;
     }
     if (name == LANE_OTHER && !q->lists[name].count) q->other_empty_at = at;
+    if (is.is_signed && is.kind == BULK && is.id == ID_PARAM_VALUE) q->listed_at = at;
     entry *e = pool_take(&q->pool, frame, size);
     e->at = at;
     e->is = is;
@@ -145,8 +147,10 @@ static entry *successor(const queue *q, const entry *e) {
 
 static bool blocks_urgent(const queue *q, const entry *e, usec now) {
     if (is_urgent(&e->is) || e->is.kind == EVENT || !q->lists[e->list].urgent) return false;
+    bool listed =
+        e->is.id == ID_PARAM_VALUE; /* a station is slow to ask for those again, so a heartbeat waits longer */
     while (!is_urgent(&e->is)) e = queue_after(q, e);
-    return now - e->at > us(FRESH_PATIENCE);
+    return now - e->at > us(listed && e->is.kind == HEARTBEAT ? BURST_PATIENCE : FRESH_PATIENCE);
 }
 
 static float patience_of(const queue *q, const entry *e) {

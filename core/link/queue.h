@@ -48,6 +48,7 @@ typedef struct {
     bool awaited; /* as in the backlog */
     bool behind;  /* the last record left a long queue */
     usec other_empty_at;
+    usec listed_at;   /* when the last signed parameter came */
     usec shown_at[2]; /* when the attitude and the position were last coded */
     struct {
         uint32_t digest;

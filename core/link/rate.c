@@ -100,7 +100,7 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const flight *f, uint16_t 
     r->last_queue = queue;
     if (radio->duplex) let_drain(r, queue + radio->latency, now);
 
-    if (sent->at >= r->empty_at && sent->at < r->paused_until) { /* it met no queue, whatever its delay */
+    if (sent->at >= r->empty_at && sent->at < r->paused_until + us(SPAN)) { /* it met no queue, whatever its delay */
         if (queue > QUEUE_LIMIT / 2) r->value = higher(r->value, r->before);
         r->base = (uint16_t)(delay - us(between(queue, 0, own)) / ACK_TICK);
         r->paused_until = now;
@@ -111,6 +111,7 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const flight *f, uint16_t 
     bool lingers = r->pauses && sent->at > r->paused_until + us(SPAN);
     if ((queue < QUEUE_LIMIT && !lingers) || sent->at < r->paused_until || drained <= 0 || lone) return;
     if (!r->pauses++) r->before = r->value;
+    if (gauge_read(r->used, now) < (1 - BUSY) * r->value) r->pauses = (uint8_t)USELESS_PAUSES; /* so it is in doubt */
     /* What overflows seems to have left the radio, and between turns nothing does. So the queue's length counts too. */
     float implied = r->value * root((radio->duplex ? 3 : 1) * QUEUE_LIMIT / higher(queue, QUEUE_LIMIT));
     bool shrinks = radio->duplex && drained * BACK_OFF > r->value;

@@ -10,6 +10,7 @@
 typedef struct {
     usec beacon, source, frames, upkeep, repair, spare, probe, ack;
     float lack;  /* that repairs should make up */
+    bool mends;  /* they cover only what is known to be lacking, so that no later loss holds it up */
     bool frugal; /* only what is urgent can be afforded */
 } plan;
 
@@ -27,7 +28,7 @@ static float record_budget(const outlook *o) {
     return higher(o->goodput * RECORD_TIME * o->arrival, higher(least, LEAST_RECORD));
 }
 
-static float coded_size(const mavsec_link *link, const backlog *waiting) {
+float coded_size(const mavsec_link *link, const backlog *waiting) {
     return (float)waiting->bytes * meter_ratio(&link->meter, MAVSEC_SENT_CODED_BITS, MAVSEC_SENT_FRAME_BYTES, 4) / 8;
 }
 
@@ -74,9 +75,15 @@ static usec affordable(const mavsec_link *link, usec due, size_t bytes, bool ess
     return due < NEVER ? later(due, duty_time_of(&link->medium.duty, bytes, essential, link->now)) : NEVER;
 }
 
+static bool is_lossy(const mavsec_link *link, const outlook *o) {
+    return o->overdue || lower(o->arrival, share_of(link->session.arrivals.tally)) < 1 - LOSSY;
+}
+
 static float ack_delay(const mavsec_link *link, const outlook *o) {
-    bool lossy = o->overdue || lower(o->arrival, share_of(link->session.arrivals.tally)) < 1 - LOSSY;
-    return higher(lossy ? ACK_DELAY / 2 : ACK_DELAY, lower(ACK_LINE_SIZE / ACK_SHARE / o->rate, LONGEST_BACKOFF));
+    bool lossy = is_lossy(link, o);
+    float free = lossy && !o->overdue ? FREE_SHARE * rate_left(&link->session.rate, link->now) : 0;
+    return higher(lossy ? ACK_DELAY / 2 : ACK_DELAY,
+                  lower(ACK_LINE_SIZE / higher(ACK_SHARE * o->rate, free), LONGEST_BACKOFF));
 }
 
 static usec probe_due(const mavsec_link *link, const outlook *o) {
@@ -89,7 +96,8 @@ static usec probe_due(const mavsec_link *link, const outlook *o) {
     if (!open)
         return earlier(s->ping_at,
                        later(last, s->arrivals.elicited_at) + us(KEEPALIVE + (link->initiates ? o->timeout : 0)));
-    float wait = !s->asked ? THRIFT : takes_turns(&link->medium) && !o->blind ? 0 : lower(o->timeout, 1);
+    bool prompt = takes_turns(&link->medium) && !o->blind;
+    float wait = !s->asked ? THRIFT : prompt ? f->least_round_trip : lower(o->timeout, 1);
     return earlier(s->ping_at, last + us(wait));
 }
 
@@ -99,38 +107,39 @@ static void plan_repairs(plan *p, const mavsec_link *link, const outlook *o) {
     if (s->writer.rank >= s->writer.window.sent) return;
     float burst = (float)o->unit_size / (float)s->symbol, loss = 1 - o->arrival;
     if (link->settings.radio.reads_mavlink && !o->alone) burst = higher(burst, SLOT_BURST);
-    float likely = flight_lack(f, s->writer.epoch, o->arrival, burst, CAUTION * loss);
-    bool cheap_to_ask = takes_turns(&link->medium) && !o->overdue;
-    p->lack = likely;
-    if (likely > OWED || flight_owed(f, o->arrival) >= 0.5f) {
+    float owed = flight_owed(f, o->arrival);
+    p->mends = owed >= 0.5f;
+    p->lack = p->mends ? owed / o->arrival : flight_lack(f, s->writer.epoch, o->arrival, burst, CAUTION * loss);
+    if (p->mends || p->lack > OWED) {
         p->repair = LONG_AGO;
         p->source = p->frames = p->upkeep = NEVER;
     }
+    bool cheap_to_ask = takes_turns(&link->medium) && !o->overdue;
     if (p->repair < NEVER || cheap_to_ask || (loss * (float)(f->next - f->settled) < MISS && !o->overdue)) return;
     p->lack = flight_lack(f, s->writer.epoch, o->overdue ? o->arrival / 4 : o->arrival, burst, DEVIATIONS);
     if (p->lack >= 1) p->spare = LONG_AGO;
 }
-
-static float beacon_loss(const outlook *o) { return higher(1 - o->arrival, o->late ? 0.5f : 0); }
 
 /* While the stream is so little behind that one packet can repair it, a spare repair does more for less. */
 static bool needs_beacons(const mavsec_link *link, const outlook *o) {
     const session *s = &link->session;
     bool nearly_whole =
         s->writer.window.sent - s->writer.rank <= SLOT_BURST && o->lavish && !o->overdue && !takes_turns(&link->medium);
-    return (beacon_loss(o) > MISS || s->flight.owed) && !nearly_whole && !sender_rests(link);
+    return (o->beacon_loss > MISS || s->flight.owed) && !nearly_whole && !sender_rests(link);
 }
 
+/* The further the stream is behind, the more of the air they take from it. */
 static float beacon_rate(const mavsec_link *link, const outlook *o) {
     float whole = medium_rate(&link->medium, o->rate), left = whole - gauge_read(link->session.rate.needed, link->now);
-    return higher(whole * BEACON_SHARE * higher(beacon_loss(o), BEACON_SHARE / 2), left * FREE_SHARE);
+    float need = BEACON_RATE * between(o->lag / STATE_WAIT, higher(o->beacon_loss / 2, LOSSY), 1);
+    return higher(lower(need, whole * BEACON_SHARE), left * FREE_SHARE);
 }
 
 static plan plan_of(const mavsec_link *link, const outlook *o) {
     const session *s = &link->session;
     const window_out *window = &s->writer.window;
     backlog waiting = queue_backlog(&s->queue);
-    plan p = {NEVER, NEVER, NEVER, NEVER, NEVER, NEVER, probe_due(link, o), s->arrivals.ack_due, 0, false};
+    plan p = {NEVER, NEVER, NEVER, NEVER, NEVER, NEVER, probe_due(link, o), s->arrivals.ack_due, 0, false, false};
     if (window_unsent(window)) p.source = LONG_AGO;
     if (!is_busy(&link->sealing.job) && window_room(window) >= MAX_RECORD + 2 && !window_unsent(window)) {
         p.frames = frames_due(link, o, &waiting);
@@ -145,7 +154,7 @@ static plan plan_of(const mavsec_link *link, const outlook *o) {
     if (link->beacon.job.state > MAVSEC_JOB_WAITING)
         p.beacon = LONG_AGO;
     else if (needs_beacons(link, o))
-        p.beacon = later(beacon_due(link, beacon_loss(o)), s->beacons.allowed_at);
+        p.beacon = later(beacon_due(link, o), s->beacons.allowed_at);
     if (p.ack < NEVER && !takes_turns(&link->medium)) p.ack += us(ack_delay(link, o));
 
     p.frugal = duty_bytes(&link->medium.duty, false, link->now) < HELLO_LINE_SIZE;
@@ -179,8 +188,7 @@ static void add_ack(unit *u, mavsec_link *link, const outlook *o) {
     session *s = &link->session;
     const arrivals *a = &s->arrivals;
     const window_in *window = &s->reader.window;
-    bool lossy = o->overdue || lower(o->arrival, share_of(a->tally)) < 1 - LOSSY;
-    bool again = lossy && link->now < a->elicited_at + us(LONGEST_BACKOFF);
+    bool again = is_lossy(link, o) && link->now < a->elicited_at + us(LONGEST_BACKOFF);
     bool soon =
         a->ack_due < NEVER && (takes_turns(&link->medium) || link->now >= a->ack_due + us(ack_delay(link, o) / 2));
     if (!(u->has_ack =
@@ -211,9 +219,10 @@ static size_t add_source(unit *u, uint8_t *body, mavsec_link *link, size_t symbo
     return rounded_up(u->size, window->symbol);
 }
 
-static size_t add_repair(unit *u, uint8_t *body, mavsec_link *link, size_t symbols) {
+static size_t add_repair(unit *u, uint8_t *body, mavsec_link *link, size_t symbols, bool mends) {
     const stream_out *out = &link->session.writer;
     uint32_t base = window_base(&out->window), end = out->window.sent;
+    if (mends) end = flight_unit(&link->session.flight, link->session.flight.settled)->end;
     if (out->crowded) end = (uint32_t)fewer(end, base + MAX_HOLES);
     symbols = fewer(symbols, end - base);
     u->kind = UNIT_REPAIR;
@@ -247,7 +256,7 @@ static size_t fill(unit *u, uint8_t *body, bool *spare, mavsec_link *link, const
     if (o->contact == UNHEARD && link->medium.in_turn && o->shard_loss > 0 && link->medium.tries % 2) return 0;
     if (p.beacon <= now) {
         if (!is_busy(&link->beacon.job))
-            beacon_write(link, beacon_loss(o), room_for(UNIT_BEACON, *u, link, best + TAG),
+            beacon_write(link, o, room_for(UNIT_BEACON, *u, link, best + TAG),
                          room_for(UNIT_BEACON, *u, link, room.exact ? most : MAX_UNIT));
         if (beacon_take(u, link, room_for(UNIT_BEACON, *u, link, room.exact ? most : MAX_UNIT))) return 0;
     }
@@ -263,7 +272,7 @@ static size_t fill(unit *u, uint8_t *body, bool *spare, mavsec_link *link, const
     bool probes = p.probe <= now && s->writer.rank < s->writer.window.sent && !pads;
     if (symbols && (earlier(p.repair, p.spare) <= now || probes)) {
         *spare = p.repair > now;
-        return add_repair(u, body, link, fewer(symbols, (size_t)higher(p.lack + 0.5f, 1)));
+        return add_repair(u, body, link, fewer(symbols, (size_t)higher(p.lack + 0.5f, 1)), p.mends);
     }
     if ((*spare = pads)) memset(body, 0, u->size = (size_t)lower(o->rate * ACK_DELAY, (float)best / 2));
     return 0;
@@ -316,8 +325,16 @@ bool sender_send(mavsec_link *link, const outlook *o) {
     rate_spend(&s->rate, line_size, spare || u.kind == UNIT_BEACON, now);
     if (s->rate.sounding && u.kind == UNIT_SOURCE) shape.cost = 1 / s->rate.told;
     if (spare && !m->in_turn) shape.cost *= SPARE_COST;
-    sent_unit logged = {now,      0, s->writer.window.sent, u.epoch, (uint8_t)symbols, u.kind == UNIT_SOURCE, elicits,
-                        o->alone, 0};
+    sent_unit logged = {
+        .at = now,
+        .end = s->writer.window.sent,
+        .epoch = u.epoch,
+        .symbols = (uint8_t)symbols,
+        .source = u.kind == UNIT_SOURCE,
+        .elicits = elicits,
+        .alone = o->alone,
+        .mends = p.mends && u.kind == UNIT_REPAIR,
+    };
     flight_sent(f, logged, size, line_size);
 
     /* If an end is short of air time, an ack is asked for only once overdue, and else rides on what the peer sends. */
@@ -345,6 +362,7 @@ static void take_progress(mavsec_link *link, const ack *a) {
     out->rank = rank;
     out->crowded = a->crowded;
     queue_acknowledge(&s->queue, read);
+    reference_acked(&s->references, read);
 }
 
 void sender_acked(mavsec_link *link, const ack *a, usec settled) {

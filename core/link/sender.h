@@ -6,6 +6,7 @@
 #define LINK_SENDER_H
 
 #include "outlook.h"
+#include "queue.h"
 
 /* Gives up an epoch that is not worth finishing. */
 void sender_watch(mavsec_link *link, const outlook *o);
@@ -17,6 +18,9 @@ bool sender_send(mavsec_link *link, const outlook *o);
 
 /* `settled` is a time before which all that we sent has had its chance. */
 void sender_acked(mavsec_link *link, const ack *a, usec settled);
+
+/* About what the frames that wait will take. */
+float coded_size(const mavsec_link *link, const backlog *waiting);
 
 /* A standby path holds its frames back while the others deliver them in time. */
 bool sender_rests(const mavsec_link *link);

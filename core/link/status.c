@@ -31,7 +31,7 @@ static float capacity(const mavsec_link *link) {
     line =
         lower(line, medium_rate(m, o.rate) * (m->fixed.units || m->duty.bucket ? 0.7f : 1)); /* whose units are short */
     /* Records' tags, acks and beacons take the rest. */
-    return line * o.goodput / o.rate * (1 - ACK_SHARE) * (1 - BEACON_SHARE * (1 - o.arrival));
+    return line * o.goodput / o.rate * (1 - ACK_SHARE) * (1 - BEACON_SHARE / 2 * (1 - o.arrival));
 }
 
 static float load_of(const mavsec_link *link, mavsec_counter offered, mavsec_counter bits, mavsec_counter bytes) {
@@ -50,15 +50,21 @@ static uint8_t txbuf(const mavsec_link *link) {
     size_t row = 0;
     while (row < COUNT(STEERING) && load <= STEERING[row].load && shed <= STEERING[row].shed) row++;
     uint8_t figure = row < COUNT(STEERING) ? STEERING[row].txbuf : FREE;
-    bool transferring = q->waiting >> LANE_PARAMETER;
-    for (size_t name = 0; name < SENDER_LANES; name++) {
-        const entry *e = queue_first(q, name);
-        /* A signed heartbeat cannot overtake parameters, which would be dropped for it. */
-        if (e && e->is.id == ID_PARAM_VALUE && link->now - e->at > us(FRESH_PATIENCE))
-            return (uint8_t)fewer(figure, PAUSE_PARAMETERS);
-        transferring |= e && e->is.kind == BULK;
-    }
+    if (link->session.listing_waits) return (uint8_t)fewer(figure, PAUSE_PARAMETERS);
+    bool transferring = q->waiting >> LANE_PARAMETER || link->now < q->listed_at + us(BURST_PATIENCE);
     return transferring ? (uint8_t)more(figure, SLOWEST_WITH_PARAMETERS) : figure;
+}
+
+/* Nothing can overtake signed parameters, which would be dropped for the next heartbeat. So they must not queue. */
+void pace_listing(mavsec_link *link, const outlook *o) {
+    session *s = &link->session;
+    if (!s->listing_waits && link->now > s->queue.listed_at + us(COMMAND_LIFETIME)) return;
+    backlog waiting = queue_backlog(&s->queue);
+    bool waits = waiting.oldest <= s->queue.listed_at &&
+                 coded_size(link, &waiting) > o->goodput * FRESH_PATIENCE / (1 + s->listing_waits);
+    if (waits == s->listing_waits) return;
+    s->listing_waits = waits;
+    tell(link, MAVSEC_STEER, NULL, 0);
 }
 
 void mavsec_link_status(mavsec_status *status, mavsec_link *link, mavsec_time now) {

@@ -2,10 +2,10 @@
 
 #define REPORT_ITEM_SIZE (3 + TIMES_SIZE)
 #define MESSAGE_ITEM_SIZE (5 + MESSAGE_PART)
-#define ITEMS_ROOM (REPORT_ITEM_SIZE + MESSAGE_ITEM_SIZE + MAX_ANSWERS * ANSWER_ITEM_SIZE + 1)
+#define ITEMS_ROOM (REPORT_ITEM_SIZE + MESSAGE_ITEM_SIZE + MAX_ANSWERS * ANSWER_ITEM_SIZE + KEEP_ITEM_SIZE + 1)
 #define LARGEST_BLOCK (MAX_RECORD - MAX_GROWTH - ITEMS_ROOM)
 #define LAST_FRAME_ROOM (MAX_FRAME + MVC_MAX_LABEL + MVC_MAX_OVERHEAD)
-#define IDLE_REPORTS 30          /* times as seldom */
+#define IDLE_REPORTS 15          /* times as seldom */
 #define MESSAGE_INTERVAL 1000000 /* a part goes this often even while frames fill the link */
 
 /* Writing */
@@ -19,7 +19,7 @@ void stream_begin_epoch(mavsec_link *link, bool blind) {
     out->epoch++;
     out->codec = NULL;
     out->last = (labels){0};
-    out->records = out->rank = s->flight.owed = 0;
+    out->records = out->rank = s->flight.owed = s->references.pending = 0;
     out->crowded = false;
     out->began_at = out->moved_at = link->now;
     out->reported_at = earlier(out->reported_at, link->now - us(REPORT_INTERVAL));
@@ -46,7 +46,12 @@ static size_t code_frames(uint8_t *block, uint8_t **items, mavsec_link *link, si
         if (!frames++) mvc_encode(out->codec, block, LARGEST_BLOCK, link->settings.compression);
         uint8_t frame[MAX_FRAME];
         pool_read(frame, &s->queue.pool, e);
-        int32_t cost = mvc_put(out->codec, frame, e->size, step_to(out, e, clock_stamp(&s->clock, e->at)));
+        labels label = {e->number, clock_stamp(&s->clock, e->at)};
+        int32_t cost = mvc_put(out->codec, frame, e->size, step_to(out, e, label.stamp));
+        uint8_t name = beacon_horizon(&e->is) > 0
+                           ? reference_offer(&s->references, frame, e->is.stream, label, out->window.written)
+                           : 0;
+        if (name) *items = put(put(put(*items, ITEM_KEEP, 1), name, 1), (uint32_t)frames - 1, 1);
         *items = put_answer_item(*items, e);
         answered += e->request != 0;
         plain += e->size;

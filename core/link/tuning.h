@@ -15,13 +15,13 @@ TUNE(KEPT_EVENTS, 24);        /* texts that are said again and again through a f
 TUNE(STANDBY_PATIENCE, 0.8f); /* other paths have this long to deliver a frame */
 
 /* The stream */
-TUNE(LINGER, 0.04f);       /* telemetry waits this long for company, since each record pays for a tag */
+TUNE(LINGER, 0.05f);       /* telemetry waits this long for company, since each record pays for a tag */
 TUNE(LINGER_BYTES, 180);   /* or for as long as this many bytes take to deliver */
 TUNE(LINGER_SLOT, 0.7f);   /* or for this share of the wait for a time slot */
 TUNE(LOSSY_LINGER, 0.15f); /* and longer by this times the loss, since a record's repairs are dearer than it is */
-TUNE(RECORD_TIME, 0.3f);   /* of air for one record, behind which a command may have to wait */
+TUNE(RECORD_TIME, 0.3f);   /* of air for one record or unit, behind which a command may have to wait */
 TUNE(LEAST_RECORD, 60);    /* however slow the link */
-TUNE(REPORT_INTERVAL, 2);  /* between reports of clock and load, while frames flow */
+TUNE(REPORT_INTERVAL, 4);  /* between reports of clock and load, while frames flow */
 TUNE(SILENCE, 2.5f);       /* with no ack for so long, the peer may lack anything */
 TUNE(BLIND_EPOCH, 1.0f);   /* and each epoch then lasts this long */
 TUNE(BLIND_ARRIVAL, 0.8f); /* the share of the air that new symbols then get */
@@ -33,17 +33,17 @@ TUNE(CAUTION, 0.6f);     /* deviations by which "probably" errs, times the loss 
 TUNE(DEVIATIONS, 1.35f); /* with air to spare, repairs go until nothing is lacking at so many deviations */
 TUNE(SPARE_COST, 1.3f);  /* what such air is charged, so that it never fills the radio */
 TUNE(SLOT_BURST, 12);    /* symbols that a radio with time slots loses together */
-TUNE(UNIT_TIME, 0.3f);   /* of air for one unit */
 
 /* Beacons. Each is repeated so often that it misses its horizon with no more than the chance MISS. */
 TUNE(MISS, 0.04f);
 TUNE(CONTROL_HORIZON, 0.15f); /* sticks */
 TUNE(COMMAND_HORIZON, 0.4f);  /* commands, requests and answers */
 TUNE(STATE_HORIZON, 0.7f);    /* heartbeats, position and attitude */
-TUNE(POSITION_WAIT, 0.5f);    /* for the stream, before the first; twice as long under little loss */
-TUNE(ATTITUDE_WAIT, 300);     /* attitude waits longer, by the time that so many bytes take of the air that is free */
-TUNE(BEACON_SHARE, 0.27f);    /* of the rate, times the loss */
-TUNE(FREE_SHARE, 0.35f);      /* or this share of what the stream leaves */
+TUNE(STATE_WAIT, 0.5f);       /* for the stream, before the first; three times as long under light loss */
+TUNE(ATTITUDE_WAIT, 0.4f);    /* the attitude waits this much longer, and so leaves the air to the position */
+TUNE(BEACON_RATE, 400);       /* bytes a second that they take from a stream that is far behind */
+TUNE(BEACON_SHARE, 0.45f);    /* but no more than this share of the rate */
+TUNE(FREE_SHARE, 0.35f);      /* of what the stream leaves, which they and acks may each take in any case */
 
 /* Acks and the estimate */
 TUNE(ACK_DELAY, 0.12f);       /* an ack waits this long for more to acknowledge, and half as long under loss */
@@ -60,7 +60,7 @@ TUNE(BUSY, 0.7f);             /* the rate grows while more than this share of it
 TUNE(GROWTH, 0.18f);          /* by this share a second, and doubles until it has met a queue */
 TUNE(LEAST_RATE, 150);        /* bytes a second that heartbeats and commands need */
 TUNE(ALONE_COST, 1.7f);       /* of giving each unit a packet of its own on a SiK */
-TUNE(POSING_RATE, 1300);      /* below this, its time slots hold few units, which may then pose as frames */
+TUNE(POSING_RATE, 2500);      /* below this, its time slots hold few units, which may then pose as frames */
 TUNE(SHARD_LOSS, 0.035f);     /* from this loss of 12-byte packets on, units go as shards */
 TUNE(SHARD_DEVIATIONS, 2.0f); /* by which their parity exceeds the need; down to half of that on a full link */
 TUNE(SHARDED_SIZE, 350);      /* bytes of shards that should arrive of one unit, since a few are mostly parity */

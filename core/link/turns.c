@@ -28,10 +28,10 @@ void turns_start(turns *t, const mavsec_settings *settings, bool leads) {
 /* So long a pause is not lost packets within a turn. They go in bursts where more units are lost than they explain. */
 static float silence(const turns *t) {
     return (0.5f + tries(t->loss, MISS / 10)) * t->time.packet + higher(t->jitter, t->time.flush) + SLACK +
-           t->unit_loss * lower(t->time.turn, UNIT_TIME);
+           t->unit_loss * lower(t->time.turn, RECORD_TIME);
 }
 
-static float gap(const turns *t) { return lower(higher(GAP_BYTES / t->rate, LINGER), t->time.turn); }
+static float gap(const turns *t) { return lower(higher(GAP_BYTES / t->rate, 2 * FIRST_JITTER), t->time.turn); }
 
 bool turns_heard(turns *t, bool within, usec now) {
     if (t->peer_finished && now <= t->tail_until + us(lower(t->time.packet / 2 + t->jitter, t->time.hop))) return false;

@@ -23,8 +23,10 @@
 #define MAX_GROWTH 32u /* by sealing, with a block cipher's padding */
 #define MAX_RECORD 1536u
 #define MAX_FRAME 280u
-#define MAX_PLAIN 8192u /* the frames of one record */
-#define MAX_ANSWERS 16u /* among those */
+#define MAX_PLAIN 8192u    /* the frames of one record */
+#define MAX_ANSWERS 16u    /* among those */
+#define REFERENCES 8u      /* frames that an end keeps, for beacons to differ from */
+#define REFERENCE_AGE 4.0f /* for which each is kept at least */
 #define MESSAGE_PART 128u
 #define FRAME_WINDOW 32768u /* a frame is dropped once one with a number this much higher has arrived */
 #define STAMP_TICK 16000    /* microseconds */

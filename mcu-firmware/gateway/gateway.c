@@ -37,6 +37,7 @@ static void hear_event(void *context, const mavsec_event *event) {
         g->refused_at = LONG_AGO;
     }
     if (ended || event->kind == MAVSEC_STALLED) g->linked = false;
+    g->steers |= event->kind == MAVSEC_STEER;
     if (ended) g->management.waiting = g->management.update_size = 0;
     if (event->kind >= MAVSEC_TWIN_OF_OURS) g->refused_at = hardware_now();
 }
@@ -111,6 +112,13 @@ static void end_old_epoch(gateway *g) {
     mavsec_link_close(g->link);
 }
 
+static void report(gateway *g, mavsec_time now) {
+    mavsec_status status;
+    mavsec_link_status(&status, g->link, now);
+    port_report(g, &status);
+    g->steers = false;
+}
+
 /* Autopilots step their rates once a report, so a second is the gain which the link assumes. */
 static void each_second(gateway *g, mavsec_time now) {
     mavsec_time load = 100 * g->busy / (now - g->second_at);
@@ -121,9 +129,7 @@ static void each_second(gateway *g, mavsec_time now) {
     g->busy = g->due = 0;
     if (!g->link) start_link(g);
     if (!g->link) return;
-    mavsec_status status;
-    mavsec_link_status(&status, g->link, now);
-    port_report(g, &status);
+    report(g, now);
     end_old_epoch(g);
     if (g->port.search.found && g->port.search.baud != g->tally.baud) {
         g->tally.baud = g->port.search.baud;
@@ -157,6 +163,7 @@ mavsec_time gateway_step(gateway *g, bool waited) {
     read_radio(g);
     manage_answer(g);
     if (g->link && hardware_now() >= g->due) g->due = mavsec_link_poll(g->link, hardware_now());
+    if (g->steers) report(g, hardware_now());
     mavsec_time now = hardware_now();
     mavsec_time until = earlier(earlier(show(g, now), g->second_at + SECOND), g->link ? g->due : MAVSEC_NEVER);
     g->busy += now - began;

@@ -66,7 +66,7 @@ typedef struct {
     mavsec_bonds bonds;
     mavsec_duty duty;
     mavsec_time due, refused_at;
-    bool linked;
+    bool linked, steers;
 
     sik_filter filter;
     sik_report signal;

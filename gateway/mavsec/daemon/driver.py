@@ -79,7 +79,7 @@ class Driver:
             return self._replace()
         if output.deadline != self._deadline:
             self._schedule(output.deadline)
-        if output.data or output.frames or output.events or output.has_messages:
+        if output.data or output.frames or output.events or output.has_messages or output.steers:
             self._emit(output, now)
 
     def _schedule(self, deadline: float) -> None:

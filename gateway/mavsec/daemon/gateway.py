@@ -57,7 +57,9 @@ class Gateway:
         """Set before the start."""
         self._notices = Notices(self.router, self.endpoints.values(), self.radios.values())
         self._seatings: dict[str, Seating] = {}
-        self._services = Services(self.router, Devices(setup), Bonds(), self._notices.link_changed, self._heard)
+        self._services = Services(
+            self.router, Devices(setup), Bonds(), self._notices.link_changed, self._heard, self._steer
+        )
 
     @property
     def devices(self) -> Devices:
@@ -87,7 +89,7 @@ class Gateway:
             self.management.tick()
         for radio in self.radios.values():
             radio.rates.sample(now)
-        reports = radio_status.choose({x.config.label: x.status(now) for x in self.radios.values()}, self.router, now)
+        reports = self._reports(now)
         for endpoint in self.endpoints.values():
             endpoint.rates.sample(now)
             endpoint.seek_baud(now)
@@ -95,6 +97,14 @@ class Gateway:
             endpoint.send_radio_status(*reports, now)
             if reports[0] or (not self.radios and len(self.endpoints) > 1):  # then a vehicle may be waiting
                 endpoint.knock(self.router.free_ids(), now)
+
+    def _reports(self, now: float) -> tuple[radio_status.RadioStatus | None, radio_status.RadioStatus | None]:
+        return radio_status.choose({x.config.label: x.status(now) for x in self.radios.values()}, self.router, now)
+
+    def _steer(self, now: float) -> None:
+        steering, _ = self._reports(now)
+        for endpoint in self.endpoints.values():
+            endpoint.send_radio_status(steering, None, now)
 
     def preview(self, setup: Setup) -> Reloaded:
         in_use = {url for url, endpoint in self.endpoints.items() if endpoint.in_use(clock.now())}

@@ -34,6 +34,8 @@ class Services:
     """Is told when a link comes up or is lost."""
     on_messages: Callable[["Radio", list[bytes]], None]
     """Is given what a peer's gateway sends with `Link.manage`."""
+    steer: Callable[[float], None]
+    """Tells autopilots how full the links are."""
 
 
 class Radio:
@@ -133,6 +135,8 @@ class Radio:
             self._note(event, now)
         if output.frames and self.port in self._router.ports:
             self._route(output, now)
+        if output.steers:
+            self._services.steer(now)
         if output.has_messages and (messages := self.link.messages()):
             self._services.on_messages(self, messages)
 

@@ -40,6 +40,8 @@ class Output(NamedTuple):
     """Of each frame, in the order in which the peer took them. They count on across paths, and wrap at 32 bits."""
     has_messages: bool = False
     """`Link.messages` has some."""
+    steers: bool = False
+    """The autopilot should be told `Status.txbuf` at once."""
 
 
 class Link:
@@ -76,7 +78,7 @@ class Link:
         self._events: list[Event] = []
         self._messages: list[bytes] = []
         self._failure: BaseException | None = None
-        self._guarded = self._updates = False
+        self._guarded = self._updates = self._steers = False
         self._signal: tuple[Signal, float] | None = None
         self._numbers, self._addresses = count(1), dict[Hashable, int]()
         self._sources: dict[int, Hashable] = {}
@@ -130,9 +132,9 @@ class Link:
         if self._tray.count:
             self._empty_tray()
         deadline = max((due + 0.5) * 1e-6, now)
-        output = _new(Output, (self._data, self._frames, self._events, deadline, self._places, bool(self._messages)))
-        self._data, self._frames, self._events, self._places = b"", [], [], []
-        return output
+        news = self._data, self._frames, self._events, deadline, self._places, bool(self._messages), self._steers
+        self._data, self._frames, self._events, self._places, self._steers = b"", [], [], [], False
+        return _new(Output, news)
 
     def manage(self, message: bytes) -> bool:
         """Sends a message to the peer's gateway, whole and in order, with less priority than any frame.
@@ -246,6 +248,9 @@ class Link:
         tray.size = tray.count = 0
 
     def _hear(self, native: Any) -> None:
+        if native.kind == lib.MAVSEC_STEER:
+            self._steers = True
+            return
         if native.kind <= lib.MAVSEC_CLOSED:
             self._jobs.forget_keys()
         contact = self._reached

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Generic, Protocol, TypeVar
 
-from mavsec.link.status import Event
+from mavsec.link import Event, Output
 from rfbench.sim.clock import Timer
 from rfbench.sim.radio import Radio
 
@@ -46,6 +46,7 @@ class End(Generic[C]):
         self.events: list[tuple[float, Event]] = []
         self.on_frame: Callable[[bytes], object] = lambda frame: self.arrivals.append((self.clock.now, frame))
         self.on_event: Callable[[Event], object] = lambda event: self.events.append((self.clock.now, event))
+        self.on_steer: Callable[[], object] = lambda: None
         self.receive_filter: Callable[[bytes], bytes] = bytes
         self.boot = boot
         self.boots = 0
@@ -108,6 +109,8 @@ class End(Generic[C]):
         self._poll_timer.set((time + wait / self._speed if wait > 0 else time) + 1e-9)
         if data and self.radio.write(data) < len(data):
             raise RuntimeError(f"the {self.radio.name} link wrote more than its tty holds")
+        if isinstance(out, Output) and out.steers:
+            self.on_steer()
         for event in out.events:
             self.on_event(event)
         for frame in out.frames:

@@ -12,7 +12,7 @@ JITTER = 0.01
 
 
 class Sortie:
-    """Takes over both ends' `on_frame`. Over a mavsec link, the vehicle gets RADIO_STATUS once a second."""
+    """Takes over both ends' `on_frame`. Over a mavsec link, the vehicle gets RADIO_STATUS as from a gateway."""
 
     def __init__(
         self, pair: Pair[Any], vehicle: Vehicle | None = None, station: Station | None = None, flow_control: bool = True
@@ -27,7 +27,8 @@ class Sortie:
             timer.set(pair.now)
         if flow_control and isinstance(pair, SecurePair):
             self._radio = Talker(51, mavlink.MAV_COMP_ID_TELEMETRY_RADIO)
-            pair.clock.every(1.0, lambda: self._report(pair.air))
+            pair.air.on_steer = lambda: self._report(pair.air)
+            pair.clock.every(1.0, pair.air.on_steer)
 
     @property
     def now(self) -> float:

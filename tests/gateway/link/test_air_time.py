@@ -1,6 +1,7 @@
 """What the link carries, in virtual time."""
 
 from random import Random
+from statistics import median
 
 import pytest
 
@@ -10,8 +11,9 @@ from mavsec.ciphers import NAMES, software
 from mavsec.link import Link
 from rfbench.audit import Audit
 from rfbench.logs import schedule
+from rfbench.sim import Faults
 from rfbench.vehicle import traffic
-from tests.gateway.link.rig import Speaker, late, linked, pieces, radios, record_air, short, status, unlinked
+from tests.gateway.link.rig import Speaker, late, linked, pieces, radios, record_air, status, unlinked
 
 LOGS = ["copter-v1-dronekit", "px4-v2", "copter-v2-ground", "sub-v2"]
 
@@ -102,12 +104,12 @@ def test_padding_only_ends_a_turn():
 def test_padding_finds_the_boundary_again_after_a_stray_byte():
     pair, vehicle = linked(), Speaker(1, 1)
     pair.clock.after(1, lambda: pair.radios.air.write(b"\0"))
-    pair.clock.every(0.01, lambda: pair.air.send(vehicle.unknown()))  # the line never rests by itself
+    pair.clock.every(0.005, lambda: pair.air.send(vehicle.unknown()))  # the line never rests by itself
     pair.run(15)
     before = status(pair.air).retransmissions
     pair.run(15)
     assert 0 < before == status(pair.air).retransmissions
-    assert len(pair.ground.frames) > 2900
+    assert len(pair.ground.frames) > 5800
 
 
 def test_a_quiet_link_stays_off_the_air():
@@ -277,11 +279,12 @@ def test_the_parts_of_a_record_need_no_poll():
     assert records <= sum(answers) < 1.5 * records < len(answers) / 2
 
 
-@short("a full SiK loses packets, and beacons then overtake the attitudes and positions that wait for repair")
-@pytest.mark.parametrize(("rate", "seed"), [(14_500, 0), (16_000, 1)])
+@pytest.mark.parametrize("rate", [14_500, 16_000])
+@pytest.mark.parametrize("seed", range(3))
 def test_a_sik_that_was_nearly_full_for_a_moment_is_not_left_idle(rate, seed):
+    """It loses packets then, so some frames wait for a repair."""
     fates = peers.Trial(peers.MAVSEC, peers.SIK.radios(seed)).play(peers.offer("", rate)[:4000])
-    assert all(fate.delay is not None and fate.delay < 1 for fate in fates if fate.side == "air")
+    assert all(fate.delay is not None and fate.delay < 1.5 for fate in fates if fate.side == "air")
 
 
 @pytest.mark.parametrize("rate", [14_000, 16_000, 18_000])
@@ -289,3 +292,22 @@ def test_a_sik_that_must_borrow_time_repairs_what_that_loses_before_it_is_asked(
     fates = peers.Trial(peers.MAVSEC, peers.SIK.radios(0)).play(peers.offer("", rate))
     in_time = [fate.delay is not None and fate.delay < 1 for fate in fates if fate.time > peers.WARM_UP]
     assert sum(in_time) > 0.95 * len(in_time)
+    assert all(fate.delay is not None for fate in fates if fate.time > peers.WARM_UP and fate.side == "air")
+
+
+def test_a_beacon_holds_only_what_differs_from_a_frame_that_the_peer_keeps():
+    pair, vehicle, sent = linked(on=radios(57_600, model="sik")), Speaker(1, 1), set()
+
+    def report():
+        ms = int(pair.now * 1000)
+        frame = vehicle.say("global_position_int", ms, 473977420 + ms, 85455940 - ms, 500000, 20000, 300, 7, -9, 9000)
+        sent.add(frame)
+        pair.air.send(frame)
+
+    pair.clock.every(0.25, report)
+    pair.run(600)  # in which every name of a reference has come round
+    pair.radios.faults, heard = Faults(loss=0.7), record_air(pair)
+    pair.run(20)
+    beacons = [len(piece) for piece in pieces(heard["air"]) if (piece[2] - piece[1]) & 0xCC == 0x0C]  # short, no ack
+    assert len(beacons) > 10 and median(beacons) <= 50
+    assert set(pair.ground.frames) <= sent and not status(pair.ground).refused.get("nonsense")

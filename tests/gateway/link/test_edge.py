@@ -162,11 +162,11 @@ def test_under_bursts_of_loss_a_busy_srf_carries_more_than_plain():
     assert ours.delivered > plain.delivered + 0.1
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_full_srf_whose_downlink_loses_half_at_once_is_heard_again(seed):
     pair, audit, figures = fly(SecurePair, "srf", SLOW_SRF, None, Faults(loss=0.5, only="air"), rate=1500, seed=seed)
     assert audit.violations == [] and status(pair.air).state == "up"
-    assert figures.heartbeat_gap < 10
+    assert figures.heartbeat_gap < 5
 
 
 def test_what_is_still_on_its_way_along_a_slow_path_with_turns_is_not_repaired():
@@ -205,6 +205,13 @@ def test_delay_is_not_taken_for_loss():
     pair, _, figures = fly(SecurePair, *CASES["serial, 400 ms away"], seconds=15)
     assert figures.delivered > 0.99
     assert status(pair.air).sent.loss == status(pair.air).received.loss == 0
+
+
+@pytest.mark.parametrize(("model", "profile"), [("serial", SERIAL), ("sik", SIK)])
+@pytest.mark.parametrize("delay", [0.35, 0.5, 0.7])
+def test_a_path_that_grows_longer_is_not_taken_for_a_queue(model, profile, delay):
+    *_, figures = fly(SecurePair, model, profile, None, Faults(delay=delay), seconds=25)
+    assert figures.delivered > 0.9
 
 
 def test_a_factory_sik_carries_incompressible_data_near_its_full_rate():

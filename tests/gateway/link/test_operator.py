@@ -118,6 +118,15 @@ def test_a_download_beats_plain_at_its_best_and_holds_up_no_answer(model, what):
     assert outcome.slowest_answer < 1 and outcome.heartbeat_gap < 2
 
 
+def test_signed_parameters_from_a_fast_wire_are_paced_and_none_is_dropped_for_a_heartbeat():
+    pair = on_siks()
+    sortie = Sortie(pair, Vehicle("px4", rate=1000, port_baud=921_600, parameters=1300, signed=True), Station())
+    pair.run(10)
+    began, job = pair.now, sortie.finish(sortie.station.download_parameters(pair.now))
+    assert job.ok and pair.now - began < 6
+    assert not status(pair.air).dropped.get("expired")
+
+
 @pytest.mark.parametrize("what", ["log", "file"])
 def test_a_signed_download_leaves_room_for_heartbeats_and_shows_as_load(what):
     outcome = usual_download("srf", what, signed=True)
