@@ -33,6 +33,7 @@ def sortie(
     firmware: str,
     timeouts: Timeouts = QGROUNDCONTROL,
     *,
+    model: str = "srf",
     baud: int = 9600,
     loss: float = 0.0,
     rate: float = TELEMETRY,
@@ -40,7 +41,7 @@ def sortie(
     seed: int = 0,
 ) -> Sortie:
     """Ten seconds into a flight. In plain the autopilot is wired to the radio, and with mavsec to the gateway."""
-    radios = RadioPair("srf", MODELS["srf"].profile(baud), Faults(loss=loss), seed)
+    radios = RadioPair(model, MODELS[model].profile(baud), Faults(loss=loss), seed)
     pair = SecurePair(radios) if secure else PlainPair(radios)
     if isinstance(pair, SecurePair) and not pair.connect():
         raise RuntimeError("the link did not come up")
@@ -106,16 +107,16 @@ def main() -> None:
     parameters = parameters_of_log(options.log) if options.log else Vehicle(parameters=PARAMETERS).parameters
     rows: list[dict[str, object]] = []
 
-    def compare(title: str, baud: int, loss: float, with_parameters: bool) -> None:
+    def compare(title: str, baud: int, loss: float, with_parameters: bool, model: str = "srf") -> None:
         print(title)
         for firmware in FIRMWARES:
             for timeouts in STATIONS:
                 line = f"  {firmware:10} {timeouts.name:16}"
                 for scheme in "plain", "mavsec":
-                    given = parameters if with_parameters else {}
+                    secure, given = scheme == "mavsec", parameters if with_parameters else {}
                     flights = (
                         sortie(
-                            scheme == "mavsec", firmware, timeouts, baud=baud, loss=loss, parameters=given, seed=seed
+                            secure, firmware, timeouts, model=model, baud=baud, loss=loss, parameters=given, seed=seed
                         )
                         for seed in range(options.seeds)
                     )
@@ -131,6 +132,7 @@ def main() -> None:
     print(f"  Plain could not take under {len(parameters) * FRAME_SIZE / 960:.1f} s even with the line to itself.")
     for baud in 9600, 57_600:
         compare(f"100 mission items at {baud} baud, 5% of packets lost", baud, 0.05, with_parameters=False)
+    compare("The same on a SiK, 30% lost", 57_600, 0.3, with_parameters=False, model="sik")
     for loss in 0.0, 0.05:
         most = capacity(loss=loss)
         print(f"Streams set to 8000 B/s at 9600 baud and {loss:.0%} loss; {most:.0f} B/s arrive without flow control")

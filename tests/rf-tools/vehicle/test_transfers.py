@@ -44,6 +44,12 @@ def test_a_mission_of_100_items_goes_up_under_loss(firmware, timeouts, baud):
         assert not flight.station.links_lost
 
 
+def test_a_mission_goes_up_a_lossy_sik_sooner_than_in_plain(firmware):
+    plain, secure = (upload(sortie(each, firmware, model="sik", baud=57_600, loss=0.3)) for each in (False, True))
+    assert secure.ok
+    assert secure.seconds < plain.seconds
+
+
 @pytest.mark.parametrize("loss", [0, pytest.param(0.05, marks=short("each lost turn reads as overload"))])
 def test_radio_status_settles_the_autopilot_at_what_the_link_carries(firmware, loss):
     settled = settle(sortie(True, firmware, rate=8000, loss=loss), after=80, spans=6)
