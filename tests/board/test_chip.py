@@ -112,20 +112,20 @@ def full_port(shared, name, seconds):
 
 
 @long
-@pytest.mark.parametrize("cache", [False, True])
 @pytest.mark.parametrize("name", REAL_LOGS)
-def test_a_full_port_of_real_telemetry_takes_at_most_half_of_a_core(bench, shared, name, cache):
+def test_a_full_port_of_real_telemetry_takes_at_most_half_of_a_core(bench, shared, name):
     b = bench("rp2350", "pi", baud=115_200)
     assert b.links()
     b.beating, before = False, len(b.ground.frames)
-    b.air.board.flags |= Flags.COUNT_CACHE * cache
+    b.air.board.flags |= Flags.COUNT_CACHE
     b.play(sends := full_port(shared, name, 5))
     [(load, stalled)] = load_of(b, 5)
     b.run(1)
     far, share = b.ask("status")["board"], (len(b.ground.frames) - before) / len(sends)
-    flash = f", and {stalled:.0%} waiting for the flash" * cache
-    print(f"\n{name}: {load:.0%} of a core{flash}; {share:.0%} of {len(sends)} frames crossed")
-    assert load <= 0.5 and far["overruns"] == 0
+    print(
+        f"\n{name}: {load:.0%} of a core, and {stalled:.0%} waiting for flash; {share:.0%} of {len(sends)} frames crossed"
+    )
+    assert load + stalled <= 0.5 and far["overruns"] == 0
 
 
 @long
