@@ -122,9 +122,8 @@ def test_a_full_port_of_real_telemetry_takes_at_most_half_of_a_core(bench, share
     [(load, stalled)] = load_of(b, 5)
     b.run(1)
     far, share = b.ask("status")["board"], (len(b.ground.frames) - before) / len(sends)
-    print(
-        f"\n{name}: {load:.0%} of a core, and {stalled:.0%} waiting for flash; {share:.0%} of {len(sends)} frames crossed"
-    )
+    cost = f"{load:.0%} of a core, and {stalled:.0%} waiting for flash"
+    print(f"\n{name}: {cost}; {share:.0%} of {len(sends)} frames crossed")
     assert load + stalled <= 0.5 and far["overruns"] == 0
 
 
