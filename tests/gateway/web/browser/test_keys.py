@@ -61,8 +61,17 @@ def revoke(pilot, name, question="It is shut out for good"):
 
 
 def lose_the_answer(pilot, route):
-    """The gateway does the work, and the tab never hears of it."""
-    pilot.tab.route(f"**{route}", lambda call: (call.fetch(), call.abort()), times=1)
+    """The gateway does the work, and the tab never hears of it. Playwright cannot replay a POST of Firefox's."""
+    script = """route => {
+      const real = window.fetch;
+      window.fetch = async (path, options) => {
+        const answer = await real(path, options);
+        if (path !== route) return answer;
+        window.fetch = real;
+        throw new TypeError("the connection broke");
+      };
+    }"""
+    pilot.tab.evaluate(script, route)
 
 
 def saved_bundle(pilot, folder):
