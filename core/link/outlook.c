@@ -32,7 +32,7 @@ static float worth_sharding(const mavsec_radio *radio) {
 
 bool is_bursty(const collector *c, const mavsec_radio *radio) {
     float runs = c->gaps / (c->came + 1); /* as high as the loss, if each packet has its own fate */
-    return c->missed > FEW_SHARDS && runs * runs < worth_sharding(radio) * shard_loss(c);
+    return c->missed - c->gaps > FEW_SHARDS && runs * runs < worth_sharding(radio) * shard_loss(c);
 }
 
 /* Under bit errors short packets come where long ones do not, and otherwise they only cost. Only trying tells which. */

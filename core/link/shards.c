@@ -30,10 +30,10 @@ size_t shard_read(collector *c, const uint8_t *shard, size_t size) {
     if (needed * (size - 2) > sizeof c->parts) return 0;
     bool same = group == c->group && needed == c->needed && size - 2 == c->part && number < c->last;
     /* How many shards a group had is not known, so each is counted from the first that came. */
+    c->usual = same || (c->usual && size - 2 == c->part);
     int gap = same ? c->last - number - 1 : c->usual ? c->last : 0;
     c->missed = c->missed * MEMORY + (float)gap;
     c->gaps = c->gaps * MEMORY + (gap > 0);
-    c->usual = c->part == size - 2;
     c->came = c->came * MEMORY + same;
     c->last = number;
     if (!same) {

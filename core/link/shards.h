@@ -17,7 +17,7 @@ typedef struct {
     uint8_t parts[MAX_UNIT + MAX_SHARD];
     uint8_t rows[MAX_PARTS][MAX_PARTS]; /* row i starts at column i, or is all zeros */
     uint8_t group, needed, part, rank, last;
-    bool usual;               /* the last shard had the size of the one before, so it was no scrap of a unit */
+    bool usual;               /* shards have kept their size since two were of one group, so these are no scraps */
     float came, missed, gaps; /* lately */
 } collector;
 

@@ -162,6 +162,13 @@ def test_under_bursts_of_loss_a_busy_srf_carries_more_than_plain():
     assert ours.delivered > plain.delivered + 0.1
 
 
+def test_light_loss_that_strikes_by_chance_is_seldom_taken_for_bursts():
+    """The link would give up its shards for 20 s, and frames would wait for repairs."""
+    weather = ("srf", MODELS["srf"].profile(baud=57600), None, Faults(loss=0.05))
+    delays = [fly(SecurePair, *weather, rate=2300, seed=seed)[-1].delay_p95 for seed in range(1, 21)]
+    assert sum(delay > 0.2 for delay in delays) <= 2
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_a_full_srf_whose_downlink_loses_half_at_once_is_heard_again(seed):
     pair, audit, figures = fly(SecurePair, "srf", SLOW_SRF, None, Faults(loss=0.5, only="air"), rate=1500, seed=seed)
