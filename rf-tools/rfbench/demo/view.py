@@ -167,12 +167,13 @@ def _rates(ledger: Ledger, now: float) -> RenderableType:
 
 def progress_line(scene: Scene, ground: Report, now: float) -> str:
     """In place of the screen, where there is no terminal."""
-    ledger, packets = scene.ledger, scene.listener.packets
+    ledger = scene.ledger
+    longest = max((packet.data for packet in scene.listener.packets), key=len, default=b"")  # short ones are framing
     offered, secure, plain = (stream.rate(now) for stream in (ledger.offered, ledger.secure, ledger.plain))
     return (
         f"{scene.journey.elapsed:3.0f} s, {scene.journey.phase(now)}, {signal_words(ground['radios'][0]['link'])}: "
         f"sent {offered:5,.0f} B/s, delivered {secure:5,.0f} B/s (plain would: {plain:3,.0f}); "
-        f"on the air: {packets[-1].data[:12].hex(' ') if packets else 'nothing'}"
+        f"on the air: {longest[:12].hex(' ') or 'nothing'}"
     )
 
 
