@@ -3,7 +3,8 @@
 import math
 import os
 from collections.abc import Callable, Hashable, Sequence
-from itertools import count, pairwise
+from itertools import count
+from math import trunc  # twice as fast as int()
 from types import TracebackType
 from typing import Any, NamedTuple
 
@@ -101,8 +102,8 @@ class Link:
         `arrived` is when the frame reached this machine, if it has waited in a buffer since; its age counts from then.
         Without a session the frame is dropped: nothing waits for a link to come up.
         """
-        at = int(now * 1e6)
-        taken: int = _send(self._engine, frame, len(frame), at if arrived is None else int(arrived * 1e6), at)
+        at = trunc(now * 1e6)
+        taken: int = _send(self._engine, frame, len(frame), at if arrived is None else trunc(arrived * 1e6), at)
         if taken < 0:
             raise ValueError("not one whole MAVLink frame")
         return taken > 0
@@ -120,18 +121,20 @@ class Link:
         if self._seated and not self.listens:
             return False
         address = 0 if source is None else self._addresses.get(source) or self._enrol(source)
-        return bool(_receive(self._engine, data, len(data), address, int(now * 1e6)))
+        due: bool = _receive(self._engine, data, len(data), address, trunc(now * 1e6))
+        return due
 
     def poll(self, now: float) -> Output:
         self._now = now
         if self._jobs.waiting:
             self._jobs.resume()
-        due = _poll(self._engine, int(now * 1e6))
+        due = _poll(self._engine, trunc(now * 1e6))
         if self._failure:
             raise self._failure
         if self._tray.count:
             self._empty_tray()
-        deadline = max((due + 0.5) * 1e-6, now)
+        if (deadline := (due + 0.5) * 1e-6) < now:
+            deadline = now
         news = self._data, self._frames, self._events, deadline, self._places, bool(self._messages), self._steers
         self._data, self._frames, self._events, self._places, self._steers = b"", [], [], [], False
         return _new(Output, news)
@@ -243,7 +246,10 @@ class Link:
     def _empty_tray(self) -> None:
         tray = self._tray
         data, ends = ffi.buffer(tray.bytes, tray.size)[:], ffi.unpack(tray.ends, tray.count)
-        self._frames += [data[start:end] for start, end in pairwise([0, *ends])]
+        frames, start = self._frames, 0
+        for end in ends:
+            frames.append(data[start:end])
+            start = end
         self._places += ffi.unpack(tray.places, len(ends))
         tray.size = tray.count = 0
 
