@@ -1,9 +1,9 @@
 """Virtual time: a queue of things to do, which jumps from each to the next."""
 
 import itertools
-import math
 from collections.abc import Callable
 from heapq import heappop, heappush
+from math import inf
 
 Action = Callable[[], object]
 
@@ -22,7 +22,7 @@ class Clock:
     def after(self, delay: float, action: Action) -> None:
         self.at(self.now + delay, action)
 
-    def every(self, period: float, action: Action, until: float = math.inf) -> None:
+    def every(self, period: float, action: Action, until: float = inf) -> None:
         """Runs `action` now and after each period, as long as the time is before `until`."""
         if period <= 0:
             raise ValueError("the period must be above 0")
@@ -37,14 +37,15 @@ class Clock:
 
     @property
     def next_time(self) -> float:
-        return self._queue[0][0] if self._queue else math.inf
+        return self._queue[0][0] if self._queue else inf
 
     def run_to(self, time: float, done: Callable[[], object] | None = None) -> bool:
         """Runs up to and including `time`. Stops early, and returns True, as soon as `done()` holds."""
         queue = self._queue
-        while not (done and done()):
+        while done is None or not done():
             if not queue or queue[0][0] > time:
-                self.now = time if time > self.now else self.now
+                if time > self.now:
+                    self.now = time
                 return False
             self.now, _, action = heappop(queue)
             action()
@@ -62,10 +63,10 @@ class Timer:
     """One action whose time can be moved. Moving it later costs nothing."""
 
     def __init__(self, clock: Clock, action: Action) -> None:
-        self.time = math.inf
+        self.time = inf
         self._clock = clock
         self._action = action
-        self._queued = [math.inf]  # the times at which the clock will wake it, the soonest last
+        self._queued = [inf]  # the times at which the clock will wake it, the soonest last
 
     def set(self, time: float) -> None:
         clock = self._clock
@@ -75,11 +76,11 @@ class Timer:
             heappush(clock._queue, (time, next(clock._order), self._wake))
 
     def cancel(self) -> None:
-        self.time = math.inf
+        self.time = inf
 
     def _wake(self) -> None:
         if self.time <= self._queued.pop():
-            self.time = math.inf
+            self.time = inf
             self._action()
         elif self.time < self._queued[-1]:
             self.set(self.time)

@@ -21,7 +21,6 @@ class CommandRadio(Radio, ABC):
         self.saved = self._registers_for(profile)
         self.active = dict(self.saved)
         self.registers = dict(self.saved)
-        self.in_command_mode = False
         self.commands: list[str] = []
         """Every line that it was given in command mode."""
         self._typed = ""
@@ -31,7 +30,7 @@ class CommandRadio(Radio, ABC):
 
     def power_cycle(self) -> None:
         self._leave()
-        self._input.data.clear()
+        self._input.data = b""
         self._timer.cancel()
         self.registers = dict(self.saved)
         self._apply()
@@ -64,9 +63,6 @@ class CommandRadio(Radio, ABC):
         self._pluses = 0
         self._guard.cancel()
 
-    def _tuned_like_peer(self, *names: str) -> bool:
-        return self.active == self.peer.active or all(self.active[name] == self.peer.active[name] for name in names)
-
     def _from_host(self, data: bytes) -> None:
         now, last = self.clock.now, self._last_byte
         silent = now - last >= GUARD
@@ -79,7 +75,5 @@ class CommandRadio(Radio, ABC):
         if silent or self._pluses:
             self._pluses = 0 if data.strip(b"+") else (0 if silent else self._pluses) + len(data)
             self._guard.set(self._last_byte + GUARD if self._pluses == 3 else math.inf)
-        super()._from_host(data)
-
-    def _from_air(self, data: bytes) -> int:
-        return 0 if self.in_command_mode else super()._from_air(data)
+        self._input.push(data)
+        self._plan()

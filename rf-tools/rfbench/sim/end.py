@@ -61,14 +61,14 @@ class End(Generic[C]):
     @property
     def now(self) -> float:
         """This host's own monotonic clock, which starts again at a reboot and may drift."""
-        return self._uptime + (self.clock.now - self._booted) * self._speed
+        return self._read_clock()
 
     @property
     def frames(self) -> list[bytes]:
         return [frame for _, frame in self.arrivals]
 
     def send(self, frame: bytes) -> None:
-        if self.running and self.link.send(frame, self.now) is not False:
+        if self.running and self.link.send(frame, self._read_clock()) is not False:
             self._poll_timer.set(self.clock.now)
 
     def wake(self) -> None:
@@ -82,6 +82,9 @@ class End(Generic[C]):
         self._poll_timer.cancel()
         self._boot_timer.set(self.clock.now + downtime)
 
+    def _read_clock(self) -> float:
+        return self._uptime + (self.clock.now - self._booted) * self._speed
+
     def _start(self) -> None:
         self._booted = self.clock.now
         self.boots += 1
@@ -90,13 +93,13 @@ class End(Generic[C]):
         self.wake()
 
     def _receive(self, data: bytes) -> None:
-        if self.running and self.link.receive(self.receive_filter(data), self.now) is not False:
+        if self.running and self.link.receive(self.receive_filter(data), self._read_clock()) is not False:
             self._poll_timer.set(self.clock.now)
 
     def _poll(self) -> None:
         if not self.running:
             return
-        time, now = self.clock.now, self.now
+        time, now = self.clock.now, self._read_clock()
         if time > self._last_poll + 1e-3:
             self._last_poll, self._polls_at_once = time, 1
         else:
@@ -106,7 +109,7 @@ class End(Generic[C]):
         out = self.link.poll(now)
         wait, data = out.deadline - now, out.data
         # A nanosecond late, so that rounding never wakes the link before its deadline.
-        self._poll_timer.set((time + wait / self._speed if wait > 0 else time) + 1e-9)
+        self._poll_timer.set((time + wait / self._speed if wait > 0.0 else time) + 1e-9)
         if data and self.radio.write(data) < len(data):
             raise RuntimeError(f"the {self.radio.name} link wrote more than its tty holds")
         if isinstance(out, Output) and out.steers:

@@ -32,7 +32,7 @@ class Packet:
     """It did not reach the other radio, whatever the cause."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Counters:
     """Of what one radio was given to send."""
 
@@ -70,6 +70,8 @@ class Radio:
         self.on_receive: Callable[[bytes], object] = lambda data: None
         self.host_baud: int | None = None
         """What the host's port is set to, if it may differ from the radio. If it does, every byte is garbled."""
+        self.in_command_mode = False
+        """If the model has one. What it receives is then dropped."""
         self.taps: list[Callable[[Packet], object]] = []
         self.output = Output(clock, profile.baud, self.output_buffer, self._to_host)
         self._random = random.Random(f"{seed} {name}")
@@ -83,7 +85,7 @@ class Radio:
     @property
     def backlog(self) -> int:
         """Bytes in the host's tty."""
-        return self._input.underway
+        return self._input.underway()
 
     @property
     def held(self) -> int:
@@ -92,11 +94,12 @@ class Radio:
 
     @property
     def room(self) -> int:
-        return TTY_BUFFER - self._input.underway
+        return TTY_BUFFER - self._input.underway()
 
     def write(self, data: bytes) -> int:
         """Takes what fits in the tty, as a write that does not block would, and returns the count."""
-        data = data[: self.room]
+        if len(self._input.data) + len(data) > TTY_BUFFER:
+            data = data[: self.room]
         if data:
             self.counters.line_bytes += len(data)
             self._from_host(self._over_line(data, self.host_baud, self.profile.baud) if self.host_baud else data)
@@ -144,31 +147,30 @@ class Radio:
 
     def _plan(self) -> None:
         if self._input.data and not self._on_air:
-            self._timer.set(self._packet_ready())
-
-    def _packet_ready(self) -> float:
-        if len(self._input.data) >= self.profile.packet_size:
-            return self._input.arrival(self.profile.packet_size)
-        return self._input.idle_at + self.profile.packet_timeout
+            self._timer.set(self._input.ready(self.profile.packet_size, self.profile.packet_timeout))
 
     def _send(self) -> None:
-        self._transmit(self._take(self.profile.packet_size))
+        held, size = self._spill(), self.profile.packet_size
+        self._transmit(self._take(held if held < size else size))
 
     def _spill(self) -> int:
         """The bytes in the buffer. It empties only into packets, so only then is it found to have overflowed."""
-        arrived = self._input.arrived if self._input.data else 0
+        line = self._input
+        arrived = len(line.data) - line.underway()
         if arrived <= self.profile.buffer or arrived <= self.profile.packet_size:
             return arrived
         capacity = max(self.profile.buffer, self.profile.packet_size)
-        del self._input.data[capacity:arrived]
+        line.data = line.data[:capacity] + line.data[arrived:]
         self.counters.overflow += arrived - capacity
         return capacity
 
-    def _take(self, limit: int) -> bytes:
-        """The next packet's bytes."""
-        data = self._input.take(min(self._spill(), limit))
-        self.counters.timeouts += len(data) < self.profile.packet_size
-        return data
+    def _take(self, size: int) -> bytes:
+        """The next packet's bytes, of those in the buffer."""
+        data = self._input.data
+        self._input.data = data[size:]
+        if size < self.profile.packet_size:
+            self.counters.timeouts += 1
+        return data[:size]
 
     def _air_time(self, size: int) -> float:
         return (size + self.profile.air_overhead) * 8 / self.profile.air_rate
@@ -188,16 +190,22 @@ class Radio:
     def _land(self) -> None:
         packet, self._on_air = self._on_air, None
         assert packet
-        packet.lost = self._lost(packet)
-        self.counters.lost += packet.lost
-        self.counters.collided += packet.collided
+        if self._lost(packet):
+            packet.lost = True
+            self.counters.lost += 1
+            self.counters.collided += packet.collided
         for tap in self.taps:
             tap(packet)
+        faults = self.faults
         if packet.lost:
             self._on_loss(packet)
         else:
-            corrupt = self.faults.corruption and self._random.random() < self.faults.corruption
-            self._deliver(self._corrupt(packet.data) if corrupt else packet.data)
+            corrupt = faults.corruption and self._random.random() < faults.corruption
+            data = self._corrupt(packet.data) if corrupt else packet.data
+            if faults.delay or faults.jitter or self._delivered_at > self.clock.now:
+                self._delay(data)
+            else:
+                self._hand_over(data)
         self._plan()
 
     def _lost(self, packet: Packet) -> bool:
@@ -206,11 +214,12 @@ class Radio:
         if faults.bit_errors:
             bits = 8 * (len(packet.data) + self.profile.air_overhead)
             struck |= self._random.random() > (1 - faults.bit_errors) ** bits
-        struck = (struck or (faults.fade > 0 and self.fades.blocked(faults, self.clock.now))) and faults.only in (
+        if (struck or (faults.fade and self.fades.blocked(faults, self.clock.now))) and faults.only in (
             None,
             self.name,
-        )
-        return struck or packet.collided or packet.start < self._outage_ends or not self.peer._hears(packet)
+        ):
+            return True
+        return packet.collided or packet.start < self._outage_ends or not self.peer._hears(packet)
 
     def _hears(self, packet: Packet) -> bool:
         """Whether this radio is set up to receive what the other sent."""
@@ -225,20 +234,13 @@ class Radio:
         changed[self._random.randrange(len(data))] ^= 1 << self._random.randrange(8)
         return bytes(changed)
 
-    def _deliver(self, data: bytes) -> None:
-        faults, now = self.faults, self.clock.now
-        if faults.delay or faults.jitter or self._delivered_at > now:
-            self._delivered_at = max(self._delivered_at, now + faults.delay + self._random.uniform(0, faults.jitter))
-            self.clock.at(self._delivered_at, lambda: self._hand_over(data))
-        else:
-            self._hand_over(data)
+    def _delay(self, data: bytes) -> None:
+        due = self.clock.now + self.faults.delay + self._random.uniform(0, self.faults.jitter)
+        self._delivered_at = max(self._delivered_at, due)
+        self.clock.at(self._delivered_at, lambda: self._hand_over(data))
 
     def _hand_over(self, data: bytes) -> None:
         if self._withheld is not None:
             self._withheld.append(data)
-        else:
-            self.counters.overflow += self.peer._from_air(data)
-
-    def _from_air(self, data: bytes) -> int:
-        """Returns the count of bytes that did not fit."""
-        return self.output.push(data)
+        elif not self.peer.in_command_mode and (excess := self.peer.output.push(data)):
+            self.counters.overflow += excess

@@ -1,21 +1,22 @@
 """The serial line between a host and its radio: ten bits a byte, each way."""
 
-import math
 from collections.abc import Callable
+from math import ceil, inf
 
-from rfbench.sim.clock import Clock, Timer
+from rfbench.sim.clock import Clock
 
 _SLACK = 1e-3
 """Of a byte's time: absorbs rounding, so that a byte has arrived at the time computed for it."""
+_FIFO = 32
 
 
 class Line:
     """Bytes in order, of which the last few may still be on the wire."""
 
     def __init__(self, clock: Clock, baud: int) -> None:
-        self.data = bytearray()
+        self.data = b""
         self.byte_time = 10 / baud
-        self.idle_at = -math.inf
+        self.idle_at = -inf
         """When the last byte arrives, or did."""
         self._clock = clock
 
@@ -24,32 +25,24 @@ class Line:
         self.idle_at = (self.idle_at if self.idle_at > now else now) + len(data) * self.byte_time
         self.data += data
 
-    def take(self, count: int) -> bytes:
-        taken = bytes(self.data[:count])
-        del self.data[:count]
-        return taken
-
-    @property
     def underway(self) -> int:
         wait = self.idle_at - self._clock.now
-        if wait <= 0:
+        if wait <= 0.0:
             return 0
-        count, size = math.ceil(wait / self.byte_time - _SLACK), len(self.data)
+        count, size = ceil(wait / self.byte_time - _SLACK), len(self.data)
         return count if count < size else size
 
-    @property
-    def arrived(self) -> int:
-        return len(self.data) - self.underway
+    def ready(self, count: int, timeout: float) -> float:
+        """When `count` bytes will have arrived or, if there are fewer, the line will have been idle for `timeout`.
 
-    def arrival(self, count: int) -> float:
-        """When the first `count` bytes will have arrived. Exact if that is still to come."""
-        return self.idle_at - (len(self.data) - count) * self.byte_time
+        It is exact if that is still to come.
+        """
+        beyond = len(self.data) - count
+        return self.idle_at - beyond * self.byte_time if beyond >= 0 else self.idle_at + timeout
 
 
 class Output:
     """The line from a radio to its host, which reads whenever the line falls idle or a FIFO's worth has come."""
-
-    FIFO = 32
 
     def __init__(self, clock: Clock, baud: int, capacity: int, deliver: Callable[[bytes], None]) -> None:
         self.line = Line(clock, baud)
@@ -58,31 +51,36 @@ class Output:
         self._clock = clock
         self.capacity = capacity
         self._deliver = deliver
-        self._timer = Timer(clock, self._read)
-        self._last_read = -math.inf
+        self._last_read = -inf
 
-    def push(self, data: bytes) -> int:
+    def push(self, data: bytes, bounded: bool = True) -> int:
         """Returns the count of bytes that did not fit."""
-        room = self.capacity - self.line.underway
-        fitting = data[:room] if room > 0 else b""
-        self.force(fitting)
-        return len(data) - len(fitting)
-
-    def force(self, data: bytes) -> None:
-        waiting = bool(self.line.data)
-        self.line.push(data)
+        line, excess = self.line, 0
+        waiting = len(line.data)
+        if bounded and waiting + len(data) > self.capacity:
+            fitting = data[: max(self.capacity - line.underway(), 0)]
+            data, excess = fitting, len(data) - len(fitting)
+        line.push(data)
         if data and not waiting:
             self._plan()
+        return excess
+
+    def force(self, data: bytes) -> None:
+        self.push(data, bounded=False)
 
     def _plan(self) -> None:
-        line, allowed = self.line, self._last_read + self.read_interval
-        ready = line.arrival(self.FIFO) if len(line.data) > self.FIFO else line.idle_at
-        self._timer.set(ready if ready > allowed else allowed)
+        """One read is on the clock for as long as the line holds bytes."""
+        ready, allowed = self.line.ready(_FIFO, 0.0), self._last_read + self.read_interval
+        self._clock.at(ready if ready > allowed else allowed, self._read)
 
     def _read(self) -> None:
-        self._last_read, line = self._clock.now, self.line
-        data = line.take(len(line.data) - line.underway)
-        if line.data:
+        line = self.line
+        self._last_read = now = self._clock.now
+        data = line.data
+        if line.idle_at > now and (late := line.underway()):
+            data, line.data = data[:-late], data[-late:]
             self._plan()
+        else:
+            line.data = b""
         if data:
             self._deliver(data)

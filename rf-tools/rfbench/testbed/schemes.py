@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import re
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 from typing import Any
@@ -10,56 +9,47 @@ from typing import Any
 from pymavlink.generator.mavcrc import x25crc
 
 from mavsec.errors import MavsecError
-from mavsec.link import Event, Settings
-from rfbench.frames import V2, checksum, frame_size, mavlink, message_id, payload, sender
+from mavsec.link import Output, Settings
+from rfbench.frames import V1, V2, checksum, frame_size, mavlink, message_id, payload, sender
 from rfbench.sim import End, Pair, RadioPair, SecurePair
 
-_MAGIC = re.compile(b"[\xfd\xfe]")
+_MARKS = bytes.maketrans(bytes([V1]), bytes([V2]))  # so that one search finds either start byte
 _BACKLOG, _CTS_PERIOD = 0.8, 0.004
 _URGENT = (mavlink.MAVLINK_MSG_ID_HEARTBEAT, mavlink.MAVLINK_MSG_ID_COMMAND_LONG, mavlink.MAVLINK_MSG_ID_COMMAND_ACK)
-
-
-class _Polled:
-    events: tuple[Event, ...] = ()
-    deadline = math.inf
-
-    def __init__(self, data: bytes, frames: list[bytes]) -> None:
-        self.data, self.frames = data, frames
 
 
 class Wire:
     """Frames go straight into the tty, or are dropped when it is full.
 
     The receiver knows what was sent and so misses no intact frame, which is more than a real parser can do.
+    Nothing waits for a poll.
     """
 
     def __init__(self, end: "End[Wire]", known: Container[bytes]) -> None:
-        self._radio, self._known = end.radio, known
-        self._outgoing = self._heard = b""
-        self._frames: list[bytes] = []
+        self._end, self._radio, self._known = end, end.radio, known
+        self._heard = b""
 
-    def send(self, frame: bytes, now: float) -> None:
-        if len(self._outgoing) + len(frame) <= self._radio.room:
-            self._outgoing += frame
+    def send(self, frame: bytes, now: float) -> bool:
+        if len(frame) <= self._radio.room:
+            self._radio.write(frame)
+        return False
 
-    def receive(self, data: bytes, now: float) -> None:
-        heard, used, unfinished = self._heard + data, 0, None
-        for magic in _MAGIC.finditer(heard):
-            at = magic.start()
-            if at < used:
-                continue
+    def receive(self, data: bytes, now: float) -> bool:
+        heard = self._heard + data
+        size, marks, self._heard = len(heard), heard.translate(_MARKS), b""
+        at = marks.find(V2)
+        while at >= 0:
             end = at + (frame_size(heard, at) or 3)
-            if end > len(heard):
-                unfinished = at if unfinished is None else unfinished
+            if end > size:
+                self._heard = self._heard or heard[at:]
             elif (frame := heard[at:end]) in self._known:
-                self._frames.append(frame)
-                used, unfinished = end, None
-        self._heard = b"" if unfinished is None else heard[unfinished:]
+                self._end.on_frame(frame)
+                self._heard, at = b"", end - 1
+            at = marks.find(V2, at + 1)
+        return False
 
-    def poll(self, now: float) -> _Polled:
-        polled = _Polled(self._outgoing, self._frames)
-        self._outgoing, self._frames = b"", []
-        return polled
+    def poll(self, now: float) -> Output:
+        return Output(b"", [], [], math.inf)
 
 
 class PacedWire(Wire):
@@ -72,17 +62,20 @@ class PacedWire(Wire):
         super().__init__(end, known)
         self._queued = b""
 
-    def send(self, frame: bytes, now: float) -> None:
+    def send(self, frame: bytes, now: float) -> bool:
         waiting = len(self._queued) + self._radio.held
         if waiting < self._radio.profile.rate * _BACKLOG or message_id(frame) in _URGENT:
             self._queued += frame
+        return True
 
-    def poll(self, now: float) -> _Polled:
+    def receive(self, data: bytes, now: float) -> bool:
+        super().receive(data, now)
+        return True
+
+    def poll(self, now: float) -> Output:
         room = max(min(self._radio.profile.buffer - self._radio.held, self._radio.room), 0)
-        self._outgoing, self._queued = self._queued[:room], self._queued[room:]
-        polled = super().poll(now)
-        polled.deadline = now + _CTS_PERIOD if self._queued else math.inf
-        return polled
+        data, self._queued = self._queued[:room], self._queued[room:]
+        return Output(data, [], [], now + _CTS_PERIOD if self._queued else math.inf)
 
 
 class Signer:

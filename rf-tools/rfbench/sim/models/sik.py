@@ -6,16 +6,16 @@ The two ends' windows never drift apart, and the radios have found each other wh
 import dataclasses
 import functools
 import math
+from operator import itemgetter
 from typing import NamedTuple
 
-from pymavlink.dialects.v20 import common
-
 from mavsec.link.profile import Profile
+from rfbench.frames import mavlink
 from rfbench.sim.clock import Clock
 from rfbench.sim.faults import Faults
 from rfbench.sim.models import sik_framing
 from rfbench.sim.models.sik_commands import SikCommands
-from rfbench.sim.radio import Packet
+from rfbench.sim.radio import Packet, Radio
 
 _TICK = 15.67e-6
 _LONGEST_WINDOW = 8122
@@ -25,6 +25,7 @@ _DUTY_MEMORY = 0.95
 _NOISE, _WEAKEST, _STRONGEST = 40, 45, 200  # in the radio's own units, of about half a decibel
 _FORGETS_FAR_SIGNAL, _STARTS_SEARCH = 3.0, 20.0  # seconds without a packet
 _SEARCH = (3.0, 11.0)  # seconds of a clear path, as the firmware took on a simulated pair
+_tuning = itemgetter("AIR_SPEED", "NETID", "ECC", "MIN_FREQ", "MAX_FREQ", "NUM_CHANNELS")
 
 
 class Board(NamedTuple):
@@ -42,7 +43,8 @@ BOARDS = {
 }
 
 
-class Slots(NamedTuple):
+@dataclasses.dataclass(frozen=True)
+class Slots:
     """In ticks."""
 
     byte: int
@@ -52,7 +54,6 @@ class Slots(NamedTuple):
     silence: int
 
     @classmethod
-    @functools.cache
     def of(cls, kilobits: int, ecc: bool) -> "Slots":
         byte = (8 + 8000 // kilobits) // 16 + 1
         base = 13 * byte + 13
@@ -62,10 +63,15 @@ class Slots(NamedTuple):
         window = min(3 * (base + (118 if ecc else 250) * byte), max(_LONGEST_WINDOW, 4 * base))
         return cls(byte, base + 3 * byte, window, 2 * base)
 
-    @property
+    @functools.cached_property
     def cycle(self) -> float:
         """Seconds."""
         return 2 * (self.window + self.silence) * _TICK
+
+
+def _signal(quality: float | None) -> int:
+    """There is no distance here, so the signal follows the share of packets that arrive."""
+    return 0 if quality is None else round(_WEAKEST + (_STRONGEST - _WEAKEST) * quality**4)
 
 
 class SikRadio(SikCommands):
@@ -84,9 +90,11 @@ class SikRadio(SikCommands):
         self._held_since: float | None = None
         self._heard_at, self._heard_share = clock.now, 1.0
         self._reached_at = self._found_at = -math.inf
-        self._signal = self._far_signal = 0  # as of the last packet that it heard
+        self._quality: float | None = None  # `_heard_share` as of the last packet that it heard
+        self._far_quality: float | None = None
         self._hop_at = math.inf  # when the peer stops listening to the packet that is on the air
-        self._reports = 0
+        self._reporter = mavlink.MAVLink(None, ord("3"), ord("D"))
+        self._slots = Slots.of(self.active["AIR_SPEED"], bool(self.active["ECC"]))
         self.become(BOARDS["hm-trp"])
         self._await_window(clock.now)
 
@@ -100,18 +108,13 @@ class SikRadio(SikCommands):
 
     def report_status(self) -> None:
         """Puts a RADIO_STATUS into the received data, wherever that happens to be."""
-        sender = common.MAVLink(None, ord("3"), ord("D"))
-        sender.seq = self._reports = (self._reports + 1) % 256
-        free = 100 - min(100 * self._input.arrived // self.profile.buffer, 100)
-        far = self._far_signal if self.clock.now < self._heard_at + _FORGETS_FAR_SIGNAL else 0
-        signals = (self._signal, far, free, _NOISE, _NOISE if far else 0)
-        message = common.MAVLink_radio_status_message(*signals, self.peer.counters.lost % 0x10000, 0)
+        self._reporter.seq = (self._reporter.seq + 1) % 256
+        free = 100 - min(100 * (self.held - self.backlog) // self.profile.buffer, 100)
+        far = _signal(self._far_quality) if self.clock.now < self._heard_at + _FORGETS_FAR_SIGNAL else 0
+        signals = (_signal(self._quality), far, free, _NOISE, _NOISE if far else 0)
+        message = mavlink.MAVLink_radio_status_message(*signals, self.peer.counters.lost % 0x10000, 0)
         if not self.in_command_mode:
-            self.inject(bytes(message.pack(sender, force_mavlink1=True)))
-
-    @property
-    def _slots(self) -> Slots:
-        return Slots.of(self.active["AIR_SPEED"], bool(self.active["ECC"]))
+            self.inject(bytes(message.pack(self._reporter, force_mavlink1=True)))
 
     def _await_window(self, after: float) -> None:
         cycle = self._slots.cycle
@@ -144,7 +147,10 @@ class SikRadio(SikCommands):
         elif room < _LEAST_ROOM:
             self._timer.set(now + (room + 1) * slots.byte * _TICK)
         else:
-            size = self._packet_size(min(room - _TRAILER, self.profile.packet_size))
+            if self._input.data:
+                size = self._packet_size(min(room - _TRAILER, self.profile.packet_size))
+            else:
+                size, self._held_since = 0, None
             self._busy += (slots.packet + size * slots.byte) * _TICK
             self._hop_at = math.inf if self._owner else self._closes_at
             if size:
@@ -158,16 +164,15 @@ class SikRadio(SikCommands):
             return 0
         if not self.active["MAVLINK"]:
             return min(held, room)
-        waiting = bytes(self._input.data[: min(held, room + self.profile.packet_size)])
-        cut = sik_framing.cut(waiting, room, bool(self.active["ECC"]))
-        if cut.awaited:
+        size, awaited, heartbeat = sik_framing.cut(self._input.data[:held], room, bool(self.active["ECC"]))
+        if awaited:
             self._held_since = self.clock.now if self._held_since is None else self._held_since
-            if self.clock.now <= self._held_since + cut.awaited * _HOLD:
+            if self.clock.now <= self._held_since + awaited * _HOLD:
                 return 0
         self._held_since = None
-        if cut.heartbeat:
+        if heartbeat:
             self.report_status()
-        return cut.size
+        return size
 
     def _lend_window(self) -> None:
         """An empty packet gives the peer the rest of the window, if the peer hears it."""
@@ -179,25 +184,20 @@ class SikRadio(SikCommands):
     def _lost(self, packet: Packet) -> bool:
         peer = self.peer
         cut_off = packet.end + len(packet.data) * self.byte_delay > self._hop_at
-        lost = super()._lost(packet) or cut_off or not peer._on_channel()
-        peer._heard_share += (1 - lost - peer._heard_share) / 16
-        if not lost:
-            # There is no distance here, so the signal follows the share of packets that arrive.
-            peer._signal = round(_WEAKEST + (_STRONGEST - _WEAKEST) * peer._heard_share**4)
-            peer._heard_at, peer._far_signal = self.clock.now, self._signal
-        return lost
+        if Radio._lost(self, packet) or cut_off or not peer._on_channel():
+            peer._heard_share -= peer._heard_share / 16
+            return True
+        peer._heard_share += (1.0 - peer._heard_share) / 16
+        peer._heard_at, peer._quality, peer._far_quality = self.clock.now, peer._heard_share, self._quality
+        return False
 
     def _hears(self, packet: Packet) -> bool:
-        return self._tuned_like_peer("AIR_SPEED", "NETID", "ECC", "MIN_FREQ", "MAX_FREQ", "NUM_CHANNELS")
-
-    @property
-    def searching(self) -> bool:
-        return self.clock.now >= self._heard_at + _STARTS_SEARCH
+        return bool(_tuning(self.active) == _tuning(self.peer.active))
 
     def _on_channel(self) -> bool:
         """Called for each packet that reaches this radio. While it searches the channels, it hears none."""
         now, before, self._reached_at = self.clock.now, self._reached_at, self.clock.now
-        if not self.searching:
+        if now < self._heard_at + _STARTS_SEARCH:
             return True
         if self._found_at <= self._heard_at or now > before + _SEARCH[1]:
             self._found_at = now + self._random.uniform(*_SEARCH)
@@ -205,5 +205,6 @@ class SikRadio(SikCommands):
 
     def _retune(self, profile: Profile) -> None:
         super()._retune(profile)
+        self._slots = Slots.of(self.active["AIR_SPEED"], bool(self.active["ECC"]))
         for radio in (self, self.peer):
             radio._heard_at = self.clock.now

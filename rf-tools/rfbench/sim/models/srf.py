@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from operator import itemgetter
 
 from mavsec.link.profile import Profile
 from rfbench.sim.clock import Clock, Timer
@@ -11,6 +12,7 @@ from rfbench.sim.radio import Packet
 
 _IDLE_EXIT = 5.0
 _AIR_RATES = (250_000, 38_400, 1200, 100_000, 50_000)
+_tuning = itemgetter("DR", "CH", "CN", "ID", "EE")
 _RANGES = {
     "BD": range(1200, 115_201),
     "PK": range(12, 241),
@@ -47,7 +49,7 @@ class SrfRadio(CommandRadio):
         )
 
     def _hears(self, packet: Packet) -> bool:
-        return len(packet.data) <= self.profile.packet_size and self._tuned_like_peer("DR", "CH", "CN", "ID", "EE")
+        return len(packet.data) <= self.profile.packet_size and _tuning(self.active) == _tuning(self.peer.active)
 
     def _reply(self, *lines: str) -> None:
         self._idle.set(self.clock.now + _IDLE_EXIT)
