@@ -5,6 +5,7 @@ An entry is a big-endian 64-bit time in microseconds and one MAVLink frame. Memo
 
 import os
 import re
+import struct
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice, takewhile
@@ -32,6 +33,9 @@ _CHUNK = 1 << 18
 _LOOKAHEAD = 2 * (STAMP_SIZE + LONGEST_FRAME)
 _LATEST_STAMP = 1 << 52  # in the year 2112
 _MAGIC = re.compile(b"[\xfd\xfe]")
+_TARGETS = {"target_system", "target"}
+_stamp_at = struct.Struct(">Q").unpack_from
+_new = tuple.__new__  # a named tuple's own takes twice as long
 _ONE_HOP = (mavlink.MAVLINK_MSG_ID_RADIO_STATUS, mavlink.MAVLINK_MSG_ID_RADIO)
 
 
@@ -95,7 +99,7 @@ def _entries(file: BinaryIO, tally: Tally) -> Iterator[tuple[int, bytes]]:
         start = at + STAMP_SIZE
         end = start + frame_size(data, start)
         in_step = tally.frames and not stray
-        if start < end <= len(data) and (in_step or int.from_bytes(data[at:start]) < _LATEST_STAMP):
+        if start < end <= len(data) and (in_step or _stamp_at(data, at)[0] < _LATEST_STAMP):
             frame = data[start:end]
             holds = checksum_holds(frame)
             if holds or _same_clock_follows(data, at, end) or (in_step and holds is None and end == len(data)):
@@ -104,7 +108,7 @@ def _entries(file: BinaryIO, tally: Tally) -> Iterator[tuple[int, bytes]]:
                 elif holds or tally.frames:
                     tally.frames += 1
                     tally.unknown_frames += holds is None
-                    yield int.from_bytes(data[at:start]), frame
+                    yield _stamp_at(data, at)[0], frame
                 else:
                     stray += end - at  # only a checksum shows that this file is a log at all
                 tally.stray_bytes += stray
@@ -123,20 +127,21 @@ def _same_clock_follows(data: bytes, at: int, end: int) -> bool:
     """Whether an entry of about the same time starts at `end`, which fixes the bounds of one without a checksum."""
     if not frame_size(data, end + STAMP_SIZE):
         return False
-    first, second = (int.from_bytes(data[start : start + STAMP_SIZE]) for start in (at, end))
-    return abs(second - first) < CLOCK_JUMP * 1e6
+    (first,), (second,) = _stamp_at(data, at), _stamp_at(data, end)
+    return bool(abs(second - first) < CLOCK_JUMP * 1e6)
 
 
 def _steady(entries: Iterable[tuple[int, bytes]], tally: Tally) -> Iterator[Entry]:
     elapsed, newest = 0, None
+    least, most = round(-CLOCK_JITTER * 1e6), round(CLOCK_JUMP * 1e6)
     for stamp, frame in entries:
         step = 0 if newest is None else stamp - newest
-        if not -CLOCK_JITTER * 1e6 <= step <= CLOCK_JUMP * 1e6:
+        if not least <= step <= most:
             tally.clock_jumps += 1
             step = 0
         if step >= 0:
             elapsed, newest = elapsed + step, stamp
-        yield Entry(elapsed / 1e6, frame)
+        yield _new(Entry, (elapsed / 1e6, frame))
 
 
 def _target_offsets() -> dict[int, int]:
@@ -144,10 +149,12 @@ def _target_offsets() -> dict[int, int]:
     sizes = {"8": 1, "16": 2, "32": 4, "64": 8, "char": 1, "float": 4, "double": 8}
     offsets = {}
     for number, kind in mavlink.mavlink_map.items():
+        if _TARGETS.isdisjoint(kind.fieldnames):
+            continue
         types = dict(zip(kind.fieldnames, kind.fieldtypes, strict=True))
         offset = 0
         for name, length in zip(kind.ordered_fieldnames, kind.array_lengths, strict=True):
-            if name in ("target_system", "target"):
+            if name in _TARGETS:
                 offsets[number] = offset
                 break
             offset += sizes[re.sub(r"u?int|_t.*", "", types[name])] * max(length, 1)
@@ -182,7 +189,7 @@ def crossing(entries: Iterable[Entry]) -> Iterator[Send]:
             target = payload(frame)[_TARGET_OFFSETS[number] :][:1]
             if any(target) and sides.get(target[0]) == sides[system]:
                 continue
-        yield Send(time, sides[system], frame)
+        yield _new(Send, (time, sides[system], frame))
 
 
 def looped(path: Path, skip: int = 0) -> Iterator[Send]:

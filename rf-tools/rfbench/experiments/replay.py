@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -67,12 +68,20 @@ class _Sum:
     delivered: int = 0
     delays: "array[float]" = field(default_factory=lambda: array("f"))
 
-    def add(self, sizes: list[int], delays: list[float | None]) -> None:
-        came = [delay is not None for delay in delays]
+    def add(self, sizes: Sequence[int], delays: Sequence[float | None]) -> None:
+        offered = delivered = sum(sizes)
+        if None in delays:
+            delivered = sum(size for size, delay in zip(sizes, delays, strict=True) if delay is not None)
         self.frames += len(sizes)
-        self.offered += sum(sizes)
-        self.delivered += sum(compress(sizes, came))
-        self.delays.extend(delay for delay in delays if delay is not None)
+        self.offered += offered
+        self.delivered += delivered
+        self.delays.fromlist([delay for delay in delays if delay is not None])
+
+    def merge(self, other: "_Sum") -> None:
+        self.frames += other.frames
+        self.offered += other.offered
+        self.delivered += other.delivered
+        self.delays += other.delays
 
     def cells(self) -> dict[str, Cell]:
         delays = sorted(self.delays)  # once, for both percentiles
@@ -119,7 +128,7 @@ class _Account:
     def __init__(self, log: Survey) -> None:
         self._bucket = max(math.ceil(log.seconds / BUCKETS), 1)
         self._end = 0.0
-        self._sides, self._times = defaultdict[str, _Sum](_Sum), defaultdict[tuple[str, int], _Sum](_Sum)
+        self._times = defaultdict[tuple[str, int], _Sum](_Sum)
         self._messages = {number: _Sum() for number in log.messages}
         self._beats: dict[str, float] = {}
         self._gaps = defaultdict[str, float](float)
@@ -128,30 +137,37 @@ class _Account:
 
     def add_stretch(self, stretch: Stretch, outcome: Outcome) -> None:
         self._coded.update(outcome.coded)
-        sends, delays = stretch.sends[stretch.lead_in :], outcome.delays
-        times, messages = defaultdict[tuple[str, int], list[int]](list), defaultdict[int, list[int]](list)
-        for place, (time, side, frame) in enumerate(sends):
-            times[side, int(time // self._bucket)].append(place)
+        own, delays = slice(stretch.lead_in, None), outcome.delays
+        times, sides, frames = stretch.times[own], stretch.sides[own], stretch.frames[own]
+        sizes, self._end = list(map(len, frames)), times[-1]
+        start = 0
+        while start < len(times):
+            bucket = int(times[start] // self._bucket)
+            part = slice(start, bisect_left(times, (bucket + 1) * self._bucket, start))
+            for side in set(sides[part]):
+                sent = [sender == side for sender in sides[part]]
+                self._times[side, bucket].add(list(compress(sizes[part], sent)), list(compress(delays[part], sent)))
+            start = part.stop
+        messages = defaultdict[int, list[int]](list)
+        for place, frame in enumerate(frames):
             messages[message_id(frame)].append(place)
-        sizes, self._end = [len(frame) for _, _, frame in sends], sends[-1][0]
-        groups = [(places, (self._times[at], self._sides[at[0]])) for at, places in times.items()]
-        for places, totals in (*groups, *((messages[number], (x,)) for number, x in self._messages.items())):
-            own = [sizes[place] for place in places], [delays[place] for place in places]
-            for total in totals:
-                total.add(*own)
+        for number, total in self._messages.items():
+            total.add([sizes[place] for place in messages[number]], [delays[place] for place in messages[number]])
         for place in messages[mavlink.MAVLINK_MSG_ID_HEARTBEAT]:
             if (delay := delays[place]) is not None:
-                side, arrival = sends[place][1], sends[place][0] + delay
+                side, arrival = sides[place], times[place] + delay
                 self._gaps[side] = max(self._gaps[side], arrival - self._beats.get(side, arrival))
                 self._beats[side] = arrival
         for place in messages[mavlink.MAVLINK_MSG_ID_STATUSTEXT][: MOST_TEXTS - len(self._texts)]:
-            time, side, frame = sends[place]
-            self._texts.append(Fate(time, side, frame, frame, delays[place]))
+            self._texts.append(Fate(times[place], sides[place], frames[place], frames[place], delays[place]))
 
     def write(self, tables: Sequence[Table], **run: Cell) -> None:
         totals, timeline, messages, texts = tables
         seconds = max(self._end, 1.0)
-        for side, total in sorted(self._sides.items()):
+        sides = defaultdict[str, _Sum](_Sum)
+        for (side, _), total in self._times.items():
+            sides[side].merge(total)
+        for side, total in sorted(sides.items()):
             rates = {"offered": total.offered / seconds, "delivered": total.delivered / seconds}
             totals.add(**run, direction=_SIDES[side], **total.cells(), **rates, gap=self._gaps.get(side))
         for (side, bucket), total in sorted(self._times.items()):

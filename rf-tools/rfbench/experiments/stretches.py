@@ -1,8 +1,9 @@
 """A long log as trials that can run side by side. Each starts with the end of the one before, to fill the queues."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from rfbench.logs import Send, Side
@@ -16,8 +17,11 @@ MOST_FRAMES = 20_000
 
 
 class Stretch(NamedTuple):
-    sends: list[tuple[float, Side, bytes]]
-    """Plain tuples, which pickle several times faster than Send."""
+    """Sends in columns, which reach a worker several times faster than rows."""
+
+    times: tuple[float, ...]
+    sides: tuple[Side, ...]
+    frames: tuple[bytes, ...]
     lead_in: int
     """So many of the first sends belong to the stretch before."""
 
@@ -35,20 +39,27 @@ class Outcome(NamedTuple):
 
 
 def stretches(sends: Iterable[Send], seconds: float) -> Iterator[Stretch]:
-    taken: list[tuple[float, Side, bytes]] = []
-    lead_in = 0
-    for time, side, frame in sends:
-        if len(taken) > lead_in and (time > taken[lead_in][0] + seconds or len(taken) >= MOST_FRAMES):
-            yield Stretch(taken, lead_in)
-            taken = [send for send in taken[-MOST_FRAMES // 10 :] if send[0] > time - LEAD_IN]
+    taken: list[Send] = []
+    lead_in, until = 0, math.inf
+    for send in sends:
+        if send[0] > until or len(taken) >= MOST_FRAMES:
+            yield _in_columns(taken, lead_in)
+            taken = [earlier for earlier in taken[-MOST_FRAMES // 10 :] if earlier.time > send.time - LEAD_IN]
             lead_in = len(taken)
-        taken.append((time, side, frame))
-    yield Stretch(taken, lead_in)
+        if len(taken) == lead_in:
+            until = send.time + seconds
+        taken.append(send)
+    yield _in_columns(taken, lead_in)
+
+
+def _in_columns(sends: list[Send], lead_in: int) -> Stretch:
+    times, sides, frames = zip(*sends, strict=True)
+    return Stretch(times, sides, frames, lead_in)
 
 
 def play(bed: Testbed, task: Task) -> Outcome:
-    (sends, lead_in), before = task.stretch, Counter[int]()
-    trial, start = Trial(task.scheme, bed.radios(task.repeat)), sends[0][0]
+    (times, sides, frames, lead_in), before = task.stretch, Counter[int]()
+    trial, start = Trial(task.scheme, bed.radios(task.repeat)), times[0]
 
     def spent() -> Counter[int]:
         total = Counter[int]()
@@ -56,11 +67,11 @@ def play(bed: Testbed, task: Task) -> Outcome:
             total.update({cost.message_id: cost.coded_bytes for cost in end.link.status(end.now).costs})
         return total
 
-    def parts() -> Iterator[list[tuple[float, Side, bytes]]]:
-        shifted = [(time - start, side, frame) for time, side, frame in sends]
-        yield shifted[:lead_in]
+    def parts() -> Iterator[Iterable[tuple[float, Side, bytes]]]:
+        sends = zip([time - start for time in times], sides, frames, strict=True)
+        yield islice(sends, lead_in)
         before.update(spent())
-        yield shifted[lead_in:]
+        yield sends
 
     delays = [fate.delay for fate in trial.play(chain.from_iterable(parts()))]
     return Outcome(delays[lead_in:], spent() - before)

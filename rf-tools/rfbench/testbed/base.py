@@ -83,6 +83,7 @@ class Simulation(Testbed):
     def run_all(self, work: Callable[[Testbed, T], R], tasks: Iterable[T]) -> Iterator[tuple[T, R]]:
         if self.workers == 1:
             return super().run_all(work, tasks)
+        _freeze()  # or each forked worker would go through all that it inherits, and so copy it
         return in_workers(partial(work, self), tasks, self.workers)
 
     def is_certain(self, scheme: Scheme) -> bool:
