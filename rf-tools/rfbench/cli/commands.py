@@ -1,4 +1,7 @@
-"""The commands. Each checks its options, opens the testbed, and hands over to an experiment."""
+"""The commands. Each checks its options, opens the testbed, and hands over to an experiment.
+
+A command imports its experiment, if that brings a library which the others would wait for.
+"""
 
 import ipaddress
 from collections.abc import Iterator
@@ -9,12 +12,11 @@ from typing import Annotated
 import typer
 
 from mavsec.cli.options import DEFAULT_CONFIG, ConfigOption, ForceOption
-from mavsec.control import Client
 from mavsec.errors import MavsecError
 from rfbench.cli import pack, simulate
 from rfbench.cli.options import OutOption, Setup, chosen, items, number, share, with_setup
 from rfbench.cli.session import reading, recording, results_for
-from rfbench.experiments import ciphers, edge_of_range, handshake, live, padding, replay, throughput, tune
+from rfbench.experiments import edge_of_range, replay, throughput
 from rfbench.results import Cell, Recorder, Results
 from rfbench.results.compare import overlay
 from rfbench.results.model import printable
@@ -70,6 +72,8 @@ def padding_command(
     ] = True,
 ) -> None:
     """What padding to the packet boundary saves: the SRF paper's ten messages, and a sweep."""
+    from rfbench.experiments import padding
+
     repeats = setup.repeats or 3
     with setup.testbed(padding.PAPER_BAUD) as bed, _experiment("padding", setup, bed, repeats=repeats) as record:
         padding.run(bed, record, repeats, sweep)
@@ -125,6 +129,8 @@ def range_command(
 @with_setup
 def ciphers_command(setup: Setup, log: LogOption = None, seconds: SecondsOption = None) -> None:
     """MAVSec's payload-only ciphers beside mavsec's: frames, CPU, memory, flipped bits and replays."""
+    from rfbench.experiments import ciphers
+
     traffic, repeats = Traffic(log, setup.seed), setup.repeats or 3
     with setup.testbed() as bed:
         seconds = _seconds(bed, seconds, ciphers.LOAD)
@@ -141,6 +147,8 @@ def handshake_command(
     ] = Path("build/bench"),
 ) -> None:
     """The handshake's bytes, time and success under loss, and FourQ's CPU time beside X25519 and P-256."""
+    from rfbench.experiments import handshake
+
     repeats = setup.repeats or (20 if setup.sim else 5)
     with setup.testbed() as bed, _experiment("handshake", setup, bed, repeats=repeats) as record:
         handshake.run(bed, record, repeats, benchmarks)
@@ -162,6 +170,8 @@ def replay_command(setup: Setup, file: Annotated[Path, typer.Argument(metavar="F
 @with_setup
 def tune_command(setup: Setup) -> None:
     """Measures a link's packet size, timeout, rate and loss, and prints the configuration to use."""
+    from rfbench.experiments import tune
+
     repeats = setup.repeats or 3
     with setup.testbed() as bed, _experiment("tune", setup, bed, repeats=repeats) as record:
         tune.run(bed, record, repeats)
@@ -177,6 +187,9 @@ def live_command(
     out: OutOption = None,
 ) -> None:
     """Round trip and goodput over a running gateway's link, through its control socket."""
+    from mavsec.control import Client
+    from rfbench.experiments import live
+
     with Client(config) as client:
         found = live.find_radio(client, radio)
         client.call("bench", radio=found["name"], force=force)
