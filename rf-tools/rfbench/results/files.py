@@ -2,13 +2,13 @@
 
 import csv
 import io
-from importlib.util import find_spec
 from pathlib import Path
 
 import jinja2
 
 from mavsec.files import PUBLIC, explained, write_atomic
 from rfbench.results.model import Cell, Results
+from rfbench.results.plots import draw
 from rfbench.results.statistics import cell_text, groups, show
 
 
@@ -45,11 +45,6 @@ def _inert(cell: Cell) -> Cell:
 
 
 def _report(results: Results) -> str:
-    draw = None
-    if find_spec("matplotlib"):
-        from rfbench.results import plots
-
-        draw = plots.draw
     pages = jinja2.Environment(loader=jinja2.PackageLoader("rfbench", "results"), autoescape=True, trim_blocks=True)
     return pages.get_template("report.html").render(
         results=results, draw=draw, groups=groups, cell_text=cell_text, show=show

@@ -1,160 +1,176 @@
-"""Plots as SVG text. Needs matplotlib, the extra `plot`."""
+"""A table's plots as SVG text: which panels there are, where they go, and what each shows."""
 
 import io
 import math
 import textwrap
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import matplotlib
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
-
+from rfbench.results.drawing import GRID, Drawing, Panel, Point, text_width
 from rfbench.results.model import Plot, Table
+from rfbench.results.scales import Scale
 from rfbench.results.statistics import Estimate, Group, groups, show
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 RED, BLUE = "#D55E00", "#0072B2"
 _OTHERS = ("#009E73", "#E69F00", "#56B4E9", "#CC79A7", "#000000", "#999999")
 """From Okabe and Ito's palette, which readers with colour blindness can tell apart."""
-_MARKERS = "os^Dv<>P"
-_DASHES = ("-", "--", ":", "-.")
-_STYLE: Any = {
-    "svg.fonttype": "none",
-    "text.parse_math": False,  # labels can come from a log
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.color": "#e4e4e4",
-    "legend.frameon": False,
-    "axes.titlesize": 9.5,
-}
+_MOST_MARKERS = 20
+_LEFT, _TOP, _RIGHT, _BOTTOM = 6, 20, 12, 32  # a panel's margins, in points as all lengths here are
+_ROW, _SAMPLE = 16, 18  # a legend's row, and its piece of a line
 
 
-@contextmanager
-def canvas(name: str, width: float, height: float) -> Iterator[Figure]:
-    """Draw and call `svg` inside the block. `name` keeps the ids of one page's plots apart."""
-    with matplotlib.rc_context(_STYLE | {"svg.hashsalt": name}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # the reader's browser draws the text
-        yield FigureCanvasSVG(Figure((width, height), dpi=72, layout="constrained")).figure
+class _Pen(NamedTuple):
+    colour: str
+    place: int
+    """Among the series."""
+    dashes: int
 
+    @classmethod
+    def of(cls, index: int, count: int) -> "_Pen":
+        """The baseline comes first and is red; what is compared with it comes last and is blue."""
+        colour = BLUE if index == count - 1 else RED if index == 0 else _OTHERS[(index - 1) % len(_OTHERS)]
+        return cls(colour, index, count - 1 - index)
 
-def svg(figure: Figure) -> str:
-    text = io.StringIO()
-    if layout := figure.get_layout_engine():  # `savefig` would draw everything twice for it
-        layout.execute(figure)
-        figure.set_layout_engine(None)
-    figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return text.getvalue()[text.getvalue().index("<svg") :]
+    def stroke(self, drawing: Drawing, points: list[Point], marked: list[Point]) -> None:
+        drawing.line(points, self.colour, 1.4, self.dashes)
+        if marked:
+            drawing.markers(marked, self.colour, self.place)
 
 
 def draw(table: Table, plot: Plot, caption: str = "") -> str:
-    points = groups(table)
-    facets = _split(table, points, plot.facet)
-    names = list(_split(table, points, plot.series))
-    panels = [(title, members, y) for title, members in facets.items() for y in plot.y]
+    points, drawing = groups(table), Drawing()
+    named = _split(table, points, plot.series)
+    pens = {name: _Pen.of(index, len(named)) for index, name in enumerate(named)}
+    panels = [(title, members, y) for title, members in _split(table, points, plot.facet).items() for y in plot.y]
     across = 2 if len(plot.y) == 4 else len(plot.y) if len(plot.y) > 1 else min(len(panels), 3)
-    down = math.ceil(len(panels) / across)
-    bars = min(len({point.conditions[plot.x] for point in points}), plot.most_bars) * max(len(names) * 0.6, 1)
-    height = 0.9 + 0.22 * bars if plot.kind == "bar" else 2.8
-    with canvas(table.name + plot.title, min(4 + 3 * across, 10.5), height * down + 0.4) as figure:
-        handles: dict[str, Any] = {}
-        for index, (title, members, y) in enumerate(panels):
-            axes = figure.add_subplot(down, across, index + 1)
-            series = {names.index(name): (name, own) for name, own in _split(table, members, plot.series).items()}
-            if plot.kind == "bar":
-                handles |= _bars(axes, table, plot, y, series, len(names))
-                axes.tick_params(labelleft=index % across == 0)
-            else:
-                handles |= _lines(axes, table, plot, y, series, len(names))
-            axes.set_title(title, loc="left")
-        if caption:
-            figure.suptitle(caption, x=0.01, ha="left", size=9, color="#57606a")
-        if plot.series:
-            columns = len(handles) if sum(map(len, handles)) < 90 else 2
-            figure.legend(handles.values(), handles.keys(), loc="outside lower center", ncols=max(columns, 1))
-        return svg(figure)
-
-
-def _colour(index: int, count: int) -> str:
-    """The baseline comes first and is red; what is compared with it comes last and is blue."""
-    return BLUE if index == count - 1 else RED if index == 0 else _OTHERS[(index - 1) % len(_OTHERS)]
+    bars = _bar_names(plot, points) if plot.kind == "bar" else {}
+    width, top = min(288 + 216 * across, 756), _ROW if caption else 0
+    indent = max(map(text_width, bars.values())) + 8 if bars else 0
+    wide, high = (width - indent) / across, 64 + 16 * len(bars) * max(len(pens) * 0.6, 1) if bars else 204
+    if caption:
+        drawing.text((_LEFT, _ROW / 2), caption, "start", "#57606a")
+    for index, (title, members, y) in enumerate(panels):
+        row, column = divmod(index, across)
+        left, above = indent + column * wide, top + row * high
+        panel = Panel(drawing, left + _LEFT, above + _TOP, left + wide - _RIGHT, above + high - _BOTTOM)
+        series = {pens[name]: own for name, own in _split(table, members, plot.series).items()}
+        if bars:
+            _bars(panel, table, plot, y, series, list(bars), len(pens))
+            for place, label in enumerate(bars.values()):
+                panel.y_tick(1 - (place + 0.5) / len(bars), "" if column else label)
+        else:
+            _lines(panel, table, plot, y, series)
+        panel.frame(title)
+    height = top + math.ceil(len(panels) / across) * high
+    if plot.series:
+        marked = {pens[name] for name, own in named.items() if _sparse(plot, own)}
+        height += _legend(drawing, pens, None if bars else marked, width, height)
+    return drawing.svg(width, round(height) + 4)
 
 
 def _split(table: Table, points: Iterable[Group], by: list[str]) -> dict[str, list[Group]]:
     parts: dict[str, list[Group]] = {}
+    labels = {name: table.label(name) for name in by}
     for point in points:
-        cells = [(table.label(name), point.conditions[name]) for name in by]
+        cells = [(label, point.conditions[name]) for name, label in labels.items()]
         title = "; ".join(cell if isinstance(cell, str) else f"{label}: {show(cell)}" for label, cell in cells)
         parts.setdefault(title, []).append(point)
     return parts
 
 
-def _lines(
-    axes: Axes, table: Table, plot: Plot, y: str, series: dict[int, tuple[str, list[Group]]], count: int
-) -> dict[str, Any]:
-    handles = {}
-    for index, (name, points) in series.items():
+def _sparse(plot: Plot, points: list[Group]) -> bool:
+    return len({point.conditions[plot.x] for point in points}) <= _MOST_MARKERS
+
+
+def _lines(panel: Panel, table: Table, plot: Plot, y: str, series: dict[_Pen, list[Group]]) -> None:
+    logarithmic, ceiling = y in plot.logarithmic, 100 if table.label(y).endswith("%") else math.inf
+    floor = 0.2 if logarithmic else 0.0
+    curves: dict[_Pen, list[tuple[float, float, float, float]]] = {}  # x, the mean, and the ends of its interval
+    for pen, points in series.items():
         pairs = ((point.conditions[plot.x], point.figures.get(y)) for point in points)
-        known = sorted((x, at) for x, at in pairs if isinstance(x, int | float) and isinstance(at, Estimate))
-        xs, means, margins = [x for x, _ in known], [at.mean for _, at in known], [at.margin or 0 for _, at in known]
-        colour, sparse = _colour(index, count), len(xs) <= 20
-        marker = _MARKERS[index % len(_MARKERS)] if sparse else None
-        style = _DASHES[(count - 1 - index) % len(_DASHES)]
-        (handles[name],) = axes.plot(xs, means, color=colour, marker=marker, markersize=4, linestyle=style, lw=1.4)
-        if any(margins):
-            floor = 0.2 if y in plot.logarithmic else 0.0
-            low = [max(m - e, floor * m) if m >= 0 else m - e for m, e in zip(means, margins, strict=True)]
-            ceiling = 100 if table.label(y).endswith("%") else math.inf
-            high = [min(m + e, ceiling) for m, e in zip(means, margins, strict=True)]
-            axes.fill_between(xs, low, high, color=colour, alpha=0.15, linewidth=0)
-    axes.set(xlabel=table.label(plot.x), ylabel=table.label(y))
-    if y in plot.logarithmic and axes.dataLim.ymax > 0:
-        axes.set_yscale("log")
-        _plain_numbers(axes.yaxis)
-    elif axes.dataLim.ymin >= 0:
-        axes.set_ylim(0, 1.05 * axes.dataLim.ymax if 0 < axes.dataLim.ymax < math.inf else 1)
-    return handles
+        known = [
+            (x, at.mean, at.margin or 0) for x, at in pairs if isinstance(x, int | float) and isinstance(at, Estimate)
+        ]
+        curves[pen] = sorted(
+            (x, m, max(m - e, floor * m) if m >= 0 else m - e, max(min(m + e, ceiling), m)) for x, m, e in known
+        )
+    xs = Scale.around([x for curve in curves.values() for x, *_ in curve])
+    ys = Scale.around([end for curve in curves.values() for point in curve for end in point[2:]], logarithmic, True)
+    panel.y_axis(ys, table.label(y))
+    panel.x_axis(xs, table.label(plot.x))
+
+    def place(x: float, value: float) -> Point:
+        return panel.x(xs.share(x)), panel.y(ys.share(value))
+
+    for pen, curve in curves.items():
+        if any(low < high for _, _, low, high in curve):
+            band = [place(x, low) for x, _, low, _ in curve] + [place(x, high) for x, _, _, high in reversed(curve)]
+            panel.drawing.area(band, pen.colour, 0.15)
+    for pen, curve in curves.items():
+        means = [place(x, mean) for x, mean, _, _ in curve]
+        pen.stroke(panel.drawing, means, means if len(means) <= _MOST_MARKERS else [])
+
+
+def _bar_names(plot: Plot, points: list[Group]) -> dict[str, str]:
+    """Those that are drawn, each with its label."""
+    names = list(dict.fromkeys(show(point.conditions[plot.x]) for point in points))
+    return {name: textwrap.shorten(name, 60) for name in names[: plot.most_bars]}
 
 
 def _bars(
-    axes: Axes, table: Table, plot: Plot, y: str, series: dict[int, tuple[str, list[Group]]], count: int
-) -> dict[str, Any]:
-    every = (show(point.conditions[plot.x]) for _, points in series.values() for point in points)
-    places = {name: place for place, name in enumerate(list(dict.fromkeys(every))[: plot.most_bars])}
-    handles, thickness = {}, 0.8 / count
-    for index, (name, points) in series.items():
-        pairs = ((places.get(show(point.conditions[plot.x])), point.figures.get(y)) for point in points)
-        known = [(place, at) for place, at in pairs if place is not None and isinstance(at, Estimate)]
-        if known:
-            handles[name] = axes.barh(
-                [place - 0.4 + (index + 0.5) * thickness for place, _ in known],
-                [at.mean for _, at in known],
-                thickness,
-                xerr=[at.margin or 0 for _, at in known],
-                color=_colour(index, count),
-                error_kw={"linewidth": 0.8},
-            )
-    axes.set_yticks(list(places.values()), [textwrap.shorten(name, 60) for name in places])
-    axes.set(xlabel=table.label(y), ylim=(len(places) - 0.4, -0.6))
-    axes.grid(False, axis="y")
-    if y in plot.logarithmic and handles:
-        axes.set_xscale("log")
-        _plain_numbers(axes.xaxis)
-    else:
-        axes.set_xlim(left=0)
-        axes.locator_params(axis="x", nbins=3)
-    return handles
+    panel: Panel, table: Table, plot: Plot, y: str, series: dict[_Pen, list[Group]], names: list[str], pens: int
+) -> None:
+    bars = [
+        (pen, names.index(name), at.mean, at.margin or 0)
+        for pen, points in series.items()
+        for point in points
+        if (name := show(point.conditions[plot.x])) in names and isinstance(at := point.figures.get(y), Estimate)
+    ]
+    ends = [end for _, _, mean, margin in bars for end in (mean, mean + margin)]
+    scale = Scale.around(ends if y in plot.logarithmic else [0, *ends], y in plot.logarithmic, from_zero=True)
+    panel.x_axis(scale, table.label(y))
+    row = (panel.bottom - panel.top) / len(names)
+    thickness = 0.8 * row / pens
+    for pen, place, mean, margin in bars:
+        top = panel.top + (place + 0.1) * row + pen.place * thickness
+        zero, end, low, high = (panel.x(scale.share(value)) for value in (0, mean, mean - margin, mean + margin))
+        panel.drawing.box(zero, top, end, top + thickness, pen.colour)
+        if margin:
+            panel.drawing.line([(low, top + thickness / 2), (high, top + thickness / 2)])
 
 
-def _plain_numbers(axis: Any) -> None:
-    low, high = axis.get_view_interval()
-    plain = FuncFormatter(lambda value, _: f"{value:g}")
-    sparse = FuncFormatter(lambda value, _: f"{value:g}" if f"{value:e}"[0] in "25" else "")
-    axis.set_major_formatter(plain)
-    axis.set_minor_formatter(sparse if high < 100 * low else NullFormatter())
+def _legend(drawing: Drawing, pens: dict[str, _Pen], marked: set[_Pen] | None, width: float, top: float) -> float:
+    """Of lines, some of which are `marked`, or else of bars. Returns its height."""
+    each = _SAMPLE + 24 + max(map(text_width, pens))
+    columns = max(min(int(width / each), len(pens)), 1)
+    for index, (name, pen) in enumerate(pens.items()):
+        row, column = divmod(index, columns)
+        x, y = max(width - columns * each, 0) / 2 + column * each + _LEFT, top + (row + 0.5) * _ROW
+        if marked is None:
+            drawing.box(x, y - 3, x + _SAMPLE, y + 3, pen.colour)
+        else:
+            pen.stroke(drawing, [(x, y), (x + _SAMPLE, y)], [(x + _SAMPLE / 2, y)] if pen in marked else [])
+        drawing.text((x + _SAMPLE + 6, y), name, "start")
+    return math.ceil(len(pens) / columns) * _ROW
+
+
+@contextmanager
+def canvas(name: str, width: float, height: float) -> "Iterator[Figure]":
+    """For a picture that is no table's plot, in matplotlib, the extra `plot`. Draw and call `svg` inside the block."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    style: Any = {"svg.fonttype": "none", "svg.hashsalt": name, "text.parse_math": False, "font.size": 9}
+    style |= {"axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "axes.axisbelow": True}
+    with matplotlib.rc_context(style | {"grid.color": GRID, "legend.frameon": False}):
+        yield Figure((width, height), dpi=72, layout="constrained")
+
+
+def svg(figure: "Figure") -> str:
+    text = io.StringIO()
+    figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return text.getvalue()[text.getvalue().index("<svg") :]

@@ -53,13 +53,12 @@ def test_a_run_leaves_three_files_that_say_how_it_was_made(bench):
     assert all(link.startswith("#") for link in page.links)
 
 
-def test_without_matplotlib_the_report_has_tables_and_can_be_drawn_later(bench, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr("rfbench.results.files.find_spec", lambda name: None)
-        bench(*TUNE, out="bare")
-    assert {"table", "svg"} & set(Page(bench.out / "report.html").tags) == {"table"}
-    bench("compare", "bare", out="bare")
-    assert "svg" in Page(bench.out / "report.html").tags
+def test_compare_writes_one_runs_files_again(bench):
+    bench(*TUNE, out="run")
+    before = {file.name: file.read_bytes() for file in bench.out.iterdir()}
+    (bench.out / "report.html").unlink()
+    bench("compare", "run", out="run")
+    assert {file.name: file.read_bytes() for file in bench.out.iterdir()} == before
 
 
 def test_text_from_a_log_stays_text(bench, write_log):
