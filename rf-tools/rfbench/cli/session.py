@@ -32,7 +32,7 @@ def reading(path: Path) -> Iterator[Callable[[int], None]]:
 
 @contextmanager
 def recording(results: Results, out: Path | None) -> Iterator[Recorder]:
-    console, errors = Console(highlight=False), Console(stderr=True)
+    console, errors = Console(highlight=False, emoji=False), Console(stderr=True)
     if not console.is_terminal:
         console.width = max(console.width, 120)
     bar = _bar(errors, ticks=results.source == "measured")

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +53,6 @@ def include(record: Recorder, folder: Path) -> None:
             continue
         try:
             table = read(json.loads(read_limited(folder / name, 1 << 20)))
-            record.table(Table.parse(json.dumps(asdict(table))))
+            record.table(Table.model_validate(table.model_dump(warnings=False)))
         except (MavsecError, ValueError, LookupError, TypeError, AttributeError):
             record.say(f"The {device}'s figures are left out: {folder / name} is damaged; run its benchmark again.")

@@ -1,7 +1,6 @@
 """Several runs of one experiment as one set of results."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from mavsec.errors import MavsecError
@@ -50,5 +49,5 @@ def _both(one: Source, other: Source) -> Source:
 
 
 def _with_runs(table: Table) -> Table:
-    plots = [replace(plot, series=["run", *plot.series]) for plot in table.plots]
-    return replace(table, columns=[key("run", "Run"), *table.columns], plots=plots, rows=[])
+    plots = [plot.model_copy(update={"series": ["run", *plot.series]}) for plot in table.plots]
+    return table.model_copy(update={"columns": [key("run", "Run"), *table.columns], "plots": plots, "rows": []})

@@ -13,7 +13,7 @@ from rfbench.results.statistics import cell_text, groups, show
 
 
 def save_json(results: Results, folder: Path) -> None:
-    _write(folder / "results.json", results.json().decode() + "\n")
+    _write(folder / "results.json", results.model_dump_json(indent=1) + "\n")
 
 
 def save(results: Results, folder: Path) -> None:

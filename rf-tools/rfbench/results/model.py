@@ -1,11 +1,10 @@
 """The content of `results.json`. It describes its own tables and plots, so a report needs nothing else."""
 
-from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
-from pydantic_core import ValidationError, to_json
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from mavsec.errors import MavsecError
 from mavsec.files import read_limited
@@ -21,31 +20,16 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in text)
 
 
-class _Model:
-    __pydantic_config__: ClassVar = {"allow_inf_nan": False}
-
-    @classmethod
-    def parse(cls, text: str | bytes) -> Self:
-        """From JSON. Raises pydantic's ValidationError."""
-        from pydantic import TypeAdapter  # slow to load, and only what comes from outside needs it
-
-        return TypeAdapter(cls).validate_json(text)
-
-    def json(self) -> bytes:
-        return to_json(self, indent=1, inf_nan_mode="null")
+class _Model(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
 
 
-@dataclass(kw_only=True)
 class Column(_Model):
     key: str
     label: str
     condition: bool = False
     """Rows that agree in every such column are repeats of one measurement."""
-    digits: int = 0
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.digits <= 9:
-            raise ValueError("digits must be 0 to 9")
+    digits: int = Field(default=0, ge=0, le=9)
 
 
 def key(name: str, label: str) -> Column:
@@ -56,42 +40,38 @@ def figure(name: str, label: str, digits: int = 0) -> Column:
     return Column(key=name, label=label, digits=digits)
 
 
-@dataclass(kw_only=True)
 class Plot(_Model):
     """One panel for each of `y` and each value of `facet`, and in it one line or bar for each value of `series`."""
 
     title: str
     x: str
-    y: list[str]
-    series: list[str] = field(default_factory=list)
-    facet: list[str] = field(default_factory=list)
+    y: list[str] = Field(min_length=1)
+    series: list[str] = []
+    facet: list[str] = []
     kind: Literal["line", "bar"] = "line"
-    logarithmic: list[str] = field(default_factory=list)
-    most_bars: int = 16
-
-    def __post_init__(self) -> None:
-        if not self.y or self.most_bars < 1:
-            raise ValueError("y must name a column, and most_bars must be at least 1")
+    logarithmic: list[str] = []
+    most_bars: int = Field(default=16, ge=1)
 
 
-@dataclass(kw_only=True)
 class Table(_Model):
     name: str
     title: str
     source: Source
     method: str = ""
     columns: list[Column]
-    plots: list[Plot] = field(default_factory=list)
+    plots: list[Plot] = []
     headline: bool = True
     """Short enough to show in the terminal, and unfolded in the report."""
-    rows: list[dict[str, Cell]] = field(default_factory=list)
+    rows: list[dict[str, Cell]] = []
 
-    def __post_init__(self) -> None:
+    @model_validator(mode="after")
+    def _plots_name_columns(self) -> Self:
         conditions = {column.key for column in self.columns if column.condition}
         figures = {column.key for column in self.columns} - conditions
         for plot in self.plots:
             if not ({plot.x, *plot.series, *plot.facet} <= conditions and set(plot.y) <= figures):
                 raise ValueError(f"the plot {plot.title!r} names a column that its table lacks")
+        return self
 
     def add(self, **cells: Cell) -> None:
         self.rows.append({k: float(f"{v:.6g}") if isinstance(v, float) else v for k, v in cells.items()})
@@ -100,20 +80,19 @@ class Table(_Model):
         return next(column.label for column in self.columns if column.key == name)
 
 
-@dataclass(kw_only=True)
 class Results(_Model):
     format: Literal[1] = 1
     experiment: str
-    version: str = field(default_factory=lambda: version("mavsec"))
+    version: str = Field(default_factory=lambda: version("mavsec"))
     source: Source
     seed: int | None = None
-    settings: dict[str, Cell] = field(default_factory=dict)
+    settings: dict[str, Cell] = {}
     complete: bool = False
     progress: float = 0.0
-    summary: list[str] = field(default_factory=list)
+    summary: list[str] = []
     configuration: str | None = None
     """TOML to paste into a gateway's configuration."""
-    tables: list[Table] = field(default_factory=list)
+    tables: list[Table] = []
 
     def __getitem__(self, name: str) -> Table:
         return {table.name: table for table in self.tables}[name]
@@ -123,7 +102,7 @@ def load(path: Path) -> Results:
     """From a run's folder, or from its `results.json`."""
     path = path / "results.json" if path.is_dir() else path
     try:
-        return Results.parse(read_limited(path, LARGEST_FILE).decode("utf-8-sig"))
+        return Results.model_validate_json(read_limited(path, LARGEST_FILE).decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise MavsecError(f"{path} is not UTF-8 text; give a folder that rf-bench wrote") from error
     except ValidationError as error:

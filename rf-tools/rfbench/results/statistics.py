@@ -28,7 +28,9 @@ def estimate(values: Sequence[float]) -> Estimate:
     if len(values) < 2:
         return Estimate(values[0], None)
     t = _T_95[max(freedom for freedom in _T_95 if freedom < len(values))]
-    return Estimate(statistics.fmean(values), t * statistics.stdev(values) / math.sqrt(len(values)))
+    count, centre = len(values), statistics.fmean(values)
+    spread = math.dist(values, [centre] * count) if len(set(values)) > 1 else 0.0  # `stdev` is slow, in fractions
+    return Estimate(centre, t * spread / math.sqrt(count * (count - 1)))
 
 
 def percentile(values: Sequence[float], share: float) -> float | None:
