@@ -3,7 +3,6 @@
 This is built on pymavlink and not on the gateway's parser, so that a fault in that parser cannot hide itself.
 """
 
-import struct
 from typing import Any
 
 from pymavlink.dialects.v20 import all as _dialect
@@ -68,14 +67,20 @@ def payload(frame: bytes) -> bytes:
 
 def checksum(frame: bytes) -> bytes | None:
     """The two bytes that should follow the payload, or None if the message is unknown."""
-    extra = _CRC_EXTRA.get(message_id(frame))
-    return None if extra is None else struct.pack("<H", x25crc(frame[1 : header_size(frame) + frame[1]] + extra).crc)
+    crc = _crc(frame, header_size(frame) + frame[1])
+    return None if crc is None else crc.to_bytes(2, "little")
 
 
 def checksum_holds(frame: bytes) -> bool | None:
     """None if the message is unknown."""
-    expected = checksum(frame)
-    return None if expected is None else frame.startswith(expected, header_size(frame) + frame[1])
+    end = header_size(frame) + frame[1]
+    crc = _crc(frame, end)
+    return None if crc is None else len(frame) > end + 1 and crc == frame[end] + 256 * frame[end + 1]
+
+
+def _crc(frame: bytes, end: int) -> int | None:
+    extra = _CRC_EXTRA.get(message_id(frame))
+    return None if extra is None else x25crc(frame[1:end] + extra).crc
 
 
 def as_system(frame: bytes, system: int) -> bytes | None:

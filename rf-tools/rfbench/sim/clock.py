@@ -42,14 +42,16 @@ class Clock:
     def run_to(self, time: float, done: Callable[[], object] | None = None) -> bool:
         """Runs up to and including `time`. Stops early, and returns True, as soon as `done()` holds."""
         queue = self._queue
-        while done is None or not done():
-            if not queue or queue[0][0] > time:
-                if time > self.now:
-                    self.now = time
-                return False
+        if done and done():
+            return True
+        while queue and queue[0][0] <= time:
             self.now, _, action = heappop(queue)
             action()
-        return True
+            if done and done():
+                return True
+        if time > self.now:
+            self.now = time
+        return False
 
     def run(self, seconds: float) -> None:
         self.run_to(self.now + seconds)
@@ -70,7 +72,9 @@ class Timer:
 
     def set(self, time: float) -> None:
         clock = self._clock
-        self.time = time = time if time > clock.now else clock.now
+        if time < clock.now:
+            time = clock.now
+        self.time = time
         if time < self._queued[-1]:
             self._queued.append(time)
             heappush(clock._queue, (time, next(clock._order), self._wake))

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
 from mavsec.link.profile import Profile
 from rfbench.sim.clock import Clock, Timer
@@ -14,6 +15,8 @@ GUARD = 1.0
 class CommandRadio(Radio, ABC):
     """Settings live in three places: `registers` as typed, `active` in force, and `saved` over a power cut."""
 
+    tuned_by: ClassVar[tuple[str, ...]]
+    """The registers in which two radios must agree to hear each other."""
     peer: "CommandRadio"
 
     def __init__(self, name: str, clock: Clock, profile: Profile, faults: Faults, seed: int) -> None:
@@ -21,6 +24,7 @@ class CommandRadio(Radio, ABC):
         self.saved = self._registers_for(profile)
         self.active = dict(self.saved)
         self.registers = dict(self.saved)
+        self._tuning = [self.active[name] for name in self.tuned_by]
         self.commands: list[str] = []
         """Every line that it was given in command mode."""
         self._typed = ""
@@ -51,6 +55,7 @@ class CommandRadio(Radio, ABC):
     def _apply(self) -> None:
         if self.registers != self.active:
             self.active = dict(self.registers)
+            self._tuning = [self.active[name] for name in self.tuned_by]
             self._retune(self._profile_for(self.active))
 
     def _enter(self) -> None:

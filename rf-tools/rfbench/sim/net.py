@@ -61,7 +61,7 @@ class NetRadio(Radio):
         for tap in self.taps:
             tap(packet)
         for listener in heard:
-            self.counters.overflow += listener.output.push(packet.data)
+            self.counters.overflow += listener.output.offer(packet.data)
         self._plan()
 
 

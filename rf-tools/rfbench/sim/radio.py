@@ -143,7 +143,7 @@ class Radio:
 
     def _retune(self, profile: Profile) -> None:
         self.profile = profile
-        self._input.byte_time = self.output.line.byte_time = 10 / profile.baud
+        self._input.byte_time = self.output.byte_time = 10 / profile.baud
 
     def _plan(self) -> None:
         if self._input.data and not self._on_air:
@@ -214,10 +214,9 @@ class Radio:
         if faults.bit_errors:
             bits = 8 * (len(packet.data) + self.profile.air_overhead)
             struck |= self._random.random() > (1 - faults.bit_errors) ** bits
-        if (struck or (faults.fade and self.fades.blocked(faults, self.clock.now))) and faults.only in (
-            None,
-            self.name,
-        ):
+        if faults.fade and not struck:
+            struck = self.fades.blocked(faults, self.clock.now)
+        if struck and faults.only in (None, self.name):
             return True
         return packet.collided or packet.start < self._outage_ends or not self.peer._hears(packet)
 
@@ -242,5 +241,5 @@ class Radio:
     def _hand_over(self, data: bytes) -> None:
         if self._withheld is not None:
             self._withheld.append(data)
-        elif not self.peer.in_command_mode and (excess := self.peer.output.push(data)):
+        elif not self.peer.in_command_mode and (excess := self.peer.output.offer(data)):
             self.counters.overflow += excess

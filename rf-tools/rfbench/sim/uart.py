@@ -41,46 +41,45 @@ class Line:
         return self.idle_at - beyond * self.byte_time if beyond >= 0 else self.idle_at + timeout
 
 
-class Output:
+class Output(Line):
     """The line from a radio to its host, which reads whenever the line falls idle or a FIFO's worth has come."""
 
     def __init__(self, clock: Clock, baud: int, capacity: int, deliver: Callable[[bytes], None]) -> None:
-        self.line = Line(clock, baud)
+        super().__init__(clock, baud)
         self.read_interval = 0.0
         """The host reads no more often than this. Raising it makes long runs faster, and adds that much delay."""
-        self._clock = clock
         self.capacity = capacity
         self._deliver = deliver
         self._last_read = -inf
 
-    def push(self, data: bytes, bounded: bool = True) -> int:
+    def offer(self, data: bytes) -> int:
         """Returns the count of bytes that did not fit."""
-        line, excess = self.line, 0
-        waiting = len(line.data)
-        if bounded and waiting + len(data) > self.capacity:
-            fitting = data[: max(self.capacity - line.underway(), 0)]
-            data, excess = fitting, len(data) - len(fitting)
-        line.push(data)
-        if data and not waiting:
-            self._plan()
-        return excess
+        if len(self.data) + len(data) <= self.capacity:
+            self.force(data)
+            return 0
+        fitting = data[: max(self.capacity - self.underway(), 0)]
+        self.force(fitting)
+        return len(data) - len(fitting)
 
     def force(self, data: bytes) -> None:
-        self.push(data, bounded=False)
+        waiting = self.data
+        self.push(data)
+        if data and not waiting:
+            self._plan()
 
     def _plan(self) -> None:
         """One read is on the clock for as long as the line holds bytes."""
-        ready, allowed = self.line.ready(_FIFO, 0.0), self._last_read + self.read_interval
+        ready = self.ready(_FIFO, 0.0) if len(self.data) > _FIFO else self.idle_at
+        allowed = self._last_read + self.read_interval
         self._clock.at(ready if ready > allowed else allowed, self._read)
 
     def _read(self) -> None:
-        line = self.line
         self._last_read = now = self._clock.now
-        data = line.data
-        if line.idle_at > now and (late := line.underway()):
-            data, line.data = data[:-late], data[-late:]
+        data = self.data
+        if self.idle_at > now and (late := self.underway()):
+            data, self.data = data[:-late], data[-late:]
             self._plan()
         else:
-            line.data = b""
+            self.data = b""
         if data:
             self._deliver(data)

@@ -6,7 +6,6 @@ The two ends' windows never drift apart, and the radios have found each other wh
 import dataclasses
 import functools
 import math
-from operator import itemgetter
 from typing import NamedTuple
 
 from mavsec.link.profile import Profile
@@ -25,7 +24,6 @@ _DUTY_MEMORY = 0.95
 _NOISE, _WEAKEST, _STRONGEST = 40, 45, 200  # in the radio's own units, of about half a decibel
 _FORGETS_FAR_SIGNAL, _STARTS_SEARCH = 3.0, 20.0  # seconds without a packet
 _SEARCH = (3.0, 11.0)  # seconds of a clear path, as the firmware took on a simulated pair
-_tuning = itemgetter("AIR_SPEED", "NETID", "ECC", "MIN_FREQ", "MAX_FREQ", "NUM_CHANNELS")
 
 
 class Board(NamedTuple):
@@ -75,6 +73,7 @@ def _signal(quality: float | None) -> int:
 
 
 class SikRadio(SikCommands):
+    tuned_by = "AIR_SPEED", "NETID", "ECC", "MIN_FREQ", "MAX_FREQ", "NUM_CHANNELS"
     peer: "SikRadio"
     byte_delay = 20e-6
     """The CPU's seconds for a byte, by which a packet ends later than its sender reckons. Nobody has measured them.
@@ -192,7 +191,7 @@ class SikRadio(SikCommands):
         return False
 
     def _hears(self, packet: Packet) -> bool:
-        return bool(_tuning(self.active) == _tuning(self.peer.active))
+        return self._tuning == self.peer._tuning
 
     def _on_channel(self) -> bool:
         """Called for each packet that reaches this radio. While it searches the channels, it hears none."""

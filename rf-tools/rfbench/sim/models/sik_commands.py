@@ -63,7 +63,7 @@ class SikCommands(CommandRadio):
                 return []
             case "ATZ":
                 self._leave()
-                self.clock.at(self.output.line.idle_at + 0.05, self.power_cycle)
+                self.clock.at(self.output.idle_at + 0.05, self.power_cycle)
                 return []
         if not line.startswith("AT"):
             return []

@@ -2,7 +2,6 @@
 
 import dataclasses
 import re
-from operator import itemgetter
 
 from mavsec.link.profile import Profile
 from rfbench.sim.clock import Clock, Timer
@@ -12,7 +11,6 @@ from rfbench.sim.radio import Packet
 
 _IDLE_EXIT = 5.0
 _AIR_RATES = (250_000, 38_400, 1200, 100_000, 50_000)
-_tuning = itemgetter("DR", "CH", "CN", "ID", "EE")
 _RANGES = {
     "BD": range(1200, 115_201),
     "PK": range(12, 241),
@@ -28,6 +26,8 @@ _RANGES = {
 
 
 class SrfRadio(CommandRadio):
+    tuned_by = "DR", "CH", "CN", "ID", "EE"
+
     def __init__(self, name: str, clock: Clock, profile: Profile, faults: Faults, seed: int) -> None:
         super().__init__(name, clock, profile, faults, seed)
         self.usb = False
@@ -49,7 +49,7 @@ class SrfRadio(CommandRadio):
         )
 
     def _hears(self, packet: Packet) -> bool:
-        return len(packet.data) <= self.profile.packet_size and _tuning(self.active) == _tuning(self.peer.active)
+        return len(packet.data) <= self.profile.packet_size and self._tuning == self.peer._tuning
 
     def _reply(self, *lines: str) -> None:
         self._idle.set(self.clock.now + _IDLE_EXIT)
@@ -69,7 +69,7 @@ class SrfRadio(CommandRadio):
         if line == "ATDN":
             self._leave()
         elif line == "ATAC":
-            self.clock.at(self.output.line.idle_at + 0.001, self._apply)  # it answers at the old baud
+            self.clock.at(self.output.idle_at + 0.001, self._apply)  # it answers at the old baud
 
     def _run(self, line: str) -> list[str]:
         if line == "ATWR":
