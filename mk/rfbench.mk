@@ -1,10 +1,17 @@
 BENCHES += bench-transfers
+LINTS += lint-sim
+TYPED += gateway/native/build_sim.py
 TYPED += bench/peers.py bench/downloads.py bench/transfers.py bench/throughput_plot.py bench/range_plot.py bench/rf_tools.py
 # LOG comes from make's command line, which also puts it in the environment: no character in it needs quoting there.
 WITH_LOG = $(if $(value LOG),--log "$$LOG")
 chosen = $(filter-out 0 no false,$(1))
 
 .PHONY: demo plot plot-range demo-picture bench-peers bench-downloads bench-transfers bench-padding bench-rfbench
+.PHONY: lint-sim
+
+lint-sim: $(SETUP)
+	$(CC) -std=c11 -fsyntax-only -Werror -Wall -Wextra -Wconversion -Wshadow -Wvla -Wstrict-prototypes \
+		-isystem "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("include"))')" gateway/native/sim/*.c
 
 demo: $(if $(call chosen,$(MCU)),mcu-emulators) $(if $(call chosen,$(FPGA)),fpga-sim) $(if $(call chosen,$(BOARD)),board-emulators)
 demo: $(SETUP) ## Fly through two gateways on simulated SiKs (LOG=file.tlog, VEHICLE=url, VEHICLES=5, STAY=1, MCU=1, FPGA=1, BOARD=1)

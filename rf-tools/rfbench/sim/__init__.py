@@ -2,9 +2,10 @@
 
 import sys
 
-from rfbench.sim.clock import Clock, Timer
+from rfbench.sim.clock import Clock
 from rfbench.sim.end import End
 from rfbench.sim.faults import Faults
+from rfbench.sim.native import Timer
 from rfbench.sim.net import RadioNet
 from rfbench.sim.pair import Pair, PlainPair, SecurePair
 from rfbench.sim.radio import Counters, Packet, Radio

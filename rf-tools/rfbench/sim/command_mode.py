@@ -5,8 +5,9 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from mavsec.link.profile import Profile
-from rfbench.sim.clock import Clock, Timer
+from rfbench.sim.clock import Clock
 from rfbench.sim.faults import Faults
+from rfbench.sim.native import Timer
 from rfbench.sim.radio import Radio
 
 GUARD = 1.0
@@ -34,7 +35,7 @@ class CommandRadio(Radio, ABC):
 
     def power_cycle(self) -> None:
         self._leave()
-        self._input.data = b""
+        self._input.clear()
         self._timer.cancel()
         self.registers = dict(self.saved)
         self._apply()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Generic, Protocol, TypeVar
 
 from mavsec.link import Event, Output
-from rfbench.sim.clock import Timer
+from rfbench.sim.native import Timer
 from rfbench.sim.radio import Radio
 
 _MOST_POLLS_AT_ONCE = 10_000

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from mavsec.link.profile import Profile
-from rfbench.sim.clock import Clock, Timer
+from rfbench.sim.clock import Clock
 from rfbench.sim.faults import Fades, Faults
-from rfbench.sim.uart import Line, Output
+from rfbench.sim.native import Line, Timer
 
 TTY_BUFFER = 4096
 
@@ -73,9 +73,10 @@ class Radio:
         self.in_command_mode = False
         """If the model has one. What it receives is then dropped."""
         self.taps: list[Callable[[Packet], object]] = []
-        self.output = Output(clock, profile.baud, self.output_buffer, self._to_host)
+        self.output = Line(clock, profile.baud, self.output_buffer, self._to_host)
         self._random = random.Random(f"{seed} {name}")
-        self._input = Line(clock, profile.baud)
+        self._input = Line(clock, profile.baud, 0)
+        self._resize(profile)
         self._timer = Timer(clock, self._send)
         self._on_air: Packet | None = None
         self._last_lost = False
@@ -90,7 +91,7 @@ class Radio:
     @property
     def held(self) -> int:
         """Bytes that have been written and have not gone on the air."""
-        return len(self._input.data)
+        return self._input.held
 
     @property
     def room(self) -> int:
@@ -98,8 +99,7 @@ class Radio:
 
     def write(self, data: bytes) -> int:
         """Takes what fits in the tty, as a write that does not block would, and returns the count."""
-        if len(self._input.data) + len(data) > TTY_BUFFER:
-            data = data[: self.room]
+        data = data[: TTY_BUFFER - self._input.underway()]
         if data:
             self.counters.line_bytes += len(data)
             self._from_host(self._over_line(data, self.host_baud, self.profile.baud) if self.host_baud else data)
@@ -107,7 +107,7 @@ class Radio:
 
     def inject(self, data: bytes) -> None:
         """Gives this radio's host some bytes, as if they had been received."""
-        self.output.force(data)
+        self.output.push(data)
 
     def outage(self, seconds: float) -> None:
         """Nothing that this radio sends arrives for so long."""
@@ -141,36 +141,32 @@ class Radio:
             return bytes(self._random.choices(b"\x00\x00\x80\xe0\xf8\xfe", k=len(data) * 2))
         return self._random.randbytes(max(len(data) * read_at // sent_at, 1))
 
+    def _resize(self, profile: Profile) -> None:
+        self.profile, self._input.capacity = profile, max(profile.buffer, profile.packet_size)
+
     def _retune(self, profile: Profile) -> None:
-        self.profile = profile
+        self._resize(profile)
         self._input.byte_time = self.output.byte_time = 10 / profile.baud
 
     def _plan(self) -> None:
-        if self._input.data and not self._on_air:
+        if not self._on_air and self._input.held:
             self._timer.set(self._input.ready(self.profile.packet_size, self.profile.packet_timeout))
 
     def _send(self) -> None:
-        held, size = self._spill(), self.profile.packet_size
-        self._transmit(self._take(held if held < size else size))
+        self._spill()
+        self._transmit(self._take(self.profile.packet_size))
 
-    def _spill(self) -> int:
-        """The bytes in the buffer. It empties only into packets, so only then is it found to have overflowed."""
-        line = self._input
-        arrived = len(line.data) - line.underway()
-        if arrived <= self.profile.buffer or arrived <= self.profile.packet_size:
-            return arrived
-        capacity = max(self.profile.buffer, self.profile.packet_size)
-        line.data = line.data[:capacity] + line.data[arrived:]
-        self.counters.overflow += arrived - capacity
-        return capacity
+    def _spill(self) -> None:
+        """The buffer empties only into packets, so only then is it found to have overflowed."""
+        if excess := self._input.spill():
+            self.counters.overflow += excess
 
-    def _take(self, size: int) -> bytes:
-        """The next packet's bytes, of those in the buffer."""
-        data = self._input.data
-        self._input.data = data[size:]
-        if size < self.profile.packet_size:
+    def _take(self, limit: int) -> bytes:
+        """The next packet's bytes."""
+        data = self._input.take(limit)
+        if len(data) < self.profile.packet_size:
             self.counters.timeouts += 1
-        return data[:size]
+        return data
 
     def _air_time(self, size: int) -> float:
         return (size + self.profile.air_overhead) * 8 / self.profile.air_rate

@@ -26,7 +26,7 @@ class WallClock(Clock):
     def _elapsed(self) -> float:
         return now() - self._origin
 
-    def run_to(self, time: float, done: Callable[[], object] | None = None) -> bool:
+    def run_to(self, time: float, done: Callable[[], object] | None = None, /) -> bool:
         while True:
             wait = min(self.next_time, time) - self._elapsed()
             ready = select.select(list(self.readers), [], [], min(max(wait, 0), LONGEST_WAIT))[0]

@@ -100,7 +100,7 @@ class SikRadio(SikCommands):
     def become(self, board: Board) -> None:
         """Imitates that board from now on."""
         self.banner, self.output.capacity = board.banner, board.to_host
-        self.profile = dataclasses.replace(self.profile, buffer=board.from_host)
+        self._resize(dataclasses.replace(self.profile, buffer=board.from_host))
         if board.ecc:
             self.saved["ECC"] = 1
             self.power_cycle()
@@ -146,10 +146,7 @@ class SikRadio(SikCommands):
         elif room < _LEAST_ROOM:
             self._timer.set(now + (room + 1) * slots.byte * _TICK)
         else:
-            if self._input.data:
-                size = self._packet_size(min(room - _TRAILER, self.profile.packet_size))
-            else:
-                size, self._held_since = 0, None
+            size = self._packet_size(room - _TRAILER)
             self._busy += (slots.packet + size * slots.byte) * _TICK
             self._hop_at = math.inf if self._owner else self._closes_at
             if size:
@@ -158,12 +155,14 @@ class SikRadio(SikCommands):
                 self._lend_window()
 
     def _packet_size(self, room: int) -> int:
-        if not (held := self._spill()):
+        self._spill()
+        if not (waiting := self._input.peek()):
             self._held_since = None
             return 0
+        room = min(room, self.profile.packet_size)
         if not self.active["MAVLINK"]:
-            return min(held, room)
-        size, awaited, heartbeat = sik_framing.cut(self._input.data[:held], room, bool(self.active["ECC"]))
+            return min(len(waiting), room)
+        size, awaited, heartbeat = sik_framing.cut(waiting, room, bool(self.active["ECC"]))
         if awaited:
             self._held_since = self.clock.now if self._held_since is None else self._held_since
             if self.clock.now <= self._held_since + awaited * _HOLD:

@@ -34,7 +34,7 @@ class SikCommands(CommandRadio):
         )
 
     def _reply(self, *lines: str) -> None:
-        self.output.force("".join(line + "\r\n" for line in lines).encode())
+        self.output.push("".join(line + "\r\n" for line in lines).encode())
 
     def _type(self, character: str) -> None:
         if character == "\r":
@@ -45,7 +45,7 @@ class SikCommands(CommandRadio):
             self._leave()  # the firmware's guard against an escape sequence that came by chance
         elif " " <= character <= "~":
             self._typed += character.upper()
-            self.output.force(character.upper().encode())
+            self.output.push(character.upper().encode())
 
     def _run(self, line: str) -> list[str]:
         match line:

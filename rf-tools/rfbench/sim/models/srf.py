@@ -4,9 +4,10 @@ import dataclasses
 import re
 
 from mavsec.link.profile import Profile
-from rfbench.sim.clock import Clock, Timer
+from rfbench.sim.clock import Clock
 from rfbench.sim.command_mode import CommandRadio
 from rfbench.sim.faults import Faults
+from rfbench.sim.native import Timer
 from rfbench.sim.radio import Packet
 
 _IDLE_EXIT = 5.0
@@ -53,7 +54,7 @@ class SrfRadio(CommandRadio):
 
     def _reply(self, *lines: str) -> None:
         self._idle.set(self.clock.now + _IDLE_EXIT)
-        self.output.force("".join(line + "\r" for line in lines).encode())
+        self.output.push("".join(line + "\r" for line in lines).encode())
 
     def _leave(self) -> None:
         self._idle.cancel()
