@@ -3,10 +3,10 @@
 This is built on pymavlink and not on the gateway's parser, so that a fault in that parser cannot hide itself.
 """
 
+from binascii import crc_hqx
 from typing import Any
 
 from pymavlink.dialects.v20 import all as _dialect
-from pymavlink.generator.mavcrc import x25crc
 
 mavlink: Any = _dialect
 
@@ -18,6 +18,7 @@ LONGEST_FRAME = 280
 SIGNATURE_SIZE = 13
 
 _CRC_EXTRA = {number: bytes([kind.crc_extra]) for number, kind in mavlink.mavlink_map.items()}
+_MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _DECODER = mavlink.MAVLink(None)
 
 
@@ -67,20 +68,18 @@ def payload(frame: bytes) -> bytes:
 
 def checksum(frame: bytes) -> bytes | None:
     """The two bytes that should follow the payload, or None if the message is unknown."""
-    crc = _crc(frame, header_size(frame) + frame[1])
-    return None if crc is None else crc.to_bytes(2, "little")
+    extra = _CRC_EXTRA.get(message_id(frame))
+    if extra is None:
+        return None
+    # MAVLink's CRC is CCITT's with the bits of each byte in the other order.
+    checked = (frame[1 : header_size(frame) + frame[1]] + extra).translate(_MIRRORED)
+    return crc_hqx(checked, 0xFFFF).to_bytes(2).translate(_MIRRORED)
 
 
 def checksum_holds(frame: bytes) -> bool | None:
     """None if the message is unknown."""
-    end = header_size(frame) + frame[1]
-    crc = _crc(frame, end)
-    return None if crc is None else len(frame) > end + 1 and crc == frame[end] + 256 * frame[end + 1]
-
-
-def _crc(frame: bytes, end: int) -> int | None:
-    extra = _CRC_EXTRA.get(message_id(frame))
-    return None if extra is None else x25crc(frame[1:end] + extra).crc
+    expected = checksum(frame)
+    return None if expected is None else frame.startswith(expected, header_size(frame) + frame[1])
 
 
 def as_system(frame: bytes, system: int) -> bytes | None:
