@@ -5,7 +5,7 @@ A command imports its experiment, if that brings a library which the others woul
 
 import ipaddress
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -160,10 +160,10 @@ def replay_command(setup: Setup, file: Annotated[Path, typer.Argument(metavar="F
     """Your own flight through a radio, plain and with mavsec: what would have arrived, and how late."""
     with setup.testbed() as bed:
         with reading(file) as on_progress:
-            log = replay.survey(file, on_progress)
-        repeats = setup.repeats or (3 if setup.sim and log.frames <= replay.FRAMES_WORTH_REPEATING else 1)
-        with _experiment("replay", setup, bed, repeats=repeats, log=printable(file.name)) as record:
-            replay.run(bed, record, file, log, repeats)
+            flight = replay.Replay(bed, file, setup.repeats, on_progress)
+        settings: dict[str, Cell] = {"repeats": flight.repeats, "log": printable(file.name)}
+        with closing(flight), _experiment("replay", setup, bed, None, **settings) as record:
+            flight.run(record)
 
 
 @app.command("tune")

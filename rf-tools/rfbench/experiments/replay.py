@@ -6,59 +6,26 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, groupby, islice
+from itertools import chain, compress, groupby, islice
 from pathlib import Path
 
-from mavsec.errors import MavsecError
-from rfbench import logs
-from rfbench.experiments.stretches import LEAD_IN, Outcome, Stretch, Task, play, stretches
+from rfbench.experiments.stretches import LEAD_IN, Outcome, Stretch, Task, play
+from rfbench.experiments.survey import Survey
 from rfbench.experiments.throughput import milliseconds
-from rfbench.frames import decode, mavlink, message_id, message_name
+from rfbench.frames import decode, mavlink, message_name
 from rfbench.results import Cell, Plot, Recorder, Table, figure, key
 from rfbench.results.model import printable
 from rfbench.results.statistics import mean
 from rfbench.testbed import Testbed
-from rfbench.testbed.schemes import SCHEMES
+from rfbench.testbed.schemes import SCHEMES, Scheme
 from rfbench.testbed.trial import Fate
 
 BUCKETS = 80
-MOST_MESSAGES = 200
 MOST_TEXTS = 100
 FRAMES_WORTH_REPEATING = 40_000
-MOST_KEPT = 100_000
 STRETCH = {"simulated": 300.0, "measured": 60.0}
 """Seconds of the log in one trial. Real radios take real time, and Ctrl-C loses the trial under way."""
-_BATCH = 10_000
 _SIDES = {"air": "air to ground", "ground": "ground to air"}
-
-
-@dataclass
-class Survey:
-    """What one pass over the log finds."""
-
-    tally: logs.Tally
-    frames: int
-    seconds: float
-    messages: list[int]
-    """The ids that make the most bytes, most first."""
-    kept: list[logs.Send]
-    """All frames if they are few enough to keep, and else none."""
-
-
-def survey(path: Path, on_progress: Callable[[int], object] = lambda size: None) -> Survey:
-    """`on_progress` is told now and then about how many bytes of the file have been read."""
-    tally, sizes = logs.Tally(), defaultdict[int, int](int)
-    frames, seconds, kept = 0, 0.0, list[logs.Send]()
-    sends = logs.crossing(logs.read(path, tally))
-    while batch := list(islice(sends, _BATCH)):
-        frames, seconds = frames + len(batch), batch[-1].time
-        kept = kept + batch if frames <= MOST_KEPT else []
-        for _, _, frame in batch:
-            sizes[message_id(frame)] += len(frame)
-        on_progress(sum(sizes.values()) + logs.STAMP_SIZE * tally.frames)
-    if not frames:
-        raise MavsecError(f"{path} holds nothing that would cross a radio")
-    return Survey(tally, frames, seconds, sorted(sizes, key=lambda number: -sizes[number])[:MOST_MESSAGES], kept)
 
 
 @dataclass(slots=True)
@@ -93,33 +60,57 @@ class _Sum:
         }
 
 
-def run(bed: Testbed, record: Recorder, path: Path, log: Survey, repeats: int) -> None:
-    record.say(f"{printable(path.name)}: {log.seconds:,.0f} s; {log.tally}.")
-    tables = [record.table(table) for table in _tables(bed)]
-    schemes, played = (SCHEMES["plain"], SCHEMES["mavsec"]), 0
-    # What chance has no part in is played once, and stands for every repeat.
-    flown = [[scheme for scheme in schemes if not (repeat and bed.is_certain(scheme))] for repeat in range(repeats)]
-    tasks = (
-        Task(stretch, scheme, repeat)
-        for repeat in range(repeats)
-        for stretch in stretches(log.kept or logs.crossing(logs.read(path)), STRETCH[bed.source])
-        for scheme in flown[repeat]
-    )
-    accounts: dict[str, _Account] = {}
-    for repeat, outcomes in groupby(bed.run_all(play, tasks), lambda done: done[0].repeat):
-        accounts |= {scheme.title: _Account(log) for scheme in flown[repeat]}
-        try:
-            for task, outcome in outcomes:
-                accounts[task.scheme.title].add_stretch(task.stretch, outcome)
-                played += len(outcome.delays)
-                record.reach(played / log.frames / sum(map(len, flown)))
-        finally:
-            for title, account in accounts.items():
-                account.write(tables, scheme=title, repeat=repeat)
-    down = {"direction": _SIDES["air"]}
-    plain, secure = (mean(tables[0], "arrived", scheme=scheme, **down) for scheme in ("plain", "mavsec"))
-    if plain is not None and secure is not None:
-        record.say(f"Of the vehicle's frames, {plain:.1f}% would have arrived in plain and {secure:.1f}% with mavsec.")
+class Replay:
+    """Making one reads the log, and simulated radios begin to play it meanwhile. Close it to stop them."""
+
+    def __init__(self, bed: Testbed, path: Path, repeats: int | None, on_reading: Callable[[int], object]) -> None:
+        self._bed, self._wanted_repeats = bed, repeats
+        self._log = Survey(path, STRETCH[bed.source], on_reading)
+        self._outcomes = bed.run_all(play, self._tasks())
+        self._early = list(islice(self._outcomes, int(bed.source == "simulated")))
+        self._log.finish()
+
+    @property
+    def repeats(self) -> int:
+        worth_repeating = self._bed.source == "simulated" and self._log.frames <= FRAMES_WORTH_REPEATING
+        return self._wanted_repeats or (3 if worth_repeating else 1)
+
+    def close(self) -> None:
+        self._outcomes.close()
+
+    def run(self, record: Recorder) -> None:
+        log, played = self._log, 0
+        record.say(f"{printable(log.path.name)}: {log.seconds:,.0f} s; {log.tally}.")
+        tables = [record.table(table) for table in _tables(self._bed)]
+        passes = sum(len(self._schemes(repeat)) for repeat in range(self.repeats))
+        accounts: dict[str, _Account] = {}
+        for repeat, outcomes in groupby(chain(self._early, self._outcomes), lambda done: done[0].repeat):
+            accounts |= {scheme.title: _Account(log) for scheme in self._schemes(repeat)}
+            try:
+                for task, outcome in outcomes:
+                    accounts[task.scheme.title].add_stretch(task.stretch, outcome)
+                    played += len(outcome.delays)
+                    record.reach(played / log.frames / passes)
+            finally:
+                for title, account in accounts.items():
+                    account.write(tables, scheme=title, repeat=repeat)
+        down = {"direction": _SIDES["air"]}
+        plain, secure = (mean(tables[0], "arrived", scheme=scheme, **down) for scheme in ("plain", "mavsec"))
+        if plain is not None and secure is not None:
+            verdict = f"{plain:.1f}% would have arrived in plain and {secure:.1f}% with mavsec"
+            record.say(f"Of the vehicle's frames, {verdict}.")
+
+    def _schemes(self, repeat: int) -> list[Scheme]:
+        """What chance has no part in is played once, and stands for every repeat."""
+        schemes = SCHEMES["plain"], SCHEMES["mavsec"]
+        return [scheme for scheme in schemes if not (repeat and self._bed.is_certain(scheme))]
+
+    def _tasks(self) -> Iterator[Task]:
+        yield from (Task(self._log.first, scheme, 0) for scheme in self._schemes(0))
+        self._log.finish()
+        for repeat in range(self.repeats):
+            for stretch in islice(self._log.stretches(), 0 if repeat else 1, None):
+                yield from (Task(stretch, scheme, repeat) for scheme in self._schemes(repeat))
 
 
 class _Account:
@@ -149,8 +140,8 @@ class _Account:
                 self._times[side, bucket].add(list(compress(sizes[part], sent)), list(compress(delays[part], sent)))
             start = part.stop
         messages = defaultdict[int, list[int]](list)
-        for place, frame in enumerate(frames):
-            messages[message_id(frame)].append(place)
+        for place, number in enumerate(stretch.messages[own]):
+            messages[number].append(place)
         for number, total in self._messages.items():
             total.add([sizes[place] for place in messages[number]], [delays[place] for place in messages[number]])
         for place in messages[mavlink.MAVLINK_MSG_ID_HEARTBEAT]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
+from rfbench.frames import message_id
 from rfbench.logs import Send, Side
 from rfbench.sim import SecurePair
 from rfbench.testbed import Testbed
@@ -22,6 +23,8 @@ class Stretch(NamedTuple):
     times: tuple[float, ...]
     sides: tuple[Side, ...]
     frames: tuple[bytes, ...]
+    messages: tuple[int, ...]
+    """The frames' ids."""
     lead_in: int
     """So many of the first sends belong to the stretch before."""
 
@@ -49,16 +52,17 @@ def stretches(sends: Iterable[Send], seconds: float) -> Iterator[Stretch]:
         if len(taken) == lead_in:
             until = send.time + seconds
         taken.append(send)
-    yield _in_columns(taken, lead_in)
+    if taken:
+        yield _in_columns(taken, lead_in)
 
 
 def _in_columns(sends: list[Send], lead_in: int) -> Stretch:
     times, sides, frames = zip(*sends, strict=True)
-    return Stretch(times, sides, frames, lead_in)
+    return Stretch(times, sides, frames, tuple(map(message_id, frames)), lead_in)
 
 
 def play(bed: Testbed, task: Task) -> Outcome:
-    (times, sides, frames, lead_in), before = task.stretch, Counter[int]()
+    (times, sides, frames, _, lead_in), before = task.stretch, Counter[int]()
     trial, start = Trial(task.scheme, bed.radios(task.repeat)), times[0]
 
     def spent() -> Counter[int]:

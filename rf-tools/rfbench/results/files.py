@@ -2,13 +2,11 @@
 
 import csv
 import io
+from collections.abc import Callable
 from pathlib import Path
-
-import jinja2
 
 from mavsec.files import PUBLIC, explained, write_atomic
 from rfbench.results.model import Cell, Results
-from rfbench.results.plots import draw
 from rfbench.results.statistics import cell_text, groups, show
 
 
@@ -16,10 +14,10 @@ def save_json(results: Results, folder: Path) -> None:
     _write(folder / "results.json", results.model_dump_json(indent=1) + "\n")
 
 
-def save(results: Results, folder: Path) -> None:
+def save(results: Results, folder: Path, report: Callable[..., str]) -> None:
     save_json(results, folder)
     _write(folder / "results.csv", _csv(results))
-    _write(folder / "report.html", _report(results))
+    _write(folder / "report.html", report(results=results))
 
 
 def _write(path: Path, text: str) -> None:
@@ -44,8 +42,12 @@ def _inert(cell: Cell) -> Cell:
     return f"'{cell}" if risky else cell
 
 
-def _report(results: Results) -> str:
+def reporter() -> Callable[..., str]:
+    """What makes the page of its `results`. It is slow to get ready, which need not hold up the first trials."""
+    import jinja2
+
+    from rfbench.results.plots import draw
+
     pages = jinja2.Environment(loader=jinja2.PackageLoader("rfbench", "results"), autoescape=True, trim_blocks=True)
-    return pages.get_template("report.html").render(
-        results=results, draw=draw, groups=groups, cell_text=cell_text, show=show
-    )
+    helpers = {"draw": draw, "groups": groups, "cell_text": cell_text, "show": show}
+    return pages.get_template("report.html", globals=helpers).render

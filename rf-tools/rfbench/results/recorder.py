@@ -24,7 +24,7 @@ class Recorder:
         if not os.access(folder, os.W_OK):
             raise MavsecError(f"cannot write in {folder}; choose another --out")
         self.results, self.folder, self._on_progress = results, folder, on_progress
-        self._save_due = 0.0
+        self._report, self._save_due = files.reporter(), 0.0
 
     @property
     def has_rows(self) -> bool:
@@ -56,4 +56,4 @@ class Recorder:
         if complete:
             self.results.progress = 1.0
         if self.has_rows:
-            files.save(self.results, self.folder)
+            files.save(self.results, self.folder, self._report)

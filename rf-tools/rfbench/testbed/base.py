@@ -2,7 +2,7 @@
 
 import gc
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -48,7 +48,7 @@ class Testbed(ABC):
     def changed(self, packet_size: int, timeout: float) -> AbstractContextManager[None]:
         """Gives the radios other settings for the length of a block. Raises MavsecError if they refuse."""
 
-    def run_all(self, work: "Callable[[Testbed, T], R]", tasks: Iterable[T]) -> Iterator[tuple[T, R]]:
+    def run_all(self, work: "Callable[[Testbed, T], R]", tasks: Iterable[T]) -> Generator[tuple[T, R]]:
         """Each task with its result, in order. All must be fit to pickle."""
         return ((task, work(self, task)) for task in tasks)
 
@@ -80,7 +80,7 @@ class Simulation(Testbed):
     source = "simulated"
     workers = 1
 
-    def run_all(self, work: Callable[[Testbed, T], R], tasks: Iterable[T]) -> Iterator[tuple[T, R]]:
+    def run_all(self, work: Callable[[Testbed, T], R], tasks: Iterable[T]) -> Generator[tuple[T, R]]:
         if self.workers == 1:
             return super().run_all(work, tasks)
         _freeze()  # or each forked worker would go through all that it inherits, and so copy it

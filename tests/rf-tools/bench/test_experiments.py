@@ -1,6 +1,7 @@
 """Each experiment on simulated radios, checked against what arithmetic says it must find."""
 
 import json
+import multiprocessing
 import tomllib
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from mavsec.config import validate_config
 from mavsec.radios import MODELS
 from rfbench.experiments import payload_ciphers, replay, stretches
-from rfbench.frames import checksum_holds, mavlink, payload
+from rfbench.frames import Talker, checksum_holds, mavlink, payload
 from rfbench.results.statistics import mean
 from rfbench.testbed import Simulation
 from rfbench.testbed.schemes import Scheme, Signer
@@ -124,6 +125,27 @@ def test_replay_accounts_for_every_frame_however_the_log_is_cut(bench, write_log
     assert mean(whole["totals"], "arrived", scheme="plain", **down) < 75
     assert mean(whole["totals"], "arrived", scheme="mavsec", **down) > 99
     assert whole["messages"].rows[0]["message"] == "ATTITUDE"
+
+
+def test_replay_gives_the_same_in_workers_and_of_a_log_too_long_to_keep(bench, write_log, monkeypatch):
+    monkeypatch.setitem(replay.STRETCH, "simulated", 5.0)
+    arguments = "replay", write_log(traffic(18)), "--sim", "sik", "--repeats", 2
+    kept = bench(*arguments)
+    monkeypatch.setattr("rfbench.cli.options.WORKERS", 2)
+    assert bench(*arguments) == kept
+    monkeypatch.setattr("rfbench.experiments.survey.MOST_KEPT", len(traffic(18)) // 2)
+    assert bench(*arguments) == kept
+
+
+def test_a_replay_that_is_refused_leaves_no_worker(bench, write_log, monkeypatch):
+    monkeypatch.setattr("rfbench.cli.options.WORKERS", 2)
+    log = write_log()
+    assert "cannot make the folder" in bench.refuses("replay", log, "--sim", "srf", "--out", log)
+    assert not multiprocessing.active_children()
+    radio = Talker(51, 68)
+    radio.say.radio_status_send(*[1] * 7)
+    log = write_log([(0, "air", *radio.take())])
+    assert "nothing that would cross" in bench.refuses("replay", log, "--sim", "srf")
 
 
 @pytest.mark.parametrize(
