@@ -38,7 +38,7 @@ def header_size(frame: bytes) -> int:
 
 
 def message_id(frame: bytes) -> int:
-    return frame[5] if frame[0] == V1 else frame[7] | frame[8] << 8 | frame[9] << 16
+    return frame[5] if frame[0] == V1 else frame[7] + 256 * (frame[8] + 256 * frame[9])
 
 
 def message_name(number: int) -> str:

@@ -110,7 +110,8 @@ class Replay:
         self._log.finish()
         for repeat in range(self.repeats):
             for stretch in islice(self._log.stretches(), 0 if repeat else 1, None):
-                yield from (Task(stretch, scheme, repeat) for scheme in self._schemes(repeat))
+                # mavsec takes longer, and workers finish closer together if the short task comes last.
+                yield from (Task(stretch, scheme, repeat) for scheme in reversed(self._schemes(repeat)))
 
 
 class _Account:

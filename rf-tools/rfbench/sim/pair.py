@@ -34,6 +34,11 @@ class Pair(Generic[C]):
         return self.clock.run_until(done, timeout)
 
 
+def _is_up(end: End[Link]) -> bool:
+    """A whole status is dear, so it is not asked of a link without a peer."""
+    return end.running and end.link.correspondent is not None and end.link.status(end.now).state == "up"
+
+
 class SecurePair(Pair[Link]):
     """Two mavsec links. Keys and randomness follow the radios' seed, and the settings default to the model's."""
 
@@ -60,7 +65,7 @@ class SecurePair(Pair[Link]):
     def connect(self, timeout: float = 60.0) -> bool:
         """Runs until both ends are up, and says whether they came up in time."""
         deadline = self.now + timeout
-        while not all(end.running and end.link.status(end.now).state == "up" for end in (self.air, self.ground)):
+        while not (_is_up(self.air) and _is_up(self.ground)):
             if self.now >= deadline:
                 return False
             self.run(0.01)

@@ -41,12 +41,13 @@ class Trial:
 
     def play(self, sends: Iterable[tuple[float, Side, bytes]]) -> Iterator[Fate]:
         """Yields each frame's fate, in the order of sending, once it is sure."""
-        clock, fates, start = self._clock, self._fates, self._start
+        clock, fates, start, horizon = self._clock, self._fates, self._start, self._horizon
+        run_to, send = clock.run_to, self._send
         for time, side, frame in sends:
-            if start + time > clock.now:
-                clock.run_to(start + time)
-            self._send(time, side, frame)
-            while fates[0].time < time - self._horizon:
+            if (due := start + time) > clock.now:
+                run_to(due)
+            send(time, side, frame)
+            while fates[0].time < time - horizon:
                 fate = fates.popleft()
                 yield self._settle(fate) if fate.delay is None else fate
         self._last_arrival = clock.now
