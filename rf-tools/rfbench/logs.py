@@ -35,7 +35,6 @@ _LATEST_STAMP = 1 << 52  # in the year 2112
 _MAGIC = re.compile(b"[\xfd\xfe]")
 _TARGETS = {"target_system", "target"}
 _stamp_at = struct.Struct(">Q").unpack_from
-_new = tuple.__new__  # a named tuple's own takes twice as long
 _ONE_HOP = (mavlink.MAVLINK_MSG_ID_RADIO_STATUS, mavlink.MAVLINK_MSG_ID_RADIO)
 
 
@@ -52,7 +51,7 @@ class Send(NamedTuple):
     frame: bytes
 
 
-@dataclass
+@dataclass(slots=True)
 class Tally:
     """What reading a log met."""
 
@@ -75,7 +74,15 @@ class Tally:
 
 def read(path: Path, tally: Tally | None = None) -> Iterator[Entry]:
     """The frames that a router would accept. Raises MavsecError if the file is unreadable or no log."""
-    tally = Tally() if tally is None else tally
+    return map(Entry._make, _read(path, Tally() if tally is None else tally))
+
+
+def read_crossing(path: Path, tally: Tally) -> Iterator[tuple[float, Side, bytes]]:
+    """`crossing(read(path))` in plain tuples, which take a fifth less time."""
+    return _crossing(_read(path, tally))
+
+
+def _read(path: Path, tally: Tally) -> Iterator[tuple[float, bytes]]:
     with explained("read", path), open(os.path.expanduser(path), "rb") as file:
         opening = file.peek(LONGEST_FRAME)
         size = frame_size(opening)
@@ -131,7 +138,7 @@ def _same_clock_follows(data: bytes, at: int, end: int) -> bool:
     return bool(abs(second - first) < CLOCK_JUMP * 1e6)
 
 
-def _steady(entries: Iterable[tuple[int, bytes]], tally: Tally) -> Iterator[Entry]:
+def _steady(entries: Iterable[tuple[int, bytes]], tally: Tally) -> Iterator[tuple[float, bytes]]:
     elapsed, newest = 0, None
     least, most = round(-CLOCK_JITTER * 1e6), round(CLOCK_JUMP * 1e6)
     for stamp, frame in entries:
@@ -141,7 +148,7 @@ def _steady(entries: Iterable[tuple[int, bytes]], tally: Tally) -> Iterator[Entr
             step = 0
         if step >= 0:
             elapsed, newest = elapsed + step, stamp
-        yield _new(Entry, (elapsed / 1e6, frame))
+        yield elapsed / 1e6, frame
 
 
 def _target_offsets() -> dict[int, int]:
@@ -170,6 +177,10 @@ def crossing(entries: Iterable[Entry]) -> Iterator[Send]:
     A system's heartbeat tells its side, and until then its id does. A radio's own reports, and
     frames addressed to a system on the sender's side, stay where they are.
     """
+    return map(Send._make, _crossing(entries))
+
+
+def _crossing(entries: Iterable[tuple[float, bytes]]) -> Iterator[tuple[float, Side, bytes]]:
     sides: dict[int, Side] = {}
     vehicles: set[int] = set()
     for time, frame in entries:
@@ -189,7 +200,7 @@ def crossing(entries: Iterable[Entry]) -> Iterator[Send]:
             target = payload(frame)[_TARGET_OFFSETS[number] :][:1]
             if any(target) and sides.get(target[0]) == sides[system]:
                 continue
-        yield _new(Send, (time, sides[system], frame))
+        yield time, sides[system], frame
 
 
 def looped(path: Path, skip: int = 0) -> Iterator[Send]:

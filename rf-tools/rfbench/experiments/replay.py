@@ -36,13 +36,11 @@ class _Sum:
     delays: "array[float]" = field(default_factory=lambda: array("f"))
 
     def add(self, sizes: Sequence[int], delays: Sequence[float | None]) -> None:
-        offered = delivered = sum(sizes)
-        if None in delays:
-            delivered = sum(size for size, delay in zip(sizes, delays, strict=True) if delay is not None)
+        came = [delay for delay in delays if delay is not None]
         self.frames += len(sizes)
-        self.offered += offered
-        self.delivered += delivered
-        self.delays.fromlist([delay for delay in delays if delay is not None])
+        self.offered += (offered := sum(sizes))
+        self.delivered += offered if len(came) == len(delays) else sum(compress(sizes, [x is not None for x in delays]))
+        self.delays.fromlist(came)
 
     def merge(self, other: "_Sum") -> None:
         self.frames += other.frames

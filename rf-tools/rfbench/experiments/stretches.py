@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from rfbench.frames import message_id
-from rfbench.logs import Send, Side
+from rfbench.logs import Side
 from rfbench.sim import SecurePair
 from rfbench.testbed import Testbed
 from rfbench.testbed.schemes import Scheme
@@ -15,6 +15,7 @@ from rfbench.testbed.trial import Trial
 
 LEAD_IN = 10.0
 MOST_FRAMES = 20_000
+_Send = tuple[float, Side, bytes]
 
 
 class Stretch(NamedTuple):
@@ -41,22 +42,22 @@ class Outcome(NamedTuple):
     """Bytes that mavsec spent on each message id."""
 
 
-def stretches(sends: Iterable[Send], seconds: float) -> Iterator[Stretch]:
-    taken: list[Send] = []
+def stretches(sends: Iterable[_Send], seconds: float) -> Iterator[Stretch]:
+    taken: list[_Send] = []
     lead_in, until = 0, math.inf
     for send in sends:
         if send[0] > until or len(taken) >= MOST_FRAMES:
             yield _in_columns(taken, lead_in)
-            taken = [earlier for earlier in taken[-MOST_FRAMES // 10 :] if earlier.time > send.time - LEAD_IN]
+            taken = [earlier for earlier in taken[-MOST_FRAMES // 10 :] if earlier[0] > send[0] - LEAD_IN]
             lead_in = len(taken)
         if len(taken) == lead_in:
-            until = send.time + seconds
+            until = send[0] + seconds
         taken.append(send)
     if taken:
         yield _in_columns(taken, lead_in)
 
 
-def _in_columns(sends: list[Send], lead_in: int) -> Stretch:
+def _in_columns(sends: list[_Send], lead_in: int) -> Stretch:
     times, sides, frames = zip(*sends, strict=True)
     return Stretch(times, sides, frames, tuple(map(message_id, frames)), lead_in)
 
@@ -71,7 +72,7 @@ def play(bed: Testbed, task: Task) -> Outcome:
             total.update({cost.message_id: cost.coded_bytes for cost in end.link.status(end.now).costs})
         return total
 
-    def parts() -> Iterator[Iterable[tuple[float, Side, bytes]]]:
+    def parts() -> Iterator[Iterable[_Send]]:
         sends = zip([time - start for time in times], sides, frames, strict=True)
         yield islice(sends, lead_in)
         before.update(spent())

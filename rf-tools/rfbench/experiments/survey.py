@@ -45,7 +45,7 @@ class Survey:
         return self._kept or self._read(logs.Tally())
 
     def _read(self, tally: logs.Tally) -> Iterator[Stretch]:
-        return stretches(logs.crossing(logs.read(self.path, tally)), self._stretch_seconds)
+        return stretches(logs.read_crossing(self.path, tally), self._stretch_seconds)
 
     def _note(self, stretch: Stretch) -> None:
         own, sizes = slice(stretch.lead_in, None), self._sizes

@@ -50,11 +50,10 @@ def groups(table: Table) -> list[Group]:
 def _figures(table: Table, rows: list[dict[str, Cell]]) -> dict[str, Estimate | str]:
     figures: dict[str, Estimate | str] = {}
     for column in table.columns:
-        cells = [row[column.key] for row in rows if row.get(column.key) is not None and not column.condition]
-        numbers = [cell for cell in cells if isinstance(cell, int | float)]
-        if cells:
-            texts = dict.fromkeys(map(str, cells))
-            figures[column.key] = estimate(numbers) if len(numbers) == len(cells) else "; ".join(texts)
+        if not column.condition and (cells := [cell for row in rows if (cell := row.get(column.key)) is not None]):
+            numbers = [cell for cell in cells if not isinstance(cell, str)]
+            texts = map(str, cells)
+            figures[column.key] = estimate(numbers) if len(numbers) == len(cells) else "; ".join(dict.fromkeys(texts))
     return figures
 
 
