@@ -192,10 +192,14 @@ class SikRadio(SikCommands):
     def _hears(self, packet: Packet) -> bool:
         return self._tuning == self.peer._tuning
 
+    @property
+    def searching(self) -> bool:
+        return self.clock.now >= self._heard_at + _STARTS_SEARCH
+
     def _on_channel(self) -> bool:
         """Called for each packet that reaches this radio. While it searches the channels, it hears none."""
         now, before, self._reached_at = self.clock.now, self._reached_at, self.clock.now
-        if now < self._heard_at + _STARTS_SEARCH:
+        if not self.searching:
             return True
         if self._found_at <= self._heard_at or now > before + _SEARCH[1]:
             self._found_at = now + self._random.uniform(*_SEARCH)
