@@ -62,4 +62,4 @@ wheel: $(SETUP) ## Build a wheel in dist/
 
 clean: ## Remove all that was built
 	rm -rf .venv build dist
-	find gateway -name '*.so' -delete
+	find gateway rf-tools -name '*.so' -delete
