@@ -51,7 +51,7 @@ uint32_t answers_request(answers *a, const uint8_t *frame, const meaning *is, bo
 bool answers_misleads(const answers *a, uint16_t number, float patience, usec now) {
     for (size_t back = 0; back < kept(&a->asked); back++) {
         const request *old = &a->asked.recent[place(&a->asked, back)];
-        if ((uint16_t)old->number != number) continue;
+        if ((old->number & REQUEST_MASK) != number) continue;
         while (back-- && secs(now - old->at) > patience) {
             const request *since = &a->asked.recent[place(&a->asked, back)];
             if (since->topic == old->topic && since->digest != old->digest) return true;

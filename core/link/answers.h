@@ -8,6 +8,8 @@
 
 #include "catalogue.h"
 
+#define REQUEST_MASK 0x3FFFu /* of its number, by which an answer names it */
+
 typedef struct {
     usec at;
     uint32_t number, topic, digest;
@@ -30,7 +32,7 @@ void answers_note(requests *into, const uint8_t *frame, const meaning *is, uint3
 /* The number of the peer's request that this frame answers, or 0. `again` says that another path has just asked. */
 uint32_t answers_request(answers *a, const uint8_t *frame, const meaning *is, bool again, usec now);
 
-/* Whether an answer to our request with these low 16 bits would be taken for that of another. */
+/* Whether an answer to our request with these low bits would be taken for that of another. */
 bool answers_misleads(const answers *a, uint16_t number, float patience, usec now);
 
 #endif

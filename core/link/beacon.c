@@ -47,7 +47,8 @@ static void consider(watch *w, const mavsec_link *link, entry *e) {
 /* State that a beacon overtakes is lost, so the stream has some time first: under light loss, enough for a repair. */
 static float wait_of(const meaning *is, float pause, const outlook *o) {
     if (!is->stream || is->steers) return pause;
-    return o->light ? 3 * STATE_WAIT : is->kind == HEARTBEAT ? pause : higher(STATE_WAIT - o->lag, 0);
+    if (o->light) return 3 * STATE_WAIT;
+    return is->kind == HEARTBEAT ? pause : higher(STATE_WAIT / (is->id == ID_POSITION ? 2 : 1) - o->lag, 0);
 }
 
 /* Returns the one that has missed most of its turns, or else is due first. NULL if there is none. */
@@ -67,7 +68,7 @@ static const watched *survey(watch *w, const mavsec_link *link, const outlook *o
         const entry *e = each->e;
         if (e->size > MAX_UNIT / 2) continue;
         float extra = e->is.id == ID_ATTITUDE ? ATTITUDE_WAIT : 0;
-        float pause = higher((beacon_horizon(&e->is) + 2 * extra) / copies, LINGER);
+        float pause = higher((beacon_horizon(&e->is) + 2 * extra * lower(BEACON_RATE / o->rate, 1)) / copies, LINGER);
         float wait = wait_of(&e->is, pause, o) + higher(extra - o->lag, 0);
         each->due = later(each->since + us(wait), each->copied + us(pause));
         /* A receiver refuses signed frames that a newer one has overtaken, so those first get their chance. */
@@ -100,6 +101,7 @@ void beacon_write(mavsec_link *link, const outlook *o, size_t size, size_t most)
     if (!first) return;
     uint8_t *start = link->beacon.data, *at = start, item[ANSWER_ITEM_SIZE + MAX_FRAME_ITEM];
     uint32_t *numbers = b->recent[b->count % COUNT(b->recent)].numbers, taken = 0;
+    const entry *before = NULL;
     for (int others = 0; others < 2; others++) {
         bool fits = true;
         for (watched *each = w.all; each < w.all + w.count; each++) {
@@ -107,11 +109,12 @@ void beacon_write(mavsec_link *link, const outlook *o, size_t size, size_t most)
             bool early = each->due - link->now < us(LINGER) ||
                          (!o->light && e->is.kind == HEARTBEAT && link->now - each->since > us(FRESH_PATIENCE));
             if (others ? in_chain(e, first->e) || is_ordered(&e->is) || !early : !in_chain(e, first->e)) continue;
-            size_t length = (size_t)(put_frame_item(item, link, e) - item), used = (size_t)(at - start);
+            size_t length = (size_t)(put_frame_item(item, link, e, before) - item), used = (size_t)(at - start);
             fits = (others || fits) && taken < MAX_BEACON_FRAMES &&
                    used + length + MAX_GROWTH <= (others && length > OVERHEAD ? size : most);
             if (fits) {
                 at = put_bytes(at, item, length);
+                before = e;
                 numbers[taken++] = e->number;
             }
             /* What does not fit has had its turn too, or it would be due for ever. */

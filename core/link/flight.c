@@ -1,7 +1,7 @@
 #include "flight.h"
 
 #define IDLE_TALLY 16
-#define LONG_RUN 8 /* of lost units. A longer one was a fade, which has passed, so it counts for no more. */
+#define LONGEST_RUN 8
 
 void flight_start(flight *f, usec now) {
     f->next = 1;
@@ -24,8 +24,17 @@ void flight_sent(flight *f, sent_unit sent, size_t size, size_t weight) {
 }
 
 uint32_t flight_named(const flight *f, const ack *a) {
-    uint32_t back = (f->next - 1 - a->highest) & 0xFFF;
+    uint32_t back = (f->next - 1 - a->highest) & HIGHEST_MASK;
     return back < LOGGED && back < f->next - f->acked ? f->next - 1 - back : 0;
+}
+
+ack flight_implied(const flight *f, uint32_t number, size_t symbol) {
+    uint32_t end = flight_unit(f, number)->end;
+    return (ack){.read = (uint16_t)(end * symbol),
+                 .rank = (uint16_t)end,
+                 .count = (uint8_t)(f->count + number - f->acked),
+                 .came = UINT8_MAX,
+                 .brief = true};
 }
 
 static void fade(tally *t, float weight) { *t = (tally){t->came * weight, t->sent * weight}; }
@@ -33,7 +42,10 @@ static void fade(tally *t, float weight) { *t = (tally){t->came * weight, t->sen
 /* What came is shared out between the forms by what is known of them. One that is not in use keeps its share, but soon
  * gives way to news, and packed units do no better than those that go alone. */
 static void add_to_tallies(flight *f, uint32_t number, float came, float kept) {
-    float sent[2] = {0}, expected = 0, weight = lower(1, LONG_RUN / ((float)(number - f->acked) - came + 1));
+    /* A run of losses that chance would seldom make was a fade, which has passed, so it counts for no more. */
+    float likely = lower(tries(1 - flight_arrival(f, flight_unit(f, number)->alone), MISS) + 1, LONGEST_RUN);
+    float run = ((float)(number - f->acked) - came) / higher(came / 2, 1) + 1;
+    float sent[2] = {0}, expected = 0, weight = lower(1, likely / run);
     for (uint32_t each = f->acked + 1; each <= number; each++) sent[flight_unit(f, each)->alone]++;
     for (size_t i = 0; i < 2; i++) expected += sent[i] * share_of(f->tallies[i]);
     for (size_t i = 0; i < 2; i++) {

@@ -46,6 +46,9 @@ void flight_sent(flight *f, sent_unit sent, size_t size, size_t weight);
 /* The number that an ack names, or 0 if that is no news or makes no sense. */
 uint32_t flight_named(const flight *f, const ack *a);
 
+/* All that a brief ack of that number stands for. */
+ack flight_implied(const flight *f, uint32_t number, size_t symbol);
+
 /* Takes an ack for a higher number than before, and returns how many units since then are lost. */
 uint32_t flight_acked(flight *f, uint32_t number, const ack *a, usec now);
 

@@ -194,7 +194,7 @@ static bool hear_hello(mavsec_link *link, const uint8_t *message, size_t size, u
     mavsec_event_kind why = admit(link, &h.offer, false);
     if (why != MAVSEC_SAME_ROLE)
         ours->counterpart_at = link->now;
-    else if (lately(link, ours->counterpart_at))
+    else if (link->up || lately(link, ours->counterpart_at))
         return true; /* a neighbour, which calls the same end as we do */
     if (why == MAVSEC_UNNAMED_PEER && link->updates && !link->initiates)
         hear_of_update(link, &h, ours->pass.hello_key, address);

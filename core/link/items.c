@@ -4,14 +4,20 @@
 /* Writing */
 
 uint8_t *put_answer_item(uint8_t *out, const entry *e) {
-    return e->request ? put(put(put(out, ITEM_ANSWER, 1), e->number, 1), e->request, 2) : out;
+    if (!e->request) return out;
+    return put(put(put(out, ITEM_ANSWER | (e->request & REQUEST_MASK) >> 8, 1), e->request, 1), e->number, 1);
 }
 
-uint8_t *put_frame_item(uint8_t *out, const mavsec_link *link, const entry *e) {
+static labels labels_of(const mavsec_link *link, const entry *e) {
+    return (labels){e->number, clock_stamp(&link->session.clock, e->at)};
+}
+
+uint8_t *put_frame_item(uint8_t *out, const mavsec_link *link, const entry *e, const entry *before) {
     uint8_t frame[MAX_FRAME];
     pool_read(frame, &link->session.queue.pool, e);
-    labels label = {e->number, clock_stamp(&link->session.clock, e->at)};
-    return reference_encode(put_answer_item(out, e), &link->session.references, frame, e->is.stream, label);
+    labels last = labels_of(link, before ? before : e);
+    return reference_encode(put_answer_item(out, e), &link->session.references, frame, e->is.stream, labels_of(link, e),
+                            before ? &last : NULL);
 }
 
 uint8_t *put_report_item(uint8_t *out, mavsec_link *link) {
@@ -74,9 +80,9 @@ static void keep(tray *t, size_t size, labels label) {
 }
 
 static bool read_frame(const mavsec_link *link, tray *t, uint8_t name, reader *in) {
-    labels label;
-    size_t size =
-        has_room(t) ? reference_decode(t->frames + t->size, &label, &link->session.their_references, name, in) : 0;
+    if (!has_room(t)) return false;
+    labels label, *last = t->count ? &t->label[t->count - 1] : NULL;
+    size_t size = reference_decode(t->frames + t->size, &label, last, &link->session.their_references, name, in);
     if (size) keep(t, size, label);
     return size;
 }
@@ -94,6 +100,13 @@ static bool read_block(mavsec_link *link, tray *t, reader *in) {
         keep(t, size, stream->last);
     }
     return false;
+}
+
+static bool read_answer(tray *t, uint8_t kind, reader *in) {
+    if (t->answer_count == MAX_ANSWERS) return false;
+    t->answers[t->answer_count].request = (uint16_t)((uint32_t)(kind - ITEM_ANSWER) << 8 | take(in, 1));
+    t->answers[t->answer_count++].frame = (uint8_t)take(in, 1);
+    return true;
 }
 
 static bool misleads(const mavsec_link *link, const tray *t, uint32_t number) {
@@ -139,18 +152,13 @@ static bool read_item(mavsec_link *link, tray *t, reader *in, bool in_stream) {
         t->kept_as = (uint8_t)take(in, 1);
         t->kept = (uint8_t)take(in, 1);
         return in_stream;
-    case ITEM_ANSWER:
-        if (t->answer_count == MAX_ANSWERS) return false;
-        t->answers[t->answer_count].frame = (uint8_t)take(in, 1);
-        t->answers[t->answer_count++].request = (uint16_t)take(in, 2);
-        return true;
     case ITEM_REPORT:
         read_report(link, in);
         return true;
     case ITEM_MESSAGE:
         return in_stream && read_message(link, in);
     default:
-        return kind >= NO_REFERENCE && read_frame(link, t, kind, in);
+        return kind >= NO_REFERENCE ? read_frame(link, t, kind, in) : kind >= ITEM_ANSWER && read_answer(t, kind, in);
     }
 }
 

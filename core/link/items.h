@@ -2,9 +2,9 @@
  *
  *     block     01 | a block of the codec, to the end        its labels step each frame's number and stamp
  *     keep      02 | ...                                     and a frame alone, from 80 on, are in reference.h
- *     answer    03 | low 8 bits of a frame's number | low 16 bits of the number of the request that it answers
- *     report    04 | the clock's times | load in percent | whether the receiver has a twin
- *     message   05 | serial:16 | size:8 | subject | part
+ *     report    03 | the clock's times | load in percent | whether the receiver has a twin
+ *     message   04 | serial:16 | size:8 | subject | part
+ *     answer    40 + the request's bits 8 to 13 | its low 8 bits | the low 8 bits of the frame that answers it
  */
 #ifndef LINK_ITEMS_H
 #define LINK_ITEMS_H
@@ -13,10 +13,10 @@
 #include "pool.h"
 #include "reference.h"
 
-enum { ITEM_BLOCK = 1, ITEM_KEEP, ITEM_ANSWER, ITEM_REPORT, ITEM_MESSAGE };
+enum { ITEM_BLOCK = 1, ITEM_KEEP, ITEM_REPORT, ITEM_MESSAGE, ITEM_ANSWER = 0x40 };
 typedef enum { MANAGEMENT_PART, MANAGEMENT_END, REKEY } subject;
 
-#define ANSWER_ITEM_SIZE 4u
+#define ANSWER_ITEM_SIZE 3u
 
 /* Frames are held back until all of their record has been read and checked. */
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
 } messages;
 
 uint8_t *put_answer_item(uint8_t *out, const entry *e);
-uint8_t *put_frame_item(uint8_t *out, const mavsec_link *link, const entry *e);
+uint8_t *put_frame_item(uint8_t *out, const mavsec_link *link, const entry *e, const entry *before);
 uint8_t *put_report_item(uint8_t *out, mavsec_link *link);
 uint8_t *put_message_item(uint8_t *out, const mavsec_link *link, const entry *e);
 

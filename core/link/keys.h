@@ -29,7 +29,7 @@ typedef struct {
 
 /* Nonces: no epoch or unit number recurs in a session, and no two sessions share a key. */
 static inline uint64_t record_nonce(uint32_t epoch, uint32_t record) { return (uint64_t)epoch << 32 | record; }
-static inline uint64_t beacon_nonce(uint32_t unit) { return (uint64_t)1 << 63 | unit; }
+static inline uint64_t beacon_nonce(uint32_t number) { return (uint64_t)1 << 63 | number; }
 
 static inline const uint8_t *keys_sending(const keyring *k) {
     return k->phase == k->confirmed_phase ? k->now.send : k->next.send;

@@ -5,10 +5,12 @@
  *
  *     radio -> framing, shards -> unit -> window -> stream -> items (age) -> delivery -> frames     receiver.c
  *
- * flight.c, rate.c and outlook.c estimate the channel from acks. handshake.c makes sessions, and keys.c renews them. */
+ * flight.c, rate.c and outlook.c estimate the channel from what acks.c takes. handshake.c makes sessions, and keys.c
+ * renews them. */
 #ifndef LINK_LINK_H
 #define LINK_LINK_H
 
+#include "acks.h"
 #include "admission.h"
 #include "beacon.h"
 #include "handshake.h"

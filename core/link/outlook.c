@@ -4,6 +4,8 @@
 #define USUAL_PACKET 120      /* of a radio whose packets are long: few of them are full */
 #define FIRST_SHARD_LOSS 0.2f /* until the first ack, where turns keep the radio from overflowing */
 #define REDUNDANT 1.6f        /* times what is needed */
+#define STRADDLING 1.5f       /* times the loss for each byte, since a unit that is cut needs both packets */
+#define POSING_COST 1.3f
 #define FEW_SHARDS 6
 #define FUTILE 0.28f
 #define SPELL 600000 /* microseconds for which the other form is tried, */
@@ -42,7 +44,7 @@ static bool should_go_alone(const mavsec_link *link) {
     bool untried = s->flight.tallies[1].sent < 1,
          light = gauge_read(s->rate.needed, link->now) < (1 - BUSY) * s->rate.value;
     /* Posing costs less, and saves most units from being cut at the end of a time slot. */
-    float cost = s->rate.value < POSING_RATE ? 1 + 2 * LOSSY : ALONE_COST;
+    float cost = s->rate.value < POSING_RATE ? POSING_COST : ALONE_COST;
     bool better = !untried && alone > cost * packed, trying = untried || link->now / SPELL % SPELLS == 0;
     if (better) return !trying;
     return packed < 1 - LOSSY && (light || (trying && packed * cost < BUSY));
@@ -106,7 +108,8 @@ static void judge_contact(outlook *o, const mavsec_link *link) {
     float waited = secs(link->now - earlier(f->waiting_since, link->now));
     o->overdue = waited > 2 * o->timeout;
     o->late = o->overdue || link->now - us(o->timeout) > f->oldest_at;
-    o->blind = o->overdue && waited > SILENCE;
+    /* The slower the radio, the longer a fade is worth waiting out, since the codec would have to learn again. */
+    o->blind = o->overdue && waited > between(4 * COLD_START / link->session.rate.value, SILENCE, 2 * SILENCE);
     bool hears = link->now - link->greeted_at < us(SILENCE); /* if only its hellos, which need room too */
     bool hailed = o->overdue && link->greeted_at > link->session.arrivals.heard_at;
     /* A fade passes sooner than a ground goes deaf, so a vehicle is slow to give up its turns. */
@@ -149,6 +152,7 @@ static float size_for_whole(outlook *o, const mavsec_link *link) {
     float known = link->session.flight.usual_size - (o->alone ? USUAL_PACKET - radio->air_overhead : 0);
     /* However heavy the loss, units that share packets gain little from being shorter than is best at a half. */
     float per_byte = loss_per_byte(radio, between(o->arrival, o->alone ? 0 : 0.5f, o->overdue ? 0.5f : 1), known);
+    if (!o->alone) per_byte *= STRADDLING;
     float best = UNIT_OVERHEAD + root(head / per_byte + head * head / 4) - head / 2 + SYMBOL / 2;
     o->unit_size = (size_t)lower((float)outlook_fitting(link, o, longest), best);
     return (float)o->unit_size / ((float)o->unit_size + extra);
@@ -159,7 +163,8 @@ outlook outlook_of(const mavsec_link *link) {
     bool fixed = link->settings.fixed_rate;
     outlook o = {.rate = fixed ? link->settings.radio.first_rate : s->rate.value};
     judge_contact(&o, link);
-    o.arrival = between(o.blind ? BLIND_ARRIVAL : flight_arrival(&s->flight, s->alone), MISS, 0.9995f);
+    if (o.late && !fixed && link->settings.radio.duplex) o.rate = rate_unwatched(&s->rate);
+    o.arrival = between(o.blind ? 1 - LOSSY : flight_arrival(&s->flight, s->alone), MISS, 0.9995f);
     o.beacon_loss = higher(1 - o.arrival, o.late ? 0.5f : 0);
     o.light = o.arrival > 1 - 2 * LOSSY && !o.overdue;
     const entry *oldest = queue_first(&s->queue, LIST_FLIGHT);

@@ -157,12 +157,38 @@ static float patience_of(const queue *q, const entry *e) {
     return e->is.steers ? CONTROL_PATIENCE : e->list == LANE_FRESH && q->behind ? FRESH_PATIENCE : BURST_PATIENCE;
 }
 
+static size_t place_in(const spending *s, const entry *e) { return (size_t)(e->is.stream % COUNT(s->of)); }
+
+/* Nothing, for a stream that has been silent for long, so that none starves. */
+static float spent_by(const spending *s, const entry *e, usec now) {
+    size_t at = place_in(s, e);
+    float since = secs(now - s->of[at].at);
+    return s->of[at].stream == e->is.stream && since < SILENCE ? s->of[at].bits / (1 + since / SILENCE) : 0;
+}
+
+static void spend(spending *s, const entry *e, uint32_t bits, usec now) {
+    size_t at = place_in(s, e);
+    s->of[at].bits = spent_by(s, e, now) + (float)bits;
+    s->of[at].stream = e->is.stream;
+    s->of[at].at = now;
+    s->usual += (s->of[at].bits - s->usual) / 16;
+}
+
+/* Short of air, streams get equal bytes, so a noisy sensor is thinned before a battery's state. */
+static bool is_greedy(const queue *q, const entry *e, usec now) {
+    return e->list == LANE_STATE && now < q->spending.scarce_until && secs(now - e->at) > BURST_PATIENCE / 2 &&
+           spent_by(&q->spending, e, now) > q->spending.usual;
+}
+
 /* Whether the first of a lane has left it. */
 static bool thin(queue *q, entry *e, usec now) {
     float waited = secs(now - e->at);
     bool standing = e->list == LANE_OTHER && secs(now - q->other_empty_at) > 2 * TELEMETRY_LIFETIME;
-    if (bond_has_arrived(q->bond, e->number)) {
+    bool beaconed = e->moved && e->is.kind == STATE; /* a full link has no air to send it twice */
+    if (bond_has_arrived(q->bond, e->number) || (beaconed && q->behind)) {
         forget(q, e);
+    } else if (is_greedy(q, e, now)) {
+        queue_drop(q, e, MAVSEC_DROPPED_REPLACED);
     } else if (waited >= (standing ? BURST_PATIENCE : lifetime_of(&e->is)) || !bond_in_reach(q->bond, e->number) ||
                (e->is.kind == CORRECTION && !corrections_wanted(q, e, now)) || blocks_urgent(q, e, now)) {
         queue_drop(q, e, MAVSEC_DROPPED_EXPIRED);
@@ -172,6 +198,7 @@ static bool thin(queue *q, entry *e, usec now) {
     } else if (waited > patience_of(q, e) && successor(q, e)) {
         /* The newest takes the oldest's place in the lane, unless it would overtake what it may not. */
         entry *newest = e, *next;
+        if (e->list == LANE_STATE) q->spending.scarce_until = now + us(NEWS);
         while ((next = successor(q, newest))) {
             queue_drop(q, newest, MAVSEC_DROPPED_REPLACED);
             if (is_ordered(&next->is)) return true;
@@ -240,6 +267,7 @@ entry *queue_next(queue *q, appetite wanted, usec now) {
 
 void queue_coded(queue *q, entry *e, uint32_t bits, usec now) {
     if (e->list < LANES) q->served[e->list] += (float)bits / 8;
+    if (e->list == LANE_STATE) spend(&q->spending, e, bits, now);
     if (e->list == LANE_FRESH) q->shown_at[e->is.id == ID_POSITION] = now;
     if (e->is.kind == BULK) bond_take(q->bond, e->number);
     if (e->is.kind == CORRECTION) q->corrections.begun = (uint32_t)e->moved;
@@ -261,7 +289,7 @@ void queue_sealed(queue *q, uint32_t end, usec now) {
     for (entry *e = queue_last(q, LIST_FLIGHT); e && e->end == UNSEALED; e = queue_before(q, e)) e->end = end;
     backlog left = queue_backlog(q);
     q->awaited = left.awaited;
-    q->behind = now - left.oldest > us(BURST_PATIENCE / 2);
+    q->behind = now - left.oldest > us(BURST_PATIENCE / (now < q->spending.scarce_until ? 3 : 2));
 }
 
 /* What became of them */

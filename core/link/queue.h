@@ -37,6 +37,17 @@ typedef struct {
     enum { EPOCH_UNSAID, EPOCH_OPEN, EPOCH_CLOSED } stage;
 } corrections;
 
+/* What the streams of state have lately cost. Of two that hash alike, each makes the other's cost forgotten. */
+typedef struct {
+    struct {
+        usec at; /* when it was last coded */
+        uint64_t stream;
+        float bits;
+    } of[61];
+    float usual;       /* of a frame's stream, once the frame is coded */
+    usec scarce_until; /* state has had to be thinned */
+} spending;
+
 typedef struct {
     pool pool;
     meter *meter;
@@ -54,6 +65,7 @@ typedef struct {
         uint32_t digest;
         usec at;
     } last_request; /* until the peer says anything that may answer it */
+    spending spending;
     corrections corrections;
     uint32_t asked[8]; /* the parameters that the peer waits for */
     uint8_t asked_count;

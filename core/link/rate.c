@@ -29,6 +29,7 @@ void rate_spend(rate *r, size_t bytes, bool spare, usec now) {
 static void cut(rate *r, const mavsec_radio *radio, float drained) {
     r->value = higher(between(drained * BACK_OFF, r->value * DEEPEST_CUT * BACK_OFF, r->value),
                       lower(LEAST_RATE, radio->first_rate));
+    r->peak = higher(PROVEN * r->peak, drained);
     r->limited = true;
     r->sounding = false;
 }
@@ -44,7 +45,9 @@ static float excess(rate *r, uint16_t delay, usec now) {
 /* The bytes a second that have lately left the radio, or 0. */
 static float drain(rate *r, sighting seen, usec now) {
     if (now - r->sighted_at > us(SILENCE)) r->older = r->newer = seen;
-    if (ticks((uint16_t)(seen.when - r->newer.when)) > SPAN) {
+    float since = ticks((uint16_t)(seen.when - r->newer.when));
+    if (since > SPAN) {
+        r->peak = higher(r->peak, (float)(seen.written - r->newer.written) / since);
         r->older = r->newer;
         r->newer = seen;
     }
@@ -53,12 +56,14 @@ static float drain(rate *r, sighting seen, usec now) {
 }
 
 static void grow(rate *r, const mavsec_radio *radio, float drained, float arrival, usec now) {
-    /* Any turn tries the whole rate. */
-    if (radio->duplex && !r->sounding && gauge_read(r->needed, now) <= BUSY * r->value) return;
+    bool busy = !radio->duplex || gauge_read(r->needed, now) > BUSY * r->value; /* any turn tries the whole rate */
+    if (!busy && !r->sounding && r->value >= PROVEN * r->peak) return;
     float most = r->sounding ? between(2 * drained, r->value, r->told) : radio->most_rate;
     float growth = r->limited ? GROWTH : higher(arrival * arrival, GROWTH); /* under loss, news of a queue comes late */
     r->value = lower(r->value * (1 + growth * lower(secs(now - r->sighted_at), SPAN)), most);
-    r->sounding &= r->value < r->told;
+    if (!r->sounding || r->value < r->told) return;
+    r->sounding = false;
+    r->peak = higher(r->peak, r->told);
 }
 
 /* At just the radio's rate a short queue would stand for ever, and letting it go costs nothing. */
@@ -101,7 +106,7 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const flight *f, uint16_t 
     if (radio->duplex) let_drain(r, queue + radio->latency, now);
 
     if (sent->at >= r->empty_at && sent->at < r->paused_until + us(SPAN)) { /* it met no queue, whatever its delay */
-        if (queue > QUEUE_LIMIT / 2) r->value = higher(r->value, r->before);
+        if (queue > QUEUE_LIMIT / 2) r->value = between(r->before, r->value, r->peak);
         r->base = (uint16_t)(delay - us(between(queue, 0, own)) / ACK_TICK);
         r->paused_until = now;
         r->empty_at = NEVER;

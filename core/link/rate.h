@@ -2,7 +2,8 @@
  *
  * Loss says nothing about that, so the sign of too much is a queue: units that take longer than they did. The link then
  * pauses until the queue has gone, and keeps to a little less than what left the radio meanwhile, lost or not. The rate
- * grows again only while it is needed.
+ * grows again while it is needed, and in any case to most of what the radio has been seen to carry, since a moment's
+ * stall looks like a slow radio too.
  *
  * Telemetry alone seldom fills a radio, so the first loss would find its rate unknown, and repairs would flood a slow
  * one. So a session begins by sounding: it fills the air with padding, up to the rate that it was told or to a queue.
@@ -25,6 +26,7 @@ typedef struct {
 
 typedef struct {
     float value, told;
+    float peak;         /* the most that has left the radio in a second, which each cut makes less certain */
     gauge used, needed; /* the latter leaves out what only filled spare air */
     uint16_t base;      /* the least delay in ACK_TICKs, the clocks' difference included */
     usec base_at;
@@ -52,7 +54,12 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const flight *f, uint16_t 
  * left alone. */
 void rate_share(rate *r, const mavsec_radio *radio, float peers);
 
-/* With no acks, only a SiK's own report can tell of a queue. */
+/* What may be sent while no ack would tell of a queue. */
+static inline float rate_unwatched(const rate *r) {
+    return r->limited ? between(PROVEN * r->peak, r->value / 2, r->value) : r->value;
+}
+
+/* With no acks, only a SiK's own report can tell of a queue, and while sounding it may tell first. */
 void rate_reported(rate *r, const mavsec_radio *radio, unsigned percent_free, usec now);
 
 #endif

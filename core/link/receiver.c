@@ -25,6 +25,8 @@ static void take_symbols(mavsec_link *link, const unit *u) {
     if (in->spoilt || (u->is_long ? u->epoch != in->epoch : u->number < in->first_unit)) return;
     uint32_t base = in->window.read / in->window.symbol,
              place = expanded(u->place, 10, base - (uint32_t)fewer(base, RING - 1));
+    if (u->kind == UNIT_SOURCE && u->number == link->session.arrivals.highest)
+        link->session.arrivals.end = place + (uint32_t)rounded_up(u->size, in->window.symbol);
     if (u->kind == UNIT_SOURCE)
         window_add_source(&in->window, place, u->body, u->size);
     else
@@ -42,6 +44,7 @@ static void note_arrival(mavsec_link *link, const unit *u, size_t size, bool sha
         }
         a->came = step < REORDERING ? a->came << step : 0;
         a->highest = u->number;
+        a->end = 0;
         a->highest_at = at;
         a->sharded = sharded;
     }
@@ -86,7 +89,7 @@ static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool shard
     if (takes_turns(m) && u.last && link->initiates) fixed_rate_follow(&m->fixed, link->now);
     /* A turn that crossed ours knows nothing of it, here or on the way. */
     usec known = earlier(m->turns.busy_since - us(m->turns.time.soonest), link->now - us(s->flight.least_round_trip));
-    if (u.has_ack) sender_acked(link, &u.ack, takes_turns(m) ? known : LONG_AGO);
+    if (u.has_ack) ack_take(link, &u.ack, takes_turns(m) ? known : LONG_AGO);
     if (u.kind == UNIT_BEACON)
         open_beacon(link, &u);
     else if (u.kind != UNIT_EMPTY)

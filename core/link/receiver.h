@@ -7,6 +7,7 @@
 
 typedef struct {
     uint32_t highest, came; /* a bit for that unit, and for each before it */
+    uint32_t end;           /* of the new symbols in that unit, or 0 */
     uint8_t count;
     bool sharded;
     bool unasked; /* something has come that wants an ack, but not one of its own */

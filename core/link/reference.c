@@ -1,6 +1,6 @@
 #include "reference.h"
 
-#include "../mavlink/header.h"
+#include "../mavlink/checksum.h"
 
 #define NAMES 120u /* so many times REFERENCE_AGE / REFERENCES pass before one returns, which no beacon outlives */
 
@@ -8,6 +8,16 @@ static const reference ZEROS = {.name = NO_REFERENCE};
 
 static uint32_t folded(uint64_t stream) { return (uint32_t)(stream ^ stream >> 32); }
 static uint8_t byte_of(const reference *known, size_t at) { return at < sizeof known->frame ? known->frame[at] : 0; }
+
+static uint32_t zigzag(uint32_t step) { return step << 1 ^ -(step >> 31); }
+static uint32_t unzigzag(uint32_t value) { return value >> 1 ^ -(value & 1); }
+
+/* Doing it twice gives the frame back, whatever its checksum was. */
+static void mask_checksum(uint8_t *frame) {
+    size_t end = mavlink_header(frame) + mavlink_length(frame);
+    uint16_t mask = mavlink_sum_byte(mavlink_sum(frame + 1, end - 1), 0);
+    put(frame + end, load(frame + end, MAVLINK_CHECKSUM) ^ mask, MAVLINK_CHECKSUM);
+}
 
 /* The place of that state's newest reference, or REFERENCES. */
 static size_t place_of(const references_out *r, uint64_t stream) {
@@ -43,13 +53,19 @@ void reference_acked(references_out *r, uint32_t position) {
 void reference_keep(references_in *r, uint8_t name, const uint8_t *frame, uint32_t number) {
     reference *kept = &r->kept[name % REFERENCES];
     *kept = (reference){.number = number, .name = name};
-    memcpy(kept->frame, frame, fewer(mavlink_claimed_size(frame), sizeof kept->frame));
+    uint8_t masked[MAX_FRAME];
+    mask_checksum(memcpy(masked, frame, mavlink_claimed_size(frame)));
+    memcpy(kept->frame, masked, fewer(mavlink_claimed_size(frame), sizeof kept->frame));
 }
 
-uint8_t *reference_encode(uint8_t *out, const references_out *r, const uint8_t *frame, uint64_t stream, labels label) {
+uint8_t *reference_encode(uint8_t *out, const references_out *r, uint8_t *frame, uint64_t stream, labels label,
+                          const labels *last) {
     size_t place = place_of(r, stream), size = mavlink_claimed_size(frame);
     const reference *known = place < REFERENCES ? &r->all.kept[place] : &ZEROS;
-    out = put_varint(put_varint(put(out, known->name, 1), label.number - known->number), label.stamp);
+    out = put(out, known->name, 1);
+    out = put_varint(out, last ? zigzag(label.number - last->number) : label.number - known->number);
+    out = put_varint(out, last ? zigzag(label.stamp - last->stamp) : label.stamp);
+    mask_checksum(frame);
     for (size_t at = 0; at < size; at += 8) {
         uint8_t *differs = out++;
         *differs = 0;
@@ -61,10 +77,11 @@ uint8_t *reference_encode(uint8_t *out, const references_out *r, const uint8_t *
     return out;
 }
 
-size_t reference_decode(uint8_t frame[MAX_FRAME], labels *label, const references_in *r, uint8_t name, reader *in) {
+size_t reference_decode(uint8_t frame[MAX_FRAME], labels *label, const labels *last, const references_in *r,
+                        uint8_t name, reader *in) {
     const reference *known = name == NO_REFERENCE ? &ZEROS : &r->kept[name % REFERENCES];
-    label->number = known->number + take_varint(in);
-    label->stamp = take_varint(in);
+    label->number = last ? last->number + unzigzag(take_varint(in)) : known->number + take_varint(in);
+    label->stamp = last ? last->stamp + unzigzag(take_varint(in)) : take_varint(in);
     size_t size = MAVLINK_SIZED_BY;
     uint32_t differs = 0;
     for (size_t at = 0; at < size; at++) {
@@ -72,5 +89,7 @@ size_t reference_decode(uint8_t frame[MAX_FRAME], labels *label, const reference
         frame[at] = differs & 1 ? (uint8_t)take(in, 1) : byte_of(known, at);
         if (at + 1 == MAVLINK_SIZED_BY) size = mavlink_claimed_size(frame);
     }
-    return known->name == name && mavlink_size(frame, size) == size ? size : 0;
+    if (known->name != name || mavlink_size(frame, size) != size) return 0;
+    mask_checksum(frame);
+    return size;
 }

@@ -4,9 +4,11 @@
  * acknowledged, so a beacon needs nothing that may be lost. Only later frames of the same state use it.
  *
  *     keep     02 | name | the frame's place in the record's block
- *     frame    name | number, less the reference's | stamp | for each 8 bytes: a bit for each that differs, and those
+ *     frame    name | number | stamp | for each 8 bytes: a bit for each that differs, and those
  *
- * Names are 88 to FF, and 80 stands for zeros. Numbers and stamps are varints. */
+ * Names are 88 to FF, and 80 stands for zeros. Numbers and stamps are varints. The first frame's number is given less
+ * the reference's, and a later frame gives both as steps from the one before, with the sign in the lowest bit. Frames
+ * are compared with their checksum XORed with what it would be for an extra byte of 0, which leaves a constant. */
 #ifndef LINK_REFERENCE_H
 #define LINK_REFERENCE_H
 
@@ -44,9 +46,12 @@ uint8_t reference_offer(references_out *r, const uint8_t *frame, uint64_t stream
 void reference_acked(references_out *r, uint32_t position);
 void reference_keep(references_in *r, uint8_t name, const uint8_t *frame, uint32_t number);
 
-uint8_t *reference_encode(uint8_t *out, const references_out *r, const uint8_t *frame, uint64_t stream, labels label);
+/* `last` is of the frame before in the beacon, or NULL. The frame is changed. */
+uint8_t *reference_encode(uint8_t *out, const references_out *r, uint8_t *frame, uint64_t stream, labels label,
+                          const labels *last);
 
 /* Returns the frame's size, or 0 if there is no such reference or no frame. */
-size_t reference_decode(uint8_t frame[MAX_FRAME], labels *label, const references_in *r, uint8_t name, reader *in);
+size_t reference_decode(uint8_t frame[MAX_FRAME], labels *label, const labels *last, const references_in *r,
+                        uint8_t name, reader *in);
 
 #endif

@@ -1,7 +1,6 @@
 #include "link.h"
 
 #define SMALL 40u /* on the line: the least that is worth beginning a unit for */
-#define ACK_LINE_SIZE 22.0f
 #define RECORD_OVERHEAD 22.0f
 #define HALF_A_FRAME 12.0f                   /* coded: a block ends with the frame that passes its size */
 #define LONG_AFTER (LOGGED - 2 * REORDERING) /* units that the peer may have missed, and still read a short number */
@@ -24,7 +23,7 @@ bool sender_rests(const mavsec_link *link) {
 static float record_budget(const outlook *o) {
     /* A short record under heavy loss is mostly tag and repairs. */
     float least =
-        o->shard_loss > 0 ? (float)o->unit_size - SMALL / 2 : LEAST_RECORD / higher(o->arrival * o->arrival, 0.45f);
+        o->shard_loss > 0 ? (float)o->unit_size - SMALL / 2 : LEAST_RECORD / higher(o->arrival * o->arrival, 0.25f);
     return higher(o->goodput * RECORD_TIME * o->arrival, higher(least, LEAST_RECORD));
 }
 
@@ -59,7 +58,8 @@ static void write_record(mavsec_link *link, const outlook *o, const plan *p, siz
     float left = record_room(link, o, line_bytes), most = record_budget(o), coded = coded_size(link, &waiting);
     bool takes_rest = left < 1.5f * most || (left < 2.25f * most && coded < left && !waiting.awaited);
     float size = higher(takes_rest ? left : most, LEAST_RECORD) - RECORD_OVERHEAD;
-    appetite wanted = p->frugal ? TAKE_URGENT : coded < size ? TAKE_ALL : TAKE_SOME;
+    bool all_fits = coded < size && !(waiting.awaited && link->now < s->queue.spending.scarce_until);
+    appetite wanted = p->frugal ? TAKE_URGENT : all_fits ? TAKE_ALL : TAKE_SOME;
     /* A last unit that is mostly header is a waste. */
     float payload = (float)((o->unit_size - SMALL / 4) / s->symbol * s->symbol),
           units = (float)(size_t)((size + RECORD_OVERHEAD) / higher(payload, 1));
@@ -73,17 +73,6 @@ static void write_record(mavsec_link *link, const outlook *o, const plan *p, siz
 
 static usec affordable(const mavsec_link *link, usec due, size_t bytes, bool essential) {
     return due < NEVER ? later(due, duty_time_of(&link->medium.duty, bytes, essential, link->now)) : NEVER;
-}
-
-static bool is_lossy(const mavsec_link *link, const outlook *o) {
-    return o->overdue || lower(o->arrival, share_of(link->session.arrivals.tally)) < 1 - LOSSY;
-}
-
-static float ack_delay(const mavsec_link *link, const outlook *o) {
-    bool lossy = is_lossy(link, o);
-    float free = lossy && !o->overdue ? FREE_SHARE * rate_left(&link->session.rate, link->now) : 0;
-    return higher(lossy ? ACK_DELAY / 2 : ACK_DELAY,
-                  lower(ACK_LINE_SIZE / higher(ACK_SHARE * o->rate, free), LONGEST_BACKOFF));
 }
 
 static usec probe_due(const mavsec_link *link, const outlook *o) {
@@ -101,6 +90,13 @@ static usec probe_due(const mavsec_link *link, const outlook *o) {
     return earlier(s->ping_at, last + us(wait));
 }
 
+/* A slow SiK's downlink needs the time that the ground leaves. */
+static bool should_lend(const mavsec_link *link, const outlook *o) {
+    const rate *r = &link->session.rate;
+    return link->initiates && link->settings.radio.reads_mavlink && r->peak < BUSY * POSING_RATE &&
+           gauge_read(r->used, link->now) > FREE_SHARE * o->rate;
+}
+
 static void plan_repairs(plan *p, const mavsec_link *link, const outlook *o) {
     const session *s = &link->session;
     const flight *f = &s->flight;
@@ -110,6 +106,11 @@ static void plan_repairs(plan *p, const mavsec_link *link, const outlook *o) {
     float owed = flight_owed(f, o->arrival);
     p->mends = owed >= 0.5f;
     p->lack = p->mends ? owed / o->arrival : flight_lack(f, s->writer.epoch, o->arrival, burst, CAUTION * loss);
+    /* In a fade, new symbols would only add to what must be repaired before anything can be read. */
+    if (o->late && !o->blind && !p->mends && !takes_turns(&link->medium)) {
+        float doubted = flight_lack(f, s->writer.epoch, o->arrival / 4, burst, 0);
+        if (doubted * (float)s->symbol > o->goodput * BURST_PATIENCE / 2) p->lack = higher(p->lack, doubted);
+    }
     if (p->mends || p->lack > OWED) {
         p->repair = LONG_AGO;
         p->source = p->frames = p->upkeep = NEVER;
@@ -117,7 +118,7 @@ static void plan_repairs(plan *p, const mavsec_link *link, const outlook *o) {
     bool cheap_to_ask = takes_turns(&link->medium) && !o->overdue;
     if (p->repair < NEVER || cheap_to_ask || (loss * (float)(f->next - f->settled) < MISS && !o->overdue)) return;
     p->lack = flight_lack(f, s->writer.epoch, o->overdue ? o->arrival / 4 : o->arrival, burst, DEVIATIONS);
-    if (p->lack >= 1) p->spare = LONG_AGO;
+    if (p->lack >= 1 && !should_lend(link, o)) p->spare = LONG_AGO;
 }
 
 /* While the stream is so little behind that one packet can repair it, a spare repair does more for less. */
@@ -131,7 +132,8 @@ static bool needs_beacons(const mavsec_link *link, const outlook *o) {
 /* The further the stream is behind, the more of the air they take from it. */
 static float beacon_rate(const mavsec_link *link, const outlook *o) {
     float whole = medium_rate(&link->medium, o->rate), left = whole - gauge_read(link->session.rate.needed, link->now);
-    float need = BEACON_RATE * between(o->lag / STATE_WAIT, higher(o->beacon_loss / 2, LOSSY), 1);
+    float most = higher(BEACON_RATE, whole * BEACON_SHARE / 3);
+    float need = most * between(o->lag / STATE_WAIT, higher(o->beacon_loss / 2, LOSSY), 1);
     return higher(lower(need, whole * BEACON_SHARE), left * FREE_SHARE);
 }
 
@@ -183,33 +185,6 @@ usec sender_due(const mavsec_link *link, const outlook *o) {
 }
 
 /* Sending */
-
-static void add_ack(unit *u, mavsec_link *link, const outlook *o) {
-    session *s = &link->session;
-    const arrivals *a = &s->arrivals;
-    const window_in *window = &s->reader.window;
-    bool again = is_lossy(link, o) && link->now < a->elicited_at + us(LONGEST_BACKOFF);
-    bool soon =
-        a->ack_due < NEVER && (takes_turns(&link->medium) || link->now >= a->ack_due + us(ack_delay(link, o) / 2));
-    if (!(u->has_ack =
-              a->highest && (soon || (a->unasked && a->ack_due == NEVER) || (again && takes_turns(&link->medium)))))
-        return;
-    u->ack = (ack){
-        .highest = (uint16_t)a->highest,
-        .when = (uint16_t)(a->highest_at / ACK_TICK),
-        .read = (uint16_t)window->read,
-        .rank = (uint16_t)window_rank(window),
-        .count = a->count,
-        .came = (uint8_t)(a->came >> 1),
-        .shard_loss = shard_loss(&link->collector),
-        .sharded = a->sharded,
-        .bursty = is_bursty(&link->collector, &link->settings.radio),
-        .crowded = window->missing > MAX_HOLES / 2,
-        .spoilt = s->reader.spoilt,
-    };
-    s->arrivals.unasked = false;
-    s->arrivals.ack_due = again && !takes_turns(&link->medium) ? link->now + us(ack_delay(link, o) / 2) : NEVER;
-}
 
 static size_t add_source(unit *u, uint8_t *body, mavsec_link *link, size_t symbols) {
     window_out *window = &link->session.writer.window;
@@ -309,7 +284,7 @@ bool sender_send(mavsec_link *link, const outlook *o) {
     uint8_t body[MAX_UNIT], bytes[MAX_UNIT];
     unit u = {.number = f->next, .epoch = s->writer.epoch};
     u.is_long = f->acked_epoch != u.epoch || f->next - f->acked > LONG_AFTER;
-    add_ack(&u, link, o);
+    ack_add(&u, link, o);
     bool spare = false;
     room.bytes = bytes_left(link, o, room);
     size_t symbols = fill(&u, body, &spare, link, o, p, room);
@@ -349,48 +324,7 @@ bool sender_send(mavsec_link *link, const outlook *o) {
     return true;
 }
 
-/* Acks */
-
-static void take_progress(mavsec_link *link, const ack *a) {
-    session *s = &link->session;
-    stream_out *out = &s->writer;
-    uint32_t read = expanded(a->read, 16, out->window.acked),
-             rank = expanded(a->rank, 10, out->window.acked / s->symbol);
-    if (read > out->window.written || rank > out->window.sent || read > rank * s->symbol) return;
-    if (read > out->window.acked) out->moved_at = link->now;
-    out->window.acked = read;
-    out->rank = rank;
-    out->crowded = a->crowded;
-    queue_acknowledge(&s->queue, read);
-    reference_acked(&s->references, read);
-}
-
-void sender_acked(mavsec_link *link, const ack *a, usec settled) {
-    session *s = &link->session;
-    flight *f = &s->flight;
-    uint32_t number = flight_named(f, a), before = f->acked;
-    if (!number) return;
-    if (number > before) {
-        uint32_t lost = flight_acked(f, number, a, link->now);
-        count(&link->meter, MAVSEC_LOST_UNITS, lost);
-        count(&link->meter, MAVSEC_ARRIVED_UNITS, number - before - lost);
-        if (!link->settings.fixed_rate) {
-            const mavsec_radio *radio = &link->settings.radio;
-            rate_sighted(&s->rate, radio, f, a->when, s->clock.least_round_trip, link->now);
-            rate_share(&s->rate, radio, meter_lately(&link->meter, MAVSEC_RECEIVED_LINE_BYTES, link->now));
-        }
-        outlook_learn(link, a);
-        beacon_acked(link, number, a->came);
-        queue_unpark(&s->queue);
-        medium_answered(&link->medium, number + 1 == f->next);
-    }
-    bool current = f->acked_epoch == s->writer.epoch;
-    if (current) take_progress(link, a);
-    flight_settle(f, s->writer.epoch, s->writer.rank, settled);
-    float owed = (float)(f->owed * s->symbol);
-    if (current && (a->spoilt || (owed > COLD_START && owed > outlook_of(link).goodput * BURST_PATIENCE)))
-        stream_begin_epoch(link, false);
-}
+/* Epochs */
 
 void sender_watch(mavsec_link *link, const outlook *o) {
     session *s = &link->session;

@@ -16,9 +16,6 @@ usec sender_due(const mavsec_link *link, const outlook *o);
 /* Sends one unit. False if it waits for a job instead. */
 bool sender_send(mavsec_link *link, const outlook *o);
 
-/* `settled` is a time before which all that we sent has had its chance. */
-void sender_acked(mavsec_link *link, const ack *a, usec settled);
-
 /* About what the frames that wait will take. */
 float coded_size(const mavsec_link *link, const backlog *waiting);
 

@@ -24,13 +24,12 @@ TUNE(LEAST_RECORD, 60);    /* however slow the link */
 TUNE(REPORT_INTERVAL, 4);  /* between reports of clock and load, while frames flow */
 TUNE(SILENCE, 2.5f);       /* with no ack for so long, the peer may lack anything */
 TUNE(BLIND_EPOCH, 1.0f);   /* and each epoch then lasts this long */
-TUNE(BLIND_ARRIVAL, 0.8f); /* the share of the air that new symbols then get */
 TUNE(COLD_START, 1000);    /* about what a new epoch costs, so a smaller backlog is worth finishing */
 
 /* The window code */
 TUNE(OWED, 3);           /* new symbols go while the peer will probably lack no more than this many */
 TUNE(CAUTION, 0.6f);     /* deviations by which "probably" errs, times the loss */
-TUNE(DEVIATIONS, 1.35f); /* with air to spare, repairs go until nothing is lacking at so many deviations */
+TUNE(DEVIATIONS, 1.9f);  /* with air to spare, repairs go until nothing is lacking at so many deviations */
 TUNE(SPARE_COST, 1.3f);  /* what such air is charged, so that it never fills the radio */
 TUNE(SLOT_BURST, 12);    /* symbols that a radio with time slots loses together */
 
@@ -39,9 +38,9 @@ TUNE(MISS, 0.04f);
 TUNE(CONTROL_HORIZON, 0.15f); /* sticks */
 TUNE(COMMAND_HORIZON, 0.4f);  /* commands, requests and answers */
 TUNE(STATE_HORIZON, 0.7f);    /* heartbeats, position and attitude */
-TUNE(STATE_WAIT, 0.5f);       /* for the stream, before the first; three times as long under light loss */
+TUNE(STATE_WAIT, 0.5f);       /* for the stream: half for the position, and thrice under light loss */
 TUNE(ATTITUDE_WAIT, 0.4f);    /* the attitude waits this much longer, and so leaves the air to the position */
-TUNE(BEACON_RATE, 400);       /* bytes a second that they take from a stream that is far behind */
+TUNE(BEACON_RATE, 400);       /* bytes a second that they take from a stream that is far behind, at least */
 TUNE(BEACON_SHARE, 0.45f);    /* but no more than this share of the rate */
 TUNE(FREE_SHARE, 0.35f);      /* of what the stream leaves, which they and acks may each take in any case */
 
@@ -53,6 +52,7 @@ TUNE(LOSSY, 0.08f);           /* from this loss on, air that is free goes to red
 TUNE(QUEUE_LIMIT, 0.18f);     /* a delay that means a queue in the radio, beyond the wait for its slot */
 TUNE(SPARE_QUEUE, 0.05f);     /* from this delay on, the rate does not grow, and no air is spare */
 TUNE(BACK_OFF, 0.9f);         /* the rate then falls to this share of what left the radio */
+TUNE(PROVEN, 0.86f);          /* this share of the most that has left it is safe without news */
 TUNE(DEEPEST_CUT, 0.3f);      /* but at once to no less than this share, since a delay may have another cause */
 TUNE(USELESS_PAUSES, 2);      /* after so many cuts in a row, the path's own delay is measured again */
 TUNE(SOUNDING_RATE, 500);     /* bytes a second at which sounding begins */

@@ -4,9 +4,10 @@
 #include "siphash.h"
 
 enum { LONG = 0x80, HAS_ACK = 0x40, LAST = 0x20, ELICITS = 0x10, KIND_SHIFT = 2, PLACE = 3 };
-enum { SHARDED = 0x1000, CROWDED = 0x2000, SPOILT = 0x4000, BURSTY = 0x8000 };
+enum { BRIEF = 0x800, SHARDED = 0x1000, CROWDED = 0x2000, SPOILT = 0x4000, BURSTY = 0x8000 };
 
 #define ACK_SIZE 10u
+#define BRIEF_ACK_SIZE 2u
 #define VEILED_CHECK 6u /* it is the veil's nonce too */
 #define PADDING 0x80
 
@@ -22,7 +23,8 @@ void unit_key_derive(unit_key *key, const uint8_t secret[32], bool network, bool
 
 size_t unit_overhead(const unit *u, const unit_key *key) {
     static const uint8_t HEADS[] = {[UNIT_EMPTY] = 2, [UNIT_SOURCE] = 3, [UNIT_REPAIR] = 4, [UNIT_BEACON] = 3};
-    return HEADS[u->kind] + 6u * u->is_long + ACK_SIZE * u->has_ack + key->veiled + key->check_size;
+    size_t acks = !u->has_ack ? 0 : u->ack.brief ? BRIEF_ACK_SIZE : ACK_SIZE;
+    return HEADS[u->kind] + 6u * u->is_long + acks + key->veiled + key->check_size;
 }
 
 static void veil(uint8_t *bytes, size_t size, const unit_key *key) {
@@ -32,10 +34,9 @@ static void veil(uint8_t *bytes, size_t size, const unit_key *key) {
 }
 
 static uint8_t *put_ack(uint8_t *out, const ack *a) {
-    out = put(
-        out,
-        (a->highest & 0xFFFu) | SHARDED * a->sharded | CROWDED * a->crowded | SPOILT * a->spoilt | BURSTY * a->bursty,
-        2);
+    uint32_t flags = SHARDED * a->sharded | CROWDED * a->crowded | SPOILT * a->spoilt | BURSTY * a->bursty;
+    out = put(out, (a->highest & HIGHEST_MASK) | (a->brief ? BRIEF : flags), 2);
+    if (a->brief) return out;
     out = put(put(out, a->when, 2), a->read, 2);
     out = put(out, (a->rank & 0x3FFu) | (uint32_t)(a->shard_loss * 63 + 0.5f) << 10, 2);
     return put(put(out, a->count, 1), a->came, 1);
@@ -43,8 +44,11 @@ static uint8_t *put_ack(uint8_t *out, const ack *a) {
 
 static void take_ack(ack *a, reader *in) {
     uint32_t first = take(in, 2);
-    *a = (ack){
-        .highest = first & 0xFFF, .sharded = first & SHARDED, .crowded = first & CROWDED, .spoilt = first & SPOILT};
+    *a = (ack){.highest = first & HIGHEST_MASK, .brief = first & BRIEF};
+    if (a->brief) return;
+    a->sharded = first & SHARDED;
+    a->crowded = first & CROWDED;
+    a->spoilt = first & SPOILT;
     a->bursty = first & BURSTY;
     a->when = (uint16_t)take(in, 2);
     a->read = (uint16_t)take(in, 2);

@@ -5,7 +5,7 @@
  *     repair   place:8 | span:8 | symbols         the low 10 bits of the end of what they cover, and half its length
  *     beacon   age:8 | sealed items               how far its nonce trails the number; a place bit is its phase
  *     empty    any padding
- *     ack      highest:12 flags:4 | its time:16 | read:16 | rank:10 shard loss:6 | count:8 | which came:8
+ *     ack      highest:11 flags:5 | [its time:16 | read:16 | rank:10 shard loss:6 | count:8 | which came:8]
  *
  * The long form serves until the peer has answered the epoch, and when it may have missed many units. At a fixed rate a
  * unit is padded, and enciphered under its check, so that all look alike. */
@@ -14,10 +14,12 @@
 
 #include "base.h"
 
+#define HIGHEST_MASK 0x7FFu
+
 typedef enum { UNIT_EMPTY, UNIT_SOURCE, UNIT_REPAIR, UNIT_BEACON } unit_kind;
 
 typedef struct {
-    uint16_t highest; /* low 12 bits */
+    uint16_t highest; /* low 11 bits */
     uint16_t when;    /* it came, in ACK_TICKs */
     uint16_t read;    /* the stream's bytes; low bits */
     uint16_t rank;    /* low 10 bits */
@@ -28,6 +30,7 @@ typedef struct {
     bool bursty;  /* shards are lost in runs, so whole units would do better */
     bool crowded; /* too many symbols are missing for a repair over all */
     bool spoilt;  /* this epoch cannot be read */
+    bool brief;   /* it says only that no unit is missing, and that the stream is read to the end of the highest */
 } ack;
 
 typedef struct {

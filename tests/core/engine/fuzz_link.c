@@ -140,6 +140,7 @@ static void forge_unit(end *e) {
                   .shard_loss = body[3] / 255.0f,
                   .sharded = body[4] & 1,
                   .crowded = body[4] & 2,
+                  .brief = body[4] % 16 > 11,
                   .spoilt = !body[5],
                   .when = (uint16_t)load(body + 6, 2)};
     u.ack.highest = (uint16_t)near(ours->flight.next - 1);

@@ -9,9 +9,11 @@ from bench import peers
 from mavsec._engine import ffi
 from mavsec.ciphers import NAMES, software
 from mavsec.link import Link
-from rfbench.audit import Audit
+from mavsec.radios import MODELS
+from rfbench.audit import ATTITUDE, HEARTBEAT, POSITION, Audit
+from rfbench.frames import message_id
 from rfbench.logs import schedule
-from rfbench.sim import Faults
+from rfbench.sim import Faults, RadioPair
 from rfbench.vehicle import traffic
 from tests.gateway.link.rig import Speaker, late, linked, pieces, radios, record_air, status, unlinked
 
@@ -282,9 +284,28 @@ def test_the_parts_of_a_record_need_no_poll():
 @pytest.mark.parametrize("rate", [14_500, 16_000])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_sik_that_was_nearly_full_for_a_moment_is_not_left_idle(rate, seed):
-    """It loses packets then, so some frames wait for a repair."""
+    """It loses packets then, so some frames wait for a repair, and a beacon may overtake those of its own kinds."""
     fates = peers.Trial(peers.MAVSEC, peers.SIK.radios(seed)).play(peers.offer("", rate)[:4000])
-    assert all(fate.delay is not None and fate.delay < 1.5 for fate in fates if fate.side == "air")
+    missed = [fate for fate in fates if fate.side == "air" and (fate.delay is None or fate.delay >= 1.5)]
+    assert {message_id(fate.frame) for fate in missed} <= {HEARTBEAT, ATTITUDE, POSITION} and len(missed) < 100
+
+
+@pytest.mark.parametrize(("on", "most"), [(peers.SRF, 0.102), (peers.FAST_SRF, 0.010)])
+def test_an_idle_srf_carries_a_command_and_its_answer_in_three_packets_each(on, most):
+    assert peers.delays(on, peers.MAVSEC, 0)[0] <= most
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rate_that_a_stall_has_cut_comes_back_under_a_light_load(seed):
+    pair = linked(on=RadioPair("sik", MODELS["sik"].profile(air_rate=24_000), seed=seed))
+    Audit(pair, seed).play(traffic(60, 300))
+    pair.run(15)
+    before = status(pair.air).capacity
+    pair.radios.faults = Faults(delay=0.6)
+    pair.run(1)
+    pair.radios.faults = Faults()
+    pair.run(25)
+    assert status(pair.air).capacity > 0.6 * before
 
 
 @pytest.mark.parametrize("rate", [14_000, 16_000, 18_000])

@@ -44,8 +44,8 @@ def test_a_vehicle_last_seen_armed_keeps_its_place_through_a_fade(armed):
     holder, other = (first, second) if armed else (second, first)
     assert status(ground).peer == bytes((field.first if armed else field.second).certificate)
     assert status(ground).state == status(holder).state == "up"
-    field.run(8)
-    assert "place_held" in kinds(ground)
+    field.run(HOLD_PEER)
+    assert "place_held" in kinds(ground) and "same_role" not in kinds(other)
     assert status(other).problem.kind == "place_held"
     assert not any("restarted" in event.text for _, event in ground.events)
 

@@ -9,7 +9,7 @@ from rfbench.audit import Audit
 from rfbench.frames import message_id
 from rfbench.sim import Faults, PlainPair, RadioPair, SecurePair
 from rfbench.vehicle import traffic
-from tests.gateway.link.rig import Speaker, kinds, linked, mean_of, radios, short, status
+from tests.gateway.link.rig import Speaker, kinds, linked, mean_of, radios, status
 
 SIK, SRF = MODELS["sik"].profile(), MODELS["srf"].profile(baud=57600, packet_timeout_ms=16)
 SERIAL, SLOW_SRF = MODELS["serial"].profile(), MODELS["srf"].profile(baud=19200, packet_timeout_ms=16)
@@ -45,13 +45,7 @@ def side_by_side(case):
     return mean_of(flights), plain
 
 
-STALER = short("the attitude waits in the stream for repairs, where plain's next one just arrives")
-
-
-@pytest.mark.parametrize(
-    "case",
-    [pytest.param(x, marks=[STALER] * (x == "sik, four times slower")) for x in CASES],
-)
+@pytest.mark.parametrize("case", CASES)
 def test_the_attitude_is_nearly_as_fresh_as_plains(case):
     ours, plain = side_by_side(case)
     assert ours.attitude_age_p95 <= plain.attitude_age_p95 * 1.2 + 0.4

@@ -44,8 +44,8 @@ def fly_at_one_percent(seed=1):
 
 def test_under_a_duty_cycle_heartbeats_and_commands_have_room():
     """What collides is nearly a second late, since acks ride on the peer's heartbeats. So one flight says little."""
-    flights = [fly_at_one_percent(seed) for seed in range(5)]
-    assert all(figures.commands_answered == 1 and figures.heartbeat_gap < 3 for figures in flights)
+    flights = [fly_at_one_percent(seed) for seed in range(15)]
+    assert all(figures.commands_answered == 1 and figures.heartbeat_gap < 3 for figures in flights[:5])
     assert median(figures.command_p90 for figures in flights) < 0.11
     assert median(figures.heartbeat_gap for figures in flights) < 1.9
 

@@ -163,6 +163,23 @@ def test_under_overload_the_newest_state_goes_and_none_goes_backwards(line, vehi
         assert max(at - sent for sent, at in each) < (0.8 if name == "attitude" else 2)
 
 
+def test_under_overload_a_noisy_stream_is_thinned_before_steady_ones(vehicle):
+    pair, noisy, steady = linked(on=radios(2400, model="serial")), set(), set()
+
+    def report():
+        for name in range(12):
+            steady.add(frame := vehicle.say("named_value_float", len(noisy), b"v%d" % name, 0))
+            pair.air.send(frame)
+        noisy.add(frame := vehicle.say("highres_imu", 0, *(noise() for _ in range(13)), 0))
+        pair.air.send(frame)
+
+    noise = random.Random(1).random
+    pair.clock.every(0.1, report)
+    pair.run(30)
+    shares = [len(sent.intersection(pair.ground.frames)) / len(sent) for sent in (noisy, steady)]
+    assert 0.03 < shares[0] < 0.6 * shares[1]
+
+
 def test_a_message_of_unknown_meaning_is_never_replaced(line, vehicle):
     sent = line.add(*(vehicle.unknown() for _ in range(100)))
     assert line.take() == sent
