@@ -1,20 +1,36 @@
 """Draws the README's plot from a run of `rf-bench throughput`."""
 
+import io
 import sys
 from pathlib import Path
+from typing import Any
 
+import matplotlib
+from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
+from rfbench.results.drawing import GRID
 from rfbench.results.model import load
-from rfbench.results.plots import BLUE, RED, canvas, svg
+from rfbench.results.plots import BLUE, RED
 from rfbench.results.statistics import Estimate, groups
+
+STYLE: Any = {"svg.fonttype": "none", "svg.hashsalt": "throughput", "text.parse_math": False, "font.size": 9}
+STYLE |= {"axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "axes.axisbelow": True}
+STYLE |= {"grid.color": GRID, "legend.frameon": False}
+
+
+def svg(figure: Figure) -> str:
+    text = io.StringIO()
+    figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return text.getvalue()[text.getvalue().index("<svg") :]
 
 
 def draw(run: Path) -> str:
     results = load(run)
     points = groups(results["load"])
     settings, top = results.settings, 0.0
-    with canvas("throughput", 7.6, 4.0) as figure:
+    with matplotlib.rc_context(STYLE):
+        figure = Figure((7.6, 4.0), dpi=72, layout="constrained")
         axes = figure.add_subplot()
         for scheme, label, colour in ("plain", "plain MAVLink", RED), ("mavsec", "mavsec, encrypted", BLUE):
             pairs = [(p.figures["offered"], p.figures["goodput"]) for p in points if p.conditions["scheme"] == scheme]

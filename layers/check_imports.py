@@ -8,19 +8,12 @@ import tempfile
 from pathlib import Path
 
 OTHER_SYSTEMS = {"mavsec.system.windows"}
-ELSEWHERE = {"matplotlib"}
-"""Only code that the appliance never runs may need these."""
 
 
 def import_all(name: str) -> int:
     if name in OTHER_SYSTEMS:
         return 0
-    try:
-        module = importlib.import_module(name)
-    except ModuleNotFoundError as error:
-        if error.name in ELSEWHERE:
-            return 0
-        raise
+    module = importlib.import_module(name)
     inside = pkgutil.iter_modules(getattr(module, "__path__", []), f"{name}.")
     return 1 + sum(import_all(each.name) for each in inside if not each.name.endswith(".__main__"))
 

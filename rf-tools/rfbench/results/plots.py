@@ -1,19 +1,14 @@
 """A table's plots as SVG text: which panels there are, where they go, and what each shows."""
 
-import io
 import math
 import textwrap
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from rfbench.results.drawing import GRID, Drawing, Panel, Point, text_width
+from rfbench.results.drawing import Drawing, Panel, Point, text_width
 from rfbench.results.model import Plot, Table
 from rfbench.results.scales import Scale
 from rfbench.results.statistics import Estimate, Group, groups, show
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 RED, BLUE = "#D55E00", "#0072B2"
 _OTHERS = ("#009E73", "#E69F00", "#56B4E9", "#CC79A7", "#000000", "#999999")
@@ -156,21 +151,3 @@ def _legend(drawing: Drawing, pens: dict[str, _Pen], marked: set[_Pen] | None, w
             pen.stroke(drawing, [(x, y), (x + _SAMPLE, y)], [(x + _SAMPLE / 2, y)] if pen in marked else [])
         drawing.text((x + _SAMPLE + 6, y), name, "start")
     return math.ceil(len(pens) / columns) * _ROW
-
-
-@contextmanager
-def canvas(name: str, width: float, height: float) -> "Iterator[Figure]":
-    """For a picture that is no table's plot, in matplotlib, the extra `plot`. Draw and call `svg` inside the block."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    style: Any = {"svg.fonttype": "none", "svg.hashsalt": name, "text.parse_math": False, "font.size": 9}
-    style |= {"axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "axes.axisbelow": True}
-    with matplotlib.rc_context(style | {"grid.color": GRID, "legend.frameon": False}):
-        yield Figure((width, height), dpi=72, layout="constrained")
-
-
-def svg(figure: "Figure") -> str:
-    text = io.StringIO()
-    figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return text.getvalue()[text.getvalue().index("<svg") :]
