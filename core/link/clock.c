@@ -42,9 +42,8 @@ void clock_take(peer_clock *c, reader *in, usec now) {
 
 bool clock_in_time(const peer_clock *c, uint32_t stamp, float lifetime, float round_trip, usec now) {
     if (c->lead_at == LONG_AGO) return false;
-    round_trip = round_trip > 0 ? lower(round_trip, c->least_round_trip) : c->least_round_trip;
-    /* Packets that were held up as the session began look like a slow path too, but not again and again. */
-    if (c->alike < STEADY) round_trip = 0;
+    /* Packets that were held up as the session began look like a slow path too, so reports and acks must agree. */
+    round_trip = c->alike < STEADY ? 0 : lower(round_trip, c->least_round_trip);
     float way_back = between(round_trip + LEEWAY - lifetime, 0, lower(round_trip / 2, LONGEST_WAY_BACK));
     float age = signed_seconds(milliseconds(c, now) + 1 - stamp * (STAMP_TICK / 1000) - c->lead) + drift(c, now);
     return age - way_back <= lifetime;

@@ -97,6 +97,20 @@ def test_a_delay_one_way_from_the_first_byte_hides_no_more_than_its_allowance():
     assert set(names(pair.air)) == {"STATUSTEXT"}
 
 
+def test_reports_of_one_slow_handshake_do_not_make_a_slow_path():
+    pair = unlinked(on=radios(model="serial"))
+    deliver = pair.radios.air.on_receive
+    pair.radios.air.on_receive = lambda data: pair.clock.after(2.2, lambda: deliver(data))
+    assert pair.clock.run_until(lambda: status(pair.ground).state == "up", 60)
+    pair.radios.ground.on_receive = lambda data: None
+    station = Speaker()
+    for _ in range(10):
+        pair.ground.send(station.command())
+        pair.ground.send(station.text())
+        pair.run(3)
+    assert set(names(pair.air)) == {"STATUSTEXT"}
+
+
 @pytest.mark.parametrize("drift", [-400e-6, 400e-6])
 def test_a_delay_that_grows_as_slowly_as_drift_is_still_seen(drift):
     pair = linked(drift=drift)
