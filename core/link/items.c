@@ -8,7 +8,7 @@ uint8_t *put_answer_item(uint8_t *out, const entry *e) {
     return put(put(put(out, ITEM_ANSWER | (e->request & REQUEST_MASK) >> 8, 1), e->request, 1), e->number, 1);
 }
 
-static labels labels_of(const mavsec_link *link, const entry *e) {
+labels labels_of(const mavsec_link *link, const entry *e) {
     return (labels){e->number, clock_stamp(&link->session.clock, e->at)};
 }
 

@@ -37,6 +37,7 @@ typedef struct {
     size_t size;
 } messages;
 
+labels labels_of(const mavsec_link *link, const entry *e);
 uint8_t *put_answer_item(uint8_t *out, const entry *e);
 uint8_t *put_frame_item(uint8_t *out, const mavsec_link *link, const entry *e, const entry *before);
 uint8_t *put_report_item(uint8_t *out, mavsec_link *link);

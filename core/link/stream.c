@@ -46,7 +46,7 @@ static size_t code_frames(uint8_t *block, uint8_t **items, mavsec_link *link, si
         if (!frames++) mvc_encode(out->codec, block, LARGEST_BLOCK, link->settings.compression);
         uint8_t frame[MAX_FRAME];
         pool_read(frame, &s->queue.pool, e);
-        labels label = {e->number, clock_stamp(&s->clock, e->at)};
+        labels label = labels_of(link, e);
         int32_t cost = mvc_put(out->codec, frame, e->size, step_to(out, e, label.stamp));
         uint8_t name = beacon_horizon(&e->is) > 0
                            ? reference_offer(&s->references, frame, e->is.stream, label, out->window.written)

@@ -83,32 +83,35 @@ def test_a_path_that_is_slow_one_way_adds_nothing_to_a_commands_lifetime(delay):
     assert 1.9 < max(at - sent[frame] for at, frame in pair.air.arrivals) <= 2
 
 
-def test_a_delay_one_way_from_the_first_byte_hides_no_more_than_its_allowance():
-    """It cannot be told from half of it each way."""
+def with_a_slow_uplink(delay):
     pair = unlinked(on=radios(model="serial"))
     deliver = pair.radios.air.on_receive
-    pair.radios.air.on_receive = lambda data: pair.clock.after(2.61, lambda: deliver(data))
-    assert pair.connect()
+    pair.radios.air.on_receive = lambda data: pair.clock.after(delay, lambda: deliver(data))
+    return pair
+
+
+def of_commands_and_texts(pair):
+    """The kinds that reach the air."""
     station = Speaker()
     for _ in range(10):
         pair.ground.send(station.command())
         pair.ground.send(station.text())
         pair.run(3)
-    assert set(names(pair.air)) == {"STATUSTEXT"}
+    return set(names(pair.air))
+
+
+def test_a_delay_one_way_from_the_first_byte_hides_no_more_than_its_allowance():
+    """It cannot be told from half of it each way."""
+    pair = with_a_slow_uplink(2.61)
+    assert pair.connect()
+    assert of_commands_and_texts(pair) == {"STATUSTEXT"}
 
 
 def test_reports_of_one_slow_handshake_do_not_make_a_slow_path():
-    pair = unlinked(on=radios(model="serial"))
-    deliver = pair.radios.air.on_receive
-    pair.radios.air.on_receive = lambda data: pair.clock.after(2.2, lambda: deliver(data))
+    pair = with_a_slow_uplink(2.2)
     assert pair.clock.run_until(lambda: status(pair.ground).state == "up", 60)
     pair.radios.ground.on_receive = lambda data: None
-    station = Speaker()
-    for _ in range(10):
-        pair.ground.send(station.command())
-        pair.ground.send(station.text())
-        pair.run(3)
-    assert set(names(pair.air)) == {"STATUSTEXT"}
+    assert of_commands_and_texts(pair) == {"STATUSTEXT"}
 
 
 @pytest.mark.parametrize("drift", [-400e-6, 400e-6])
