@@ -10,9 +10,9 @@ static bool is_lossy(const mavsec_link *link, const outlook *o) {
 
 float ack_delay(const mavsec_link *link, const outlook *o) {
     bool lossy = is_lossy(link, o);
-    float free = lossy && !o->overdue ? FREE_SHARE * rate_left(&link->session.rate, link->now) : 0;
-    return higher(lossy ? ACK_DELAY / 2 : ACK_DELAY,
-                  lower(ACK_LINE_SIZE / higher(ACK_SHARE * o->rate, free), LONGEST_BACKOFF));
+    float free = lossy && !o->overdue ? SIDE_SHARE * rate_left(&link->session.rate, link->now) : 0;
+    float share = ACK_SHARE * o->full_rate; /* a peer to which time is lent needs them as much as ever */
+    return higher(lossy ? ACK_DELAY / 2 : ACK_DELAY, lower(ACK_LINE_SIZE / higher(share, free), LONGEST_BACKOFF));
 }
 
 static bool is_whole(const arrivals *a, const window_in *window) {
@@ -23,12 +23,13 @@ void ack_add(unit *u, mavsec_link *link, const outlook *o) {
     session *s = &link->session;
     const arrivals *a = &s->arrivals;
     const window_in *window = &s->reader.window;
+    bool turns = takes_turns(&link->medium);
     bool again = is_lossy(link, o) && link->now < a->elicited_at + us(LONGEST_BACKOFF);
-    bool soon =
-        a->ack_due < NEVER && (takes_turns(&link->medium) || link->now >= a->ack_due + us(ack_delay(link, o) / 2));
-    if (!(u->has_ack =
-              a->highest && (soon || (a->unasked && a->ack_due == NEVER) || (again && takes_turns(&link->medium)))))
-        return;
+    bool due = a->ack_due < NEVER ? turns || link->now >= a->ack_due + us(ack_delay(link, o) / 2) : a->unasked;
+    /* Within a turn it is repeated, but not so soon that one fade would take both. */
+    bool repeats = turns && (again || o->contact == UNHEARD) &&
+                   (!link->medium.turn_elicits || link->now >= a->acked_at + us(ACK_DELAY / 2));
+    if (!(u->has_ack = a->highest && (due || repeats))) return;
     u->ack = (ack){
         .highest = (uint16_t)a->highest,
         .when = (uint16_t)(a->highest_at / ACK_TICK),
@@ -38,15 +39,15 @@ void ack_add(unit *u, mavsec_link *link, const outlook *o) {
         .came = (uint8_t)(a->came >> 1),
         .shard_loss = shard_loss(&link->collector),
         .sharded = a->sharded,
-        .bursty = is_bursty(&link->collector, &link->settings.radio),
+        .bursty = is_bursty(&link->collector, &link->settings.radio, s->far_utilisation),
         .crowded = window->missing > MAX_HOLES / 2,
         .spoilt = s->reader.spoilt,
         /* An answer should not wait for the packet more that a whole ack may take. */
-        .brief = link->now <= s->held_until && takes_turns(&link->medium) && !link->medium.duty.bucket &&
-                 is_whole(a, window),
+        .brief = link->now <= s->held_until && turns && !link->medium.duty.bucket && is_whole(a, window),
     };
     s->arrivals.unasked = false;
-    s->arrivals.ack_due = again && !takes_turns(&link->medium) ? link->now + us(ack_delay(link, o) / 2) : NEVER;
+    s->arrivals.acked_at = link->now;
+    s->arrivals.ack_due = again && !turns ? link->now + us(ack_delay(link, o) / 2) : NEVER;
 }
 
 /* Taking */

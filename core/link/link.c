@@ -220,6 +220,7 @@ bool mavsec_link_manage(mavsec_link *link, const uint8_t *message, size_t size) 
 
 void mavsec_link_radio_report(mavsec_link *link, unsigned percent_free, mavsec_time now) {
     link->now = now;
+    link->session.rate.reports = true;
     if (link->up && !link->settings.fixed_rate && (link->session.rate.sounding || outlook_of(link).overdue))
         rate_reported(&link->session.rate, &link->settings.radio, percent_free, now);
 }

@@ -32,9 +32,10 @@ static float worth_sharding(const mavsec_radio *radio) {
     return SHARD_LOSS * (float)radio->packet_size / 12 * root((float)radio->packet_size / 12);
 }
 
-bool is_bursty(const collector *c, const mavsec_radio *radio) {
+bool is_bursty(const collector *c, const mavsec_radio *radio, float load) {
     float runs = c->gaps / (c->came + 1); /* as high as the loss, if each packet has its own fate */
-    return c->missed - c->gaps > FEW_SHARDS && runs * runs < worth_sharding(radio) * shard_loss(c);
+    float dearness = between(2.5f * load, 0.4f, 3);
+    return c->missed - c->gaps > FEW_SHARDS && runs * runs < dearness * worth_sharding(radio) * shard_loss(c);
 }
 
 /* Under bit errors short packets come where long ones do not, and otherwise they only cost. Only trying tells which. */
@@ -68,7 +69,8 @@ void outlook_learn(mavsec_link *link, const ack *a) {
     bool was = s->shard_loss > 0,
          is = loss >= worth_sharding(&link->settings.radio) / (was ? 2.5f : 1) && link->now >= s->whole_until;
     s->shard_loss = is ? loss : 0;
-    if (is != was) known->came = known->sent /= 4; /* what was known was of the other form */
+    /* What was known was of the other form. A whole unit is lost at least as often as two packets are. */
+    if (is != was) *known = (tally){known->sent / 4 * (is ? 1 : (1 - loss) * (1 - loss)), known->sent / 4};
 }
 
 /* Of so many shards, this many come, at the outlook's deviations. */
@@ -164,6 +166,9 @@ outlook outlook_of(const mavsec_link *link) {
     outlook o = {.rate = fixed ? link->settings.radio.first_rate : s->rate.value};
     judge_contact(&o, link);
     if (o.late && !fixed && link->settings.radio.duplex) o.rate = rate_unwatched(&s->rate);
+    o.full_rate = o.rate;
+    if (link->initiates && link->settings.radio.reads_mavlink && !fixed)
+        o.rate = lower(o.rate, rate_lending(&s->rate, &link->meter, link->now));
     o.arrival = between(o.blind ? 1 - LOSSY : flight_arrival(&s->flight, s->alone), MISS, 0.9995f);
     o.beacon_loss = higher(1 - o.arrival, o.late ? 0.5f : 0);
     o.light = o.arrival > 1 - 2 * LOSSY && !o.overdue;

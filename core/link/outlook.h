@@ -15,6 +15,7 @@ typedef struct {
     float beacon_loss; /* the share of them that beacons allow to be lost */
     float lag;         /* by which the stream is behind, beyond a round trip and STATE_WAIT */
     float rate;        /* line bytes a second */
+    float full_rate;   /* the same, with what is lent to the peer */
     float goodput;     /* stream bytes a second that reach the peer */
     float shard_loss;  /* 0 unless units go as shards */
     float deviations;  /* of their parity */
@@ -30,8 +31,9 @@ outlook outlook_of(const mavsec_link *link);
 size_t outlook_fitting(const mavsec_link *link, const outlook *o, size_t line_bytes);
 form outlook_form(const mavsec_link *link, const outlook *o, size_t size, size_t line_bytes);
 
-/* Whether shards that were lost so come in runs, against which their parity does less than whole units and repairs. */
-bool is_bursty(const collector *c, const mavsec_radio *radio);
+/* Whether shards that were lost so come in runs, against which their parity does less than whole units and repairs.
+ * Parity saves time and costs air, so that holds the sooner, the higher their sender's `load` is. */
+bool is_bursty(const collector *c, const mavsec_radio *radio, float load);
 
 /* Takes what an ack says of the loss of packets. */
 void outlook_learn(mavsec_link *link, const ack *a);

@@ -9,9 +9,9 @@ static float ticks(uint16_t span) { return (float)(int16_t)span * (ACK_TICK / 1e
 
 void rate_start(rate *r, const mavsec_radio *radio, bool sounds) {
     *r = (rate){radio->first_rate, radio->first_rate, .empty_at = NEVER,
-                .sounding = sounds && radio->first_rate > SOUNDING_RATE};
-    if (r->sounding) r->value = higher(radio->first_rate / 8, SOUNDING_RATE);
-    r->paused_until = r->queued_until = r->sighted_at = r->used.at = r->needed.at = LONG_AGO;
+                .sounding = sounds && radio->first_rate > LIGHT_RATE};
+    if (r->sounding) r->value = higher(radio->first_rate / 8, LIGHT_RATE);
+    r->paused_until = r->queued_until = r->lends_until = r->sighted_at = r->used.at = r->needed.at = LONG_AGO;
 }
 
 float gauge_read(gauge g, usec now) { return g.value / (1 + secs(now - g.at) / SPAN); }
@@ -43,11 +43,11 @@ static float excess(rate *r, uint16_t delay, usec now) {
 }
 
 /* The bytes a second that have lately left the radio, or 0. */
-static float drain(rate *r, sighting seen, usec now) {
+static float drain(rate *r, sighting seen, bool proves, usec now) {
     if (now - r->sighted_at > us(SILENCE)) r->older = r->newer = seen;
     float since = ticks((uint16_t)(seen.when - r->newer.when));
     if (since > SPAN) {
-        r->peak = higher(r->peak, (float)(seen.written - r->newer.written) / since);
+        if (proves) r->peak = higher(r->peak, (float)(seen.written - r->newer.written) / since);
         r->older = r->newer;
         r->newer = seen;
     }
@@ -96,9 +96,12 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const flight *f, uint16_t 
     /* A long unit is slower than a short one with no queue at all. */
     float own = radio->duplex ? sent->weight * higher(1 / r->value - 1 / radio->line_rate, 0) : 0;
     float queue = excess(r, delay, now) - radio->latency - own;
-    float drained = drain(r, (sighting){sent->written, when}, now);
+    /* A radio that ignores frames has short packets only for the gaps between lone units, which must stay empty. */
+    bool gaps = sent->alone && !r->reports;
+    float drained = drain(r, (sighting){sent->written, when}, !gaps, now);
     r->queued_until = queue <= SPARE_QUEUE ? LONG_AGO : now + us(SPAN);
-    if (queue <= SPARE_QUEUE) grow(r, radio, drained, share_of(f->tallies[sent->alone]), now);
+    if (queue <= SPARE_QUEUE && (!gaps || r->value < BUSY * r->peak))
+        grow(r, radio, drained, share_of(f->tallies[sent->alone]), now);
     r->sighted_at = now;
     /* Well below the rate, one slow unit is no queue. */
     bool lone = r->last_queue < QUEUE_LIMIT / 2 && gauge_read(r->used, now) < BUSY * r->value;
@@ -127,6 +130,12 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const flight *f, uint16_t 
 void rate_share(rate *r, const mavsec_radio *radio, float peers) {
     if (!radio->duplex || radio->latency <= 0 || peers < r->told / 2 || r->value > BOTH_WAYS * r->told) return;
     r->value = lower(r->value, higher(r->told, BOTH_WAYS * r->told - peers));
+}
+
+float rate_lending(const rate *r, const meter *m, usec now) {
+    if (now >= r->lends_until || r->sounding) return r->value;
+    float offered = meter_lately(m, MAVSEC_OFFERED_BYTES, now);
+    return offered < LIGHT_RATE ? higher((1 - LENT_SHARE) * r->value, higher(offered, 2 * LEAST_RATE)) : r->value;
 }
 
 void rate_reported(rate *r, const mavsec_radio *radio, unsigned percent_free, usec now) {

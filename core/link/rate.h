@@ -12,6 +12,7 @@
 #define LINK_RATE_H
 
 #include "flight.h"
+#include "meter.h"
 
 typedef struct {
     uint32_t written;
@@ -33,12 +34,14 @@ typedef struct {
     sighting older, newer;
     usec sighted_at, paused_until;
     usec queued_until;          /* a queue has begun to form, so no air is spare */
+    usec lends_until;           /* the peer has said that it is short of air */
     usec empty_at;              /* within a pause: from then on, a unit's delay is the path's own. Else NEVER. */
     float before;               /* the rate before the pauses that have not helped so far */
     float last_queue, standing; /* the latter: the least of the last few sightings */
     uint8_t sightings, pauses;
     bool sounding; /* meanwhile new symbols may go at the rate that was told */
     bool limited;  /* it has met a queue */
+    bool reports;  /* the radio does, so it looks for frames too */
 } rate;
 
 void rate_start(rate *r, const mavsec_radio *radio, bool sounds);
@@ -53,6 +56,10 @@ void rate_sighted(rate *r, const mavsec_radio *radio, const flight *f, uint16_t 
  * that end's bytes a second. A radio that has carried more than both ends' share is faster than it was told, and is
  * left alone. */
 void rate_share(rate *r, const mavsec_radio *radio, float peers);
+
+/* What is left to an end that lends. Under heavy loss, repairs and beacons for a few commands would fill its share of a
+ * slotted radio, in which the peer could send. An end with more than a light load keeps its share. */
+float rate_lending(const rate *r, const meter *m, usec now);
 
 /* What may be sent while no ack would tell of a queue. */
 static inline float rate_unwatched(const rate *r) {

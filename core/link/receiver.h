@@ -11,7 +11,7 @@ typedef struct {
     uint8_t count;
     bool sharded;
     bool unasked; /* something has come that wants an ack, but not one of its own */
-    usec highest_at, heard_at, elicited_at;
+    usec highest_at, heard_at, elicited_at, acked_at;
     usec ack_due; /* since when an ack is owed, or NEVER */
     tally tally;
     float usual_size;

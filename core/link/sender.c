@@ -21,9 +21,9 @@ bool sender_rests(const mavsec_link *link) {
 }
 
 static float record_budget(const outlook *o) {
-    /* A short record under heavy loss is mostly tag and repairs. */
-    float least =
-        o->shard_loss > 0 ? (float)o->unit_size - SMALL / 2 : LEAST_RECORD / higher(o->arrival * o->arrival, 0.25f);
+    /* A short record under heavy loss is mostly tag and repairs, but on a slow radio a long one is read late. */
+    float lossy = lower(LEAST_RECORD / higher(o->arrival * o->arrival, 0.25f), 2 * RECORD_TIME * o->goodput);
+    float least = o->shard_loss > 0 ? (float)o->unit_size - SMALL / 2 : lossy;
     return higher(o->goodput * RECORD_TIME * o->arrival, higher(least, LEAST_RECORD));
 }
 
@@ -90,13 +90,6 @@ static usec probe_due(const mavsec_link *link, const outlook *o) {
     return earlier(s->ping_at, last + us(wait));
 }
 
-/* A slow SiK's downlink needs the time that the ground leaves. */
-static bool should_lend(const mavsec_link *link, const outlook *o) {
-    const rate *r = &link->session.rate;
-    return link->initiates && link->settings.radio.reads_mavlink && r->peak < BUSY * POSING_RATE &&
-           gauge_read(r->used, link->now) > FREE_SHARE * o->rate;
-}
-
 static void plan_repairs(plan *p, const mavsec_link *link, const outlook *o) {
     const session *s = &link->session;
     const flight *f = &s->flight;
@@ -118,23 +111,25 @@ static void plan_repairs(plan *p, const mavsec_link *link, const outlook *o) {
     bool cheap_to_ask = takes_turns(&link->medium) && !o->overdue;
     if (p->repair < NEVER || cheap_to_ask || (loss * (float)(f->next - f->settled) < MISS && !o->overdue)) return;
     p->lack = flight_lack(f, s->writer.epoch, o->overdue ? o->arrival / 4 : o->arrival, burst, DEVIATIONS);
-    if (p->lack >= 1 && !should_lend(link, o)) p->spare = LONG_AGO;
+    if (p->lack >= 1) p->spare = LONG_AGO;
 }
 
-/* While the stream is so little behind that one packet can repair it, a spare repair does more for less. */
+/* While the stream is so little behind that one packet soon repairs it, a spare repair does more for less. */
 static bool needs_beacons(const mavsec_link *link, const outlook *o) {
     const session *s = &link->session;
-    bool nearly_whole =
-        s->writer.window.sent - s->writer.rank <= SLOT_BURST && o->lavish && !o->overdue && !takes_turns(&link->medium);
+    float packet = lower(SLOT_BURST, COMMAND_HORIZON * o->goodput / (float)s->symbol);
+    bool nearly_whole = (float)(s->writer.window.sent - s->writer.rank) <= packet && o->lavish && !o->overdue &&
+                        !takes_turns(&link->medium);
     return (o->beacon_loss > MISS || s->flight.owed) && !nearly_whole && !sender_rests(link);
 }
 
-/* The further the stream is behind, the more of the air they take from it. */
+/* The further the stream is behind, the more of the air they take from it. Nothing of theirs is lent. */
 static float beacon_rate(const mavsec_link *link, const outlook *o) {
-    float whole = medium_rate(&link->medium, o->rate), left = whole - gauge_read(link->session.rate.needed, link->now);
-    float most = higher(BEACON_RATE, whole * BEACON_SHARE / 3);
+    float whole = medium_rate(&link->medium, o->full_rate);
+    float left = whole - gauge_read(link->session.rate.needed, link->now);
+    float most = higher(BEACON_RATE, whole * SIDE_SHARE / 2);
     float need = most * between(o->lag / STATE_WAIT, higher(o->beacon_loss / 2, LOSSY), 1);
-    return higher(lower(need, whole * BEACON_SHARE), left * FREE_SHARE);
+    return between(need, left * SIDE_SHARE, whole * SIDE_SHARE);
 }
 
 static plan plan_of(const mavsec_link *link, const outlook *o) {
@@ -215,8 +210,9 @@ static size_t room_for(unit_kind kind, unit u, const mavsec_link *link, size_t s
     return size - fewer(size, unit_overhead(&u, &link->session.sending));
 }
 
+/* An ack or a long head comes on top of the best size, since it is no reason to carry less. */
 static size_t symbols_in(unit_kind kind, const unit *u, const mavsec_link *link, size_t best, size_t most) {
-    size_t symbol = link->session.symbol, near_best = (room_for(kind, *u, link, best) + symbol / 2) / symbol;
+    size_t symbol = link->session.symbol, near_best = (room_for(kind, (unit){0}, link, best) + symbol / 2) / symbol;
     return fewer(more(near_best, 1), room_for(kind, *u, link, most) / symbol);
 }
 
@@ -267,6 +263,10 @@ static bool ends_turn(const mavsec_link *link, const outlook *o) {
                                : bytes_left(link, o, room) < SMALL || next.source > link->now;
 }
 
+static bool is_short(const mavsec_link *link, const outlook *o) {
+    return link->session.queue.behind || (o->lag > 0 && gauge_read(link->session.rate.needed, link->now) > o->rate / 2);
+}
+
 bool sender_send(mavsec_link *link, const outlook *o) {
     session *s = &link->session;
     medium *m = &link->medium;
@@ -288,7 +288,7 @@ bool sender_send(mavsec_link *link, const outlook *o) {
     bool spare = false;
     room.bytes = bytes_left(link, o, room);
     size_t symbols = fill(&u, body, &spare, link, o, p, room);
-    bool elicits = u.kind != UNIT_EMPTY || p.probe <= now || is_seated(m);
+    bool elicits = u.kind != UNIT_EMPTY || p.probe <= now || is_seated(m) || (o->contact == UNHEARD && m->in_turn);
     size_t size = room.exact ? room.exact - 3 : unit_overhead(&u, &s->sending) + u.size;
     form shape = outlook_form(link, o, size, o->contact == UNHEARD ? room.bytes : SIZE_MAX);
     size_t line_size = medium_weight(m, size, shape);
@@ -316,11 +316,12 @@ bool sender_send(mavsec_link *link, const outlook *o) {
     if (elicits) s->asked = !(p.frugal || (m->duty.bucket && s->far_utilisation > 1)) || p.probe <= now || is_seated(m);
     u.elicits = m->turn_elicits |= elicits && s->asked;
     m->turn_left -= fewer(m->turn_left, line_size);
-    u.last = !m->in_turn || ends_turn(link, o);
+    bool last = !m->in_turn || ends_turn(link, o);
+    u.last = link->settings.radio.duplex ? !is_short(link, o) : last;
     size = unit_write(bytes, &u, &s->sending, size);
-    usec until = f->log[u.number % LOGGED].at = medium_send_unit(m, bytes, size, shape, u.last, s->address, now);
+    usec until = f->log[u.number % LOGGED].at = medium_send_unit(m, bytes, size, shape, last, s->address, now);
     if (elicits) s->elicited_at = until;
-    if (u.last) medium_end_turn(m, u.elicits, chance(link));
+    if (last) medium_end_turn(m, u.elicits, chance(link));
     return true;
 }
 

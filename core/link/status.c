@@ -31,7 +31,7 @@ static float capacity(const mavsec_link *link) {
     line =
         lower(line, medium_rate(m, o.rate) * (m->fixed.units || m->duty.bucket ? 0.7f : 1)); /* whose units are short */
     /* Records' tags, acks and beacons take the rest. */
-    return line * o.goodput / o.rate * (1 - ACK_SHARE) * (1 - BEACON_SHARE / 2 * (1 - o.arrival));
+    return line * o.goodput / o.rate * (1 - ACK_SHARE) * (1 - SIDE_SHARE * (1 - o.arrival));
 }
 
 static float load_of(const mavsec_link *link, mavsec_counter offered, mavsec_counter bits, mavsec_counter bytes) {

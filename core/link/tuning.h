@@ -41,8 +41,7 @@ TUNE(STATE_HORIZON, 0.7f);    /* heartbeats, position and attitude */
 TUNE(STATE_WAIT, 0.5f);       /* for the stream: half for the position, and thrice under light loss */
 TUNE(ATTITUDE_WAIT, 0.4f);    /* the attitude waits this much longer, and so leaves the air to the position */
 TUNE(BEACON_RATE, 400);       /* bytes a second that they take from a stream that is far behind, at least */
-TUNE(BEACON_SHARE, 0.45f);    /* but no more than this share of the rate */
-TUNE(FREE_SHARE, 0.35f);      /* of what the stream leaves, which they and acks may each take in any case */
+TUNE(SIDE_SHARE, 0.26f);      /* but no more than this share of the rate. Acks may take as much of what is left. */
 
 /* Acks and the estimate */
 TUNE(ACK_DELAY, 0.12f);       /* an ack waits this long for more to acknowledge, and half as long under loss */
@@ -55,7 +54,8 @@ TUNE(BACK_OFF, 0.9f);         /* the rate then falls to this share of what left 
 TUNE(PROVEN, 0.86f);          /* this share of the most that has left it is safe without news */
 TUNE(DEEPEST_CUT, 0.3f);      /* but at once to no less than this share, since a delay may have another cause */
 TUNE(USELESS_PAUSES, 2);      /* after so many cuts in a row, the path's own delay is measured again */
-TUNE(SOUNDING_RATE, 500);     /* bytes a second at which sounding begins */
+TUNE(LIGHT_RATE, 500);        /* bytes a second that are a light load, and at which sounding begins */
+TUNE(LENT_SHARE, 0.65f);      /* of its rate that a ground with such a load leaves to a vehicle that is short of air */
 TUNE(BUSY, 0.7f);             /* the rate grows while more than this share of it is needed */
 TUNE(GROWTH, 0.18f);          /* by this share a second, and doubles until it has met a queue */
 TUNE(LEAST_RATE, 150);        /* bytes a second that heartbeats and commands need */

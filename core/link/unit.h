@@ -36,7 +36,8 @@ typedef struct {
 typedef struct {
     unit_kind kind;
     bool is_long, has_ack;
-    bool last, elicits; /* it ends a turn; it, or its turn, wants an ack */
+    bool last;    /* it ends a turn; where there are none, its sender is not short of air */
+    bool elicits; /* it, or its turn, wants an ack */
     uint32_t number, epoch;
     uint16_t place;
     uint8_t span; /* or a beacon's age */

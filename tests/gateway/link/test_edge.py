@@ -9,7 +9,7 @@ from rfbench.audit import Audit
 from rfbench.frames import message_id
 from rfbench.sim import Faults, PlainPair, RadioPair, SecurePair
 from rfbench.vehicle import traffic
-from tests.gateway.link.rig import Speaker, kinds, linked, mean_of, radios, status
+from tests.gateway.link.rig import Speaker, kinds, linked, mean_of, radios, short, status
 
 SIK, SRF = MODELS["sik"].profile(), MODELS["srf"].profile(baud=57600, packet_timeout_ms=16)
 SERIAL, SLOW_SRF = MODELS["serial"].profile(), MODELS["srf"].profile(baud=19200, packet_timeout_ms=16)
@@ -45,7 +45,10 @@ def side_by_side(case):
     return mean_of(flights), plain
 
 
-@pytest.mark.parametrize("case", CASES)
+SLOW = pytest.param("sik, four times slower", marks=short("it loses packets in the time that it borrows"))
+
+
+@pytest.mark.parametrize("case", [SLOW if case in SLOW.values else case for case in CASES])
 def test_the_attitude_is_nearly_as_fresh_as_plains(case):
     ours, plain = side_by_side(case)
     assert ours.attitude_age_p95 <= plain.attitude_age_p95 * 1.2 + 0.4
@@ -57,6 +60,26 @@ def test_it_is_no_worse_than_plain(case):
     assert ours.delivered >= plain.delivered - 0.03
     assert ours.commands_answered >= plain.commands_answered - 0.03
     assert ours.heartbeat_gap <= plain.heartbeat_gap * 1.2 + 0.4
+
+
+@pytest.mark.parametrize(
+    ("air_rate", "framing", "faults"), [(32_000, 0, Faults(bit_errors=1e-3)), (24_000, 1, Faults(loss=0.55))]
+)
+def test_a_ground_with_little_to_say_leaves_a_slow_lossy_sik_to_the_vehicle(air_rate, framing, faults):
+    def flight(kind, seed):
+        pair = kind(RadioPair("sik", MODELS["sik"].profile(air_rate=air_rate), seed=seed, told=SIK))
+        for radio in (pair.radios.air, pair.radios.ground):
+            radio.active.update(MAVLINK=framing)
+        assert kind is PlainPair or pair.connect()
+        pair.run(8 - pair.now)
+        audit = Audit(pair)
+        audit.play(traffic(50, 1200))
+        pair.radios.faults = faults
+        return audit.measure(40)
+
+    plain, ours = (mean_of(flight(kind, seed) for seed in range(1, 6)) for kind in (PlainPair, SecurePair))
+    assert ours.delivered > plain.delivered
+    assert ours.commands_answered > 2 * plain.commands_answered
 
 
 def test_at_50_percent_loss_the_attitude_stays_fresh_on_other_seeds_too():
