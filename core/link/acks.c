@@ -23,11 +23,11 @@ void ack_add(unit *u, mavsec_link *link, const outlook *o) {
     session *s = &link->session;
     const arrivals *a = &s->arrivals;
     const window_in *window = &s->reader.window;
-    bool turns = takes_turns(&link->medium);
+    bool in_turns = takes_turns(&link->medium);
     bool again = is_lossy(link, o) && link->now < a->elicited_at + us(LONGEST_BACKOFF);
-    bool due = a->ack_due < NEVER ? turns || link->now >= a->ack_due + us(ack_delay(link, o) / 2) : a->unasked;
+    bool due = a->ack_due < NEVER ? in_turns || link->now >= a->ack_due + us(ack_delay(link, o) / 2) : a->unasked;
     /* Within a turn it is repeated, but not so soon that one fade would take both. */
-    bool repeats = turns && (again || o->contact == UNHEARD) &&
+    bool repeats = in_turns && (again || o->contact == UNHEARD) &&
                    (!link->medium.turn_elicits || link->now >= a->acked_at + us(ACK_DELAY / 2));
     if (!(u->has_ack = a->highest && (due || repeats))) return;
     u->ack = (ack){
@@ -43,11 +43,11 @@ void ack_add(unit *u, mavsec_link *link, const outlook *o) {
         .crowded = window->missing > MAX_HOLES / 2,
         .spoilt = s->reader.spoilt,
         /* An answer should not wait for the packet more that a whole ack may take. */
-        .brief = link->now <= s->held_until && turns && !link->medium.duty.bucket && is_whole(a, window),
+        .brief = link->now <= s->held_until && in_turns && !link->medium.duty.bucket && is_whole(a, window),
     };
     s->arrivals.unasked = false;
     s->arrivals.acked_at = link->now;
-    s->arrivals.ack_due = again && !turns ? link->now + us(ack_delay(link, o) / 2) : NEVER;
+    s->arrivals.ack_due = again && !in_turns ? link->now + us(ack_delay(link, o) / 2) : NEVER;
 }
 
 /* Taking */

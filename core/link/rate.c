@@ -133,7 +133,8 @@ void rate_share(rate *r, const mavsec_radio *radio, float peers) {
 }
 
 float rate_lending(const rate *r, const meter *m, usec now) {
-    if (now >= r->lends_until || r->sounding) return r->value;
+    /* A faster radio gains nothing by it, unless shorter packets are to be had in no other way. */
+    if (now >= r->lends_until || r->sounding || (r->reports && r->value > POSING_RATE)) return r->value;
     float offered = meter_lately(m, MAVSEC_OFFERED_BYTES, now);
     return offered < LIGHT_RATE ? higher((1 - LENT_SHARE) * r->value, higher(offered, 2 * LEAST_RATE)) : r->value;
 }
