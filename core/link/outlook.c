@@ -102,8 +102,9 @@ form outlook_form(const mavsec_link *link, const outlook *o, size_t size, size_t
 static void judge_contact(outlook *o, const mavsec_link *link) {
     const flight *f = &link->session.flight;
     const medium *m = &link->medium;
-    float trip =
-        f->round_trip > 0 ? f->round_trip + 2 * f->deviation : higher(link->session.clock.least_round_trip, 0.5f);
+    /* Until an ack has come there is only the handshake's, which includes every try that was lost. */
+    float first = between(link->session.clock.least_round_trip, 0.5f, SILENCE);
+    float trip = f->round_trip > 0 ? f->round_trip + 2 * f->deviation : first;
     o->timeout = higher(trip, takes_turns(m) ? m->turns.time.handover : 2 * link->settings.radio.latency + ACK_DELAY) +
                  m->turns.time.turn + FIRST_JITTER + (m->fixed.units ? m->fixed.period : 0) +
                  (m->duty.bucket ? THRIFT : 0) + (link->session.rate.sounding ? 2 * RECORD_TIME : 0);

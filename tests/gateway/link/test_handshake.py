@@ -9,6 +9,7 @@ from mavsec.futures import ready
 from mavsec.keys import Fleet, make_pair
 from mavsec.link import Link
 from rfbench.audit import Audit
+from rfbench.sim import Faults
 from rfbench.vehicle import traffic
 from tests.gateway.link.hellos import hello_of, offer_in
 from tests.gateway.link.rig import HOLD_PEER, Speaker, kinds, late, linked, pieces, radios, record_air, status, unlinked
@@ -287,3 +288,20 @@ def test_a_long_one_way_outage_does_not_run_the_counter_away(model):
     pair.run(57)
     assert kinds(pair.air) == ["up", "stalled", "up"]
     assert pair.ground.frames
+
+
+@pytest.mark.parametrize("cut_at", [0.1, 0.2, 0.3, 0.5])
+def test_a_handshake_that_was_long_held_up_is_not_taken_for_a_round_trip(cut_at):
+    pair, unheard = unlinked(on=radios(model="sik")), Faults(loss=1, only="air")
+    pair.run(cut_at)
+    pair.radios.faults = unheard
+    pair.run(40)
+    pair.radios.faults = Faults()
+    while status(pair.air).state == "searching" and pair.now < 60:
+        pair.run(0.005)
+    pair.radios.faults = unheard
+    pair.run(12)
+    assert status(pair.air).state == "stalled"
+    pair.radios.faults = Faults()
+    pair.run(15)  # the radios may have to find each other again
+    assert crosses(pair)

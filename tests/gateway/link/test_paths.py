@@ -25,7 +25,7 @@ def test_either_path_may_be_cut_at_any_moment(cut, seed):
 def test_both_are_no_worse_than_the_better_alone_and_under_loss_more_arrives_in_time():
     for loss in (0, 0.5):
         *alone, both = (
-            mean_of(fly(make_paths(names, seed), 25, loss)[0] for seed in range(1, 6))
+            mean_of(fly(make_paths(names, seed), 25, loss)[0] for seed in range(1, 16))
             for names in (["sik"], ["lte"], BOTH)
         )
         assert both.in_time >= max(each.in_time for each in alone) + 0.03 * bool(loss)
