@@ -50,8 +50,10 @@ def test_a_mission_goes_up_a_lossy_sik_sooner_than_in_plain(firmware):
     assert secure.seconds < plain.seconds
 
 
-@pytest.mark.parametrize("loss", [0, pytest.param(0.05, marks=short("each lost turn reads as overload"))])
-def test_radio_status_settles_the_autopilot_at_what_the_link_carries(firmware, loss):
+@pytest.mark.parametrize("loss", [0, 0.05])
+def test_radio_status_settles_the_autopilot_at_what_the_link_carries(request, firmware, loss):
+    if loss and firmware == "px4":
+        request.applymarker(short("each lost turn reads as overload"))
     settled = settle(sortie(True, firmware, rate=8000, loss=loss), after=80, spans=6)
     assert 0.65 <= settled.offered / capacity(loss=loss) <= 1.15
     assert settled.delivered >= (0.95 if loss else 0.99)
