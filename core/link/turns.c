@@ -21,7 +21,7 @@ timing timing_of(const mavsec_settings *settings) {
 
 void turns_start(turns *t, const mavsec_settings *settings, bool leads) {
     *t = (turns){.time = timing_of(settings), .rate = settings->radio.most_rate, .leads = leads};
-    t->heard_at = t->busy_since = t->tail_until = t->sent_until = t->invited_until = LONG_AGO;
+    t->heard_at = t->busy_since = t->held_since = t->tail_until = t->sent_until = t->invited_until = LONG_AGO;
     t->jitter = t->response = t->delays[0] = t->delays[1] = FIRST_JITTER;
 }
 
@@ -32,6 +32,12 @@ static float silence(const turns *t) {
 }
 
 static float gap(const turns *t) { return lower(higher(GAP_BYTES / t->rate, 2 * FIRST_JITTER), t->time.turn); }
+
+/* After an unfinished turn. Without the dice, a stranger with a steady beat might hit every try. */
+static usec free_at(const turns *t, bool by_chance) {
+    float yields = t->leads || t->busy_since > t->sent_until ? 0 : t->time.hop + SLACK;
+    return t->heard_at + us(silence(t) + yields + (by_chance ? t->dice * gap(t) : 0));
+}
 
 bool turns_heard(turns *t, bool within, usec now) {
     if (t->peer_finished && now <= t->tail_until + us(lower(t->time.packet / 2 + t->jitter, t->time.hop))) return false;
@@ -45,8 +51,9 @@ bool turns_heard(turns *t, bool within, usec now) {
         t->delays[1] = c;
     }
     t->pause = within ? higher(t->pause, secs(now - t->heard_at)) : 0;
-    if (t->peer_finished || now - t->heard_at > us(silence(t)) || (t->heard_at < t->sent_until && t->sent_until < now))
-        t->busy_since = now;
+    bool anew = t->peer_finished || (t->heard_at < t->sent_until && t->sent_until < now);
+    if (anew || now > free_at(t, true)) t->held_since = now;
+    if (anew || now - t->heard_at > us(silence(t))) t->busy_since = now;
     t->heard_at = now;
     t->peer_finished = false;
     if (now > t->sent_until) t->state = LISTENING;
@@ -117,10 +124,8 @@ usec turns_next(const turns *t, usec wanted, contact c, bool when_called) {
     usec theirs = t->sent_until + us(t->time.trail); /* when the peer has all of our turn */
     if (!t->peer_finished) {
         /* Noise, or a stranger on the channel, holds us back for two turns at the most. */
-        float pause = silence(t) + (t->leads || t->busy_since > t->sent_until ? 0 : t->time.hop + SLACK);
-        if (c != TWO_WAY) pause += t->dice * gap(t); /* or a stranger with a steady beat might hit every try */
         float longest = higher(t->time.turn + t->time.handover, c == SILENT ? 0 : LONGEST_TURN);
-        wanted = later(wanted, earlier(t->heard_at + us(pause), t->busy_since + us(2 * longest)));
+        wanted = later(wanted, earlier(free_at(t, c != TWO_WAY), t->held_since + us(2 * longest)));
     }
     switch (t->state) {
     case AWAITING:

@@ -44,6 +44,7 @@ typedef struct {
     bool leads; /* the air, which has more to send, wins ties */
     bool peer_finished;
     usec heard_at, busy_since, tail_until, sent_until, invited_until;
+    usec held_since; /* the channel has not been free for long enough to begin a turn */
     float jitter, pause; /* between the bytes of one piece: the longest lately, and in this one */
     float response, delays[2];
     float loss, unit_loss; /* of the peer's packets, and of its units */

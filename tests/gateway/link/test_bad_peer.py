@@ -82,3 +82,17 @@ def test_endless_noise_does_not_silence_the_sender():
     pair.air.send(frame := Speaker(1, 1).heartbeat())
     pair.run(2)
     assert pair.ground.frames == [frame]
+
+
+@pytest.mark.parametrize("side", ["air", "ground"])
+def test_noise_with_any_beat_does_not_silence_an_end_that_gets_no_answer(side):
+    for beat in range(1, 80, 2):
+        pair, speaker = linked(), Speaker(1, 1)
+        end = getattr(pair, side)
+        pair.radios.outage(100)
+        pair.clock.every(beat / 1000, lambda end=end: end.radio.inject(b"noise"))
+        for _ in range(4):
+            before = end.radio.counters.line_bytes
+            end.send(speaker.heartbeat())
+            pair.run(3)
+            assert end.radio.counters.line_bytes > before, f"every {beat} ms"

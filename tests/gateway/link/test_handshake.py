@@ -129,8 +129,8 @@ def test_replayed_reflected_and_foreign_bytes_disturb_no_live_session():
 
 
 @pytest.mark.parametrize("side", ["air", "ground"])
-@pytest.mark.parametrize(("seed", "within"), [(1, 15), (5, 30)], ids=["by chance", "in step with the tries"])
-def test_replayed_hellos_do_not_lock_out_the_real_peer(side, seed, within):
+@pytest.mark.parametrize("seed", range(20))
+def test_replayed_hellos_do_not_lock_out_the_real_peer(side, seed):
     rng, pair = random.Random(seed), unlinked(seed=seed)
     tapes = recordings(pair, 2 * lib.MAVSEC_MAX_CANDIDATES + 4)
 
@@ -143,7 +143,7 @@ def test_replayed_hellos_do_not_lock_out_the_real_peer(side, seed, within):
     pair.run(2)
     getattr(pair, side).reboot()
     pair.run(0.01)
-    assert pair.connect(within)
+    assert pair.connect(15)
     pair.run(0.5)  # the other end was up all along, and switches a moment later
     assert crosses(pair)
 
