@@ -45,7 +45,7 @@ static bool should_go_alone(const mavsec_link *link) {
     bool untried = s->flight.tallies[1].sent < 1,
          light = gauge_read(s->rate.needed, link->now) < (1 - BUSY) * s->rate.value;
     /* Posing costs less, and saves most units from being cut at the end of a time slot. */
-    float cost = s->rate.value < POSING_RATE ? POSING_COST : ALONE_COST;
+    float cost = s->rate.value < SLOW_SLOTS ? POSING_COST : ALONE_COST;
     bool better = !untried && alone > cost * packed, trying = untried || link->now / SPELL % SPELLS == 0;
     if (better) return !trying;
     return packed < 1 - LOSSY && (light || (trying && packed * cost < BUSY));
@@ -91,7 +91,7 @@ size_t outlook_fitting(const mavsec_link *link, const outlook *o, size_t line_by
 
 form outlook_form(const mavsec_link *link, const outlook *o, size_t size, size_t line_bytes) {
     form f = {.lossy = o->arrival < 1 - MISS, .cost = 1 / o->rate};
-    f.parting = !o->alone ? PACKED : o->rate < POSING_RATE ? POSED : BROKEN;
+    f.parting = !o->alone ? PACKED : o->rate < SLOW_SLOTS ? POSED : BROKEN;
     if (o->shard_loss <= 0) return f;
     size_t needed = shards_needed(size, link->settings.radio.packet_size), most = most_shards(link, line_bytes);
     for (f.shards = needed; f.shards < most && shards_that_come(o, (float)f.shards) < (float)needed - o->shard_loss;)

@@ -11,7 +11,7 @@ void rate_start(rate *r, const mavsec_radio *radio, bool sounds) {
     *r = (rate){radio->first_rate, radio->first_rate, .empty_at = NEVER,
                 .sounding = sounds && radio->first_rate > LIGHT_RATE};
     if (r->sounding) r->value = higher(radio->first_rate / 8, LIGHT_RATE);
-    r->paused_until = r->queued_until = r->lends_until = r->sighted_at = r->used.at = r->needed.at = LONG_AGO;
+    r->paused_until = r->queued_until = r->wanted_at = r->sighted_at = r->used.at = r->needed.at = LONG_AGO;
 }
 
 float gauge_read(gauge g, usec now) { return g.value / (1 + secs(now - g.at) / SPAN); }
@@ -134,7 +134,8 @@ void rate_share(rate *r, const mavsec_radio *radio, float peers) {
 
 float rate_lending(const rate *r, const meter *m, usec now) {
     /* A faster radio gains nothing by it, unless shorter packets are to be had in no other way. */
-    if (now >= r->lends_until || r->sounding || (r->reports && r->value > POSING_RATE)) return r->value;
+    bool helps = r->value <= SLOW_SLOTS || !r->reports;
+    if (!helps || r->sounding || now >= r->wanted_at + us(2 * SILENCE)) return r->value;
     float offered = meter_lately(m, MAVSEC_OFFERED_BYTES, now);
     return offered < LIGHT_RATE ? higher((1 - LENT_SHARE) * r->value, higher(offered, 2 * LEAST_RATE)) : r->value;
 }

@@ -34,7 +34,7 @@ typedef struct {
     sighting older, newer;
     usec sighted_at, paused_until;
     usec queued_until;          /* a queue has begun to form, so no air is spare */
-    usec lends_until;           /* the peer has said that it is short of air */
+    usec wanted_at;             /* the peer last said that it is short of air */
     usec empty_at;              /* within a pause: from then on, a unit's delay is the path's own. Else NEVER. */
     float before;               /* the rate before the pauses that have not helped so far */
     float last_queue, standing; /* the latter: the least of the last few sightings */

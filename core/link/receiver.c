@@ -85,9 +85,12 @@ static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool shard
         if (u.is_long && u.epoch != s->reader.epoch) stream_follow_epoch(link, u.epoch, u.number);
     }
     note_arrival(link, &u, size, sharded, at + us((float)to_come * m->turns.time.packet));
-    if (!u.last) s->rate.lends_until = link->now + us(2 * SILENCE);
-    if (takes_turns(m)) turns_received(&m->turns, u.last, u.elicits, to_come, link->now);
-    if (takes_turns(m) && u.last && link->initiates) fixed_rate_follow(&m->fixed, link->now);
+    if (takes_turns(m)) {
+        turns_received(&m->turns, u.yields, u.elicits, to_come, link->now);
+        if (u.yields && link->initiates) fixed_rate_follow(&m->fixed, link->now);
+    } else if (!u.yields) {
+        s->rate.wanted_at = link->now;
+    }
     /* A turn that crossed ours knows nothing of it, here or on the way. */
     usec known = earlier(m->turns.busy_since - us(m->turns.time.soonest), link->now - us(s->flight.least_round_trip));
     if (u.has_ack) ack_take(link, &u.ack, takes_turns(m) ? known : LONG_AGO);

@@ -317,7 +317,7 @@ bool sender_send(mavsec_link *link, const outlook *o) {
     u.elicits = m->turn_elicits |= elicits && s->asked;
     m->turn_left -= fewer(m->turn_left, line_size);
     bool last = !m->in_turn || ends_turn(link, o);
-    u.last = link->settings.radio.duplex ? !is_short(link, o) : last;
+    u.yields = link->settings.radio.duplex ? !is_short(link, o) : last;
     size = unit_write(bytes, &u, &s->sending, size);
     usec until = f->log[u.number % LOGGED].at = medium_send_unit(m, bytes, size, shape, last, s->address, now);
     if (elicits) s->elicited_at = until;

@@ -60,7 +60,7 @@ TUNE(BUSY, 0.7f);             /* the rate grows while more than this share of it
 TUNE(GROWTH, 0.18f);          /* by this share a second, and doubles until it has met a queue */
 TUNE(LEAST_RATE, 150);        /* bytes a second that heartbeats and commands need */
 TUNE(ALONE_COST, 1.7f);       /* of giving each unit a packet of its own on a SiK */
-TUNE(POSING_RATE, 2500);      /* below this, its time slots hold few units, which may then pose as frames */
+TUNE(SLOW_SLOTS, 2500);       /* below this rate its time slots hold few units, which pose as frames or borrow time */
 TUNE(SHARD_LOSS, 0.035f);     /* from this loss of 12-byte packets on, units go as shards */
 TUNE(SHARD_DEVIATIONS, 2.0f); /* by which their parity exceeds the need; down to half of that on a full link */
 TUNE(SHARDED_SIZE, 350);      /* bytes of shards that should arrive of one unit, since a few are mostly parity */

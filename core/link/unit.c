@@ -3,7 +3,7 @@
 #include "bytes.h"
 #include "siphash.h"
 
-enum { LONG = 0x80, HAS_ACK = 0x40, LAST = 0x20, ELICITS = 0x10, KIND_SHIFT = 2, PLACE = 3 };
+enum { LONG = 0x80, HAS_ACK = 0x40, YIELDS = 0x20, ELICITS = 0x10, KIND_SHIFT = 2, PLACE = 3 };
 enum { BRIEF = 0x800, SHARDED = 0x1000, CROWDED = 0x2000, SPOILT = 0x4000, BURSTY = 0x8000 };
 
 #define ACK_SIZE 10u
@@ -60,7 +60,7 @@ static void take_ack(ack *a, reader *in) {
 }
 
 size_t unit_write(uint8_t out[MAX_UNIT], const unit *u, const unit_key *key, size_t padded) {
-    uint32_t flags = LONG * u->is_long | HAS_ACK * u->has_ack | LAST * u->last | ELICITS * u->elicits;
+    uint32_t flags = LONG * u->is_long | HAS_ACK * u->has_ack | YIELDS * u->yields | ELICITS * u->elicits;
     uint8_t check[16], *at = put(out, flags | (uint32_t)u->kind << KIND_SHIFT | (u->place >> 8 & PLACE), 1);
     at = u->is_long ? put(put(at, u->number, 4), u->epoch, 3) : put(at, u->number, 1);
     if (u->has_ack) at = put_ack(at, &u->ack);
@@ -88,7 +88,7 @@ bool unit_read(unit *u, uint8_t *bytes, size_t size, const unit_key *key, uint32
     siphash(check, key->check, u->number, bytes, size);
     if (!mavsec_equal(check, bytes + size, key->check_size)) return false;
 
-    u->last = flags & LAST;
+    u->yields = flags & YIELDS;
     u->elicits = flags & ELICITS;
     u->epoch = u->is_long ? take(&in, 3) : 0;
     if (u->has_ack) take_ack(&u->ack, &in);

@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     unit_kind kind;
     bool is_long, has_ack;
-    bool last;    /* it ends a turn; where there are none, its sender is not short of air */
+    bool yields;  /* its sender leaves the air to the peer: its turn is over or, without turns, it has enough */
     bool elicits; /* it, or its turn, wants an ack */
     uint32_t number, epoch;
     uint16_t place;
