@@ -3,6 +3,7 @@
 
 #define FAST 12000 /* bytes a second, beyond which a window of plain symbols is too small */
 #define SLOW 1000
+#define REPLIES 3u /* in a row, as one handshake needs: what they answer may be recordings */
 #define LAST_EPOCH 0xFFFFF0u
 
 void tell(mavsec_link *link, mavsec_event_kind kind, const uint8_t *other, unsigned value) {
@@ -250,14 +251,14 @@ static usec transmit(mavsec_link *link) {
         if (link->up && is_seated(m) && !m->in_turn && s->call_at == NEVER) s->call_at = now + us(CALL_INTERVAL);
         usec data = link->up ? later(sender_due(link, &o), saves ? shake : LONG_AGO) : NEVER;
         /* Where turns are scarce, a session and a handshake have them by turns. */
-        bool replies = (!s->arrivals.highest || o.overdue) && m->answered_at > m->turn_began;
+        bool replies = (!s->arrivals.highest || o.overdue) && m->answered_at > m->turn_began && s->shook < REPLIES;
         bool shakes = !m->in_turn && shake <= now && (replies || !s->shook || data > now);
         if (shakes && link->meter.totals[MAVSEC_SENT_LINE_BYTES] != written)
             return now; /* it may go to another address */
         bool urgent = link->up ? queue_backlog(&s->queue).awaited : handshake_is_keying(link);
         at = medium_grant(m, earlier(shake, data), o.contact, link->up, urgent, now);
         if (at > now) return at;
-        s->shook = shakes;
+        s->shook = shakes ? (uint8_t)fewer(s->shook + 1u, REPLIES) : 0;
         if (shakes || !link->up) {
             say_handshake(link);
             return now;

@@ -30,7 +30,7 @@ typedef struct {
     bool update_only, standby, stalled, beacon_phase;
     bool asked;         /* the last unit that wants an ack has said so */
     bool listing_waits; /* the autopilot has been asked to pause its parameters */
-    bool shook;         /* the last turn went to a handshake */
+    uint8_t shook;      /* the last so many turns went to a handshake */
     keyring keys;
     unit_key sending, receiving;
     peer_clock clock;

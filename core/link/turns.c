@@ -123,9 +123,9 @@ usec turns_next(const turns *t, usec wanted, contact c, bool when_called) {
     }
     usec theirs = t->sent_until + us(t->time.trail); /* when the peer has all of our turn */
     if (!t->peer_finished) {
-        /* Noise, or a stranger on the channel, holds us back for two turns at the most. */
+        /* Noise or a stranger holds us back for three turns at the most. The peer hears it too, hence the dice. */
         float longest = higher(t->time.turn + t->time.handover, c == SILENT ? 0 : LONGEST_TURN);
-        wanted = later(wanted, earlier(free_at(t, c != TWO_WAY), t->held_since + us(2 * longest)));
+        wanted = later(wanted, earlier(free_at(t, c != TWO_WAY), t->held_since + us((2 + t->dice) * longest)));
     }
     switch (t->state) {
     case AWAITING:

@@ -141,10 +141,26 @@ def test_replayed_hellos_do_not_lock_out_the_real_peer(side, seed):
 
     pair.clock.every(0.1, intrude)
     pair.run(2)
+    other = pair.air if side == "ground" else pair.ground
+    before = status(other).handshakes
     getattr(pair, side).reboot()
-    pair.run(0.01)
-    assert pair.connect(15)
-    pair.run(0.5)  # the other end was up all along, and switches a moment later
+    assert pair.run_until(lambda: status(other).handshakes > before, 20) and pair.connect(10)
+    assert crosses(pair)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_session_heals_from_a_fade_while_both_ends_hear_replayed_hellos(seed):
+    """They come so close together that each end must speak over them, and so might always do so with the other."""
+    rng, pair = random.Random(seed), unlinked(seed=seed)
+    tapes = recordings(pair, 4)
+
+    def intrude():
+        for radio, tape in zip((pair.radios.ground, pair.radios.air), tapes, strict=True):
+            at = rng.randrange(len(tape))
+            radio.inject(tape[at : at + 150])
+
+    pair.clock.every(0.03, intrude)
+    pair.radios.outage(5)
     assert crosses(pair)
 
 
