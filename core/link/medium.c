@@ -1,6 +1,7 @@
 #include "medium.h"
 
 #define FRAME_START 0xFE
+#define LONGEST_FRAME 225 /* by its length byte, that a SiK takes for one */
 #define UNFINISHED_TURNS 4
 
 /* To a SiK this is a heartbeat, which it answers with a report of its signal and its buffer. */
@@ -80,8 +81,8 @@ static size_t overhead(const medium *m, form f) {
 }
 
 size_t medium_weight(const medium *m, size_t size, form f) {
-    return f.shards ? f.shards * m->settings->radio.packet_size
-                    : size + 3 + (f.parting == BROKEN ? sizeof BREAK : f.parting == POSED) + overhead(m, f);
+    static const uint8_t ADDED[] = {[BROKEN] = sizeof BREAK, [POSED] = 1, [WHOLE] = 3};
+    return f.shards ? f.shards * m->settings->radio.packet_size : size + 3 + ADDED[f.parting] + overhead(m, f);
 }
 
 usec medium_send_unit(medium *m, const uint8_t *unit, size_t size, form f, bool last, uint32_t address, usec now) {
@@ -94,11 +95,12 @@ usec medium_send_unit(medium *m, const uint8_t *unit, size_t size, form f, bool 
             shard_write(at, radio->packet_size, unit, size, m->groups, (unsigned)number);
         return finish_writing(m, at, last, f.cost, now);
     }
-    m->posing = f.parting == POSED && !m->posing;
-    if (m->posing) at = put(put(at, FRAME_START, 1), (uint32_t)(size + 5 - sizeof BREAK), 1);
+    size_t length = size + 5 - sizeof BREAK;
+    m->posing = f.parting == WHOLE ? length <= LONGEST_FRAME : f.parting == POSED && !m->posing;
+    if (m->posing) at = put(put(at, FRAME_START, 1), (uint32_t)length, 1);
     if (m->posing || (f.lossy && f.parting == PACKED) || m->at_fixed_rate || radio->network || now > m->line_free)
         *at++ = 0;
-    at = put(frame_piece(at, PIECE_UNIT, unit, size), 0, 1);
+    at = put(frame_piece(at, PIECE_UNIT, unit, size), 0, f.parting == WHOLE ? 2 : 1);
     float interval = higher(1, sizeof PROMPT * f.cost / (ACK_SHARE / 8));
     if (radio->reads_mavlink && now >= m->prompted_at + us(interval) && duty_bytes(&m->duty, false, now)) {
         at = put_bytes(at, PROMPT, sizeof PROMPT);

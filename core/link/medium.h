@@ -14,7 +14,8 @@
 typedef enum {
     PACKED,
     BROKEN, /* an empty frame follows each unit, at the cost of a packet more */
-    POSED   /* every second unit poses as a frame */
+    POSED,  /* every second unit poses as a frame */
+    WHOLE   /* each does, so that the radio waits for all of it, and a zero parts them */
 } parting;
 
 /* How a unit goes on the line. */

@@ -6,6 +6,7 @@
 #define REDUNDANT 1.6f        /* times what is needed */
 #define STRADDLING 1.5f       /* times the loss for each byte, since a unit that is cut needs both packets */
 #define POSING_COST 1.3f
+#define TRICKLING 3
 #define FEW_SHARDS 6
 #define FUTILE 0.28f
 #define SPELL 600000 /* microseconds for which the other form is tried, */
@@ -55,6 +56,11 @@ static bool may_go_alone(const mavsec_link *link) {
     return link->settings.radio.reads_mavlink && !link->settings.fixed_rate && !link->medium.duty.bucket;
 }
 
+/* A SiK whose air is much faster than its line sends bytes as they come, so that one unit would need many packets. */
+static bool trickles(const mavsec_link *link) {
+    return may_go_alone(link) && link->settings.radio.air_rate >= TRICKLING * link->settings.radio.line_rate;
+}
+
 void outlook_learn(mavsec_link *link, const ack *a) {
     session *s = &link->session;
     tally *known = &s->flight.tallies[0];
@@ -92,6 +98,7 @@ size_t outlook_fitting(const mavsec_link *link, const outlook *o, size_t line_by
 form outlook_form(const mavsec_link *link, const outlook *o, size_t size, size_t line_bytes) {
     form f = {.lossy = o->arrival < 1 - MISS, .cost = 1 / o->rate};
     f.parting = !o->alone ? PACKED : o->rate < SLOW_SLOTS ? POSED : BROKEN;
+    if (trickles(link) && (f.lossy || o->overdue)) f.parting = WHOLE;
     if (o->shard_loss <= 0) return f;
     size_t needed = shards_needed(size, link->settings.radio.packet_size), most = most_shards(link, line_bytes);
     for (f.shards = needed; f.shards < most && shards_that_come(o, (float)f.shards) < (float)needed - o->shard_loss;)

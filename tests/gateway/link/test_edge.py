@@ -173,6 +173,13 @@ def test_a_slow_sik_under_bit_errors_carries_more_than_plain():
     assert ours.delivered > plain.delivered + 0.05
 
 
+@pytest.mark.parametrize(("baud", "air_rate"), [(9600, 64_000), (38_400, 250_000)])
+@pytest.mark.parametrize("faults", [Faults(loss=0.15), Faults(bit_errors=6e-4)], ids=["loss", "bit errors"])
+def test_a_sik_whose_line_is_far_slower_than_its_air_does_not_scatter_units(baud, air_rate, faults):
+    weather = ("sik", MODELS["sik"].profile(baud=baud, air_rate=air_rate), None, faults)
+    assert mean_of(fly(SecurePair, *weather, 20, baud * 0.06, seed)[-1] for seed in (1, 2, 3)).delivered > 0.93
+
+
 def test_under_bursts_of_loss_a_busy_srf_carries_more_than_plain():
     weather = ("srf", SRF, None, Faults(loss=0.3, burst=10))
     ours, plain = (fly(kind, *weather, rate=3500)[-1] for kind in (SecurePair, PlainPair))

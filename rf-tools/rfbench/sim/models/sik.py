@@ -19,7 +19,6 @@ from rfbench.sim.radio import Packet, Radio
 _TICK = 15.67e-6
 _LONGEST_WINDOW = 8122
 _LEAST_ROOM, _TRAILER = 18, 3
-_HOLD = 160e-6  # for each byte of a frame that has not all come, or does not fit
 _DUTY_MEMORY = 0.95
 _NOISE, _WEAKEST, _STRONGEST = 40, 45, 200  # in the radio's own units, of about half a decibel
 _FORGETS_FAR_SIGNAL, _STARTS_SEARCH = 3.0, 20.0  # seconds without a packet
@@ -165,7 +164,8 @@ class SikRadio(SikCommands):
         size, awaited, heartbeat = sik_framing.cut(waiting, room, bool(self.active["ECC"]))
         if awaited:
             self._held_since = self.clock.now if self._held_since is None else self._held_since
-            if self.clock.now <= self._held_since + awaited * _HOLD:
+            byte = 65536 // (125 * self.active["SERIAL_SPEED"]) + 1  # in ticks: a little less than the line takes
+            if self.clock.now <= self._held_since + awaited * byte * _TICK:
                 return 0
         self._held_since = None
         if heartbeat:
