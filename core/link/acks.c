@@ -83,6 +83,7 @@ void ack_take(mavsec_link *link, const ack *a, usec settled) {
             rate_share(&s->rate, radio, meter_lately(&link->meter, MAVSEC_RECEIVED_LINE_BYTES, link->now));
         }
         outlook_learn(link, a);
+        link->medium.turns.outbound = outbound_losses(link);
         beacon_acked(link, number, a->came);
         queue_unpark(&s->queue);
         medium_answered(&link->medium, number + 1 == f->next);

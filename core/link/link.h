@@ -111,7 +111,6 @@ void collect_late_jobs(mavsec_link *link);
 
 /* status.c */
 float utilisation(const mavsec_link *link);
-float inbound_loss(const mavsec_link *link);
 void pace_listing(mavsec_link *link, const outlook *o);
 
 #endif

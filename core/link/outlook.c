@@ -17,9 +17,23 @@ static float loss_per_byte(const mavsec_radio *radio, float arrival, float size)
     return (1 - arrival) / root(arrival) / (size + lower(radio->packet_size, USUAL_PACKET));
 }
 
-float packet_loss(const mavsec_radio *radio, float arrival, float size) {
+/* The share of the radio's packets that is lost, if this share of units of this size comes. */
+static float packet_loss(const mavsec_radio *radio, float arrival, float size) {
     float exponent = loss_per_byte(radio, higher(arrival, MISS), size) * lower(radio->packet_size, USUAL_PACKET);
     return lower(exponent / (1 + exponent / 2), 1 - LOSSY);
+}
+
+losses inbound_losses(const mavsec_link *link) {
+    const arrivals *a = &link->session.arrivals;
+    float came = share_of(a->tally), implied = packet_loss(&link->settings.radio, came, a->usual_size);
+    return (losses){a->sharded ? shard_loss(&link->collector) : implied, 1 - came};
+}
+
+losses outbound_losses(const mavsec_link *link) {
+    const session *s = &link->session;
+    float came = share_of(s->flight.tallies[s->alone]);
+    float implied = packet_loss(&link->settings.radio, came, s->flight.usual_size);
+    return (losses){s->shard_loss > 0 ? s->shard_loss : implied, 1 - came};
 }
 
 static bool may_shard(const mavsec_link *link) {
@@ -139,7 +153,8 @@ static void choose_form(outlook *o, const mavsec_link *link) {
     if (!may_shard(link)) return;
     /* Parity costs a full link more as the loss grows, but where a repair waits for a turn it saves more too. */
     o->deviations = SHARD_DEVIATIONS * (!full ? 1 : duplex ? 0.5f : higher(1 - 2 * s->shard_loss, 0.5f));
-    float feared = higher(fearful ? 0.45f : 0, o->overdue && s->arrivals.sharded && t->loss > SHARD_LOSS ? t->loss : 0);
+    bool mirrors = o->overdue && s->arrivals.sharded && t->inbound.packets > SHARD_LOSS;
+    float feared = higher(fearful ? 0.45f : 0, mirrors ? t->inbound.packets : 0);
     o->shard_loss = higher(higher(s->shard_loss, feared), s->flight.acked || duplex ? 0 : FIRST_SHARD_LOSS);
 }
 

@@ -38,7 +38,7 @@ bool is_bursty(const collector *c, const mavsec_radio *radio, float load);
 /* Takes what an ack says of the loss of packets. */
 void outlook_learn(mavsec_link *link, const ack *a);
 
-/* The share of the radio's packets that is lost, if this share of units of this size comes. */
-float packet_loss(const mavsec_radio *radio, float arrival, float size);
+losses inbound_losses(const mavsec_link *link);
+losses outbound_losses(const mavsec_link *link);
 
 #endif

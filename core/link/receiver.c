@@ -56,8 +56,7 @@ static void note_arrival(mavsec_link *link, const unit *u, size_t size, bool sha
     if (u->elicits) a->elicited_at = link->now;
     if (u->elicits && a->ack_due == NEVER) a->ack_due = link->now;
     count(&link->meter, MAVSEC_RECEIVED_UNITS, 1);
-    link->medium.turns.loss = inbound_loss(link);
-    link->medium.turns.unit_loss = 1 - share_of(a->tally);
+    link->medium.turns.inbound = inbound_losses(link);
 }
 
 static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool sharded, uint32_t address, usec at) {

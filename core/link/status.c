@@ -10,12 +10,6 @@ static const struct {
 } STEERING[] = {{1.05f, 0.12f, 15}, {0.85f, 0.02f, 40}, {0.7f, 0, 50}, {0.5f, 0, 95}};
 enum { HOLD = 50, SLOWEST_WITH_PARAMETERS = 35, PAUSE_PARAMETERS = 33, FREE = 100 };
 
-float inbound_loss(const mavsec_link *link) {
-    const arrivals *a = &link->session.arrivals;
-    return a->sharded ? shard_loss(&link->collector)
-                      : packet_loss(&link->settings.radio, share_of(a->tally), a->usual_size);
-}
-
 /* Coded bytes a second that this end can deliver. */
 static float capacity(const mavsec_link *link) {
     const medium *m = &link->medium;
@@ -83,11 +77,8 @@ void mavsec_link_status(mavsec_status *status, mavsec_link *link, mavsec_time no
     status->far_utilisation = now < s->reported_at + us(NEWS) ? s->far_utilisation : 0;
     status->stalled = s->stalled;
     status->hears_peer = now < s->arrivals.heard_at + us(s->stalled ? STALL : 2 * KEEPALIVE);
-    status->quality = status->hears_peer ? 1 - inbound_loss(link) : 0;
-    float loss = s->shard_loss > 0
-                     ? s->shard_loss
-                     : packet_loss(&link->settings.radio, share_of(s->flight.tallies[s->alone]), s->flight.usual_size);
-    status->remote_quality = s->stalled ? 0 : 1 - loss;
+    status->quality = status->hears_peer ? 1 - inbound_losses(link).packets : 0;
+    status->remote_quality = s->stalled ? 0 : 1 - outbound_losses(link).packets;
     status->queued = queue_backlog(&s->queue).frames;
     status->txbuf = s->stalled ? HOLD : txbuf(link);
     status->paths = (uint8_t)__builtin_popcount(s->queue.bond->members);

@@ -26,10 +26,12 @@ void turns_start(turns *t, const mavsec_settings *settings, bool leads) {
 }
 
 /* So long a pause is not lost packets within a turn. They go in bursts where more units are lost than they explain. */
-static float silence(const turns *t) {
-    return (0.5f + tries(t->loss, MISS / 10)) * t->time.packet + higher(t->jitter, t->time.flush) + SLACK +
-           t->unit_loss * lower(t->time.turn, RECORD_TIME);
+static float silence_under(const turns *t, losses lost) {
+    return (0.5f + tries(lost.packets, MISS / 10)) * t->time.packet + higher(t->jitter, t->time.flush) + SLACK +
+           lost.units * lower(t->time.turn, RECORD_TIME);
 }
+
+static float silence(const turns *t) { return silence_under(t, t->inbound); }
 
 static float gap(const turns *t) { return lower(higher(GAP_BYTES / t->rate, 2 * FIRST_JITTER), t->time.turn); }
 
@@ -86,13 +88,13 @@ void turns_sent(turns *t, usec until, bool elicits, float dice) {
 }
 
 unsigned turns_failures(const turns *t) {
-    float beyond = t->misses - tries(t->loss, MISS);
+    float beyond = t->misses - tries(t->inbound.packets, MISS);
     return beyond > 0 ? (unsigned)beyond : 0;
 }
 
-/* How long the peer has to begin its answer. */
+/* How long the peer has to begin its answer. If it missed the end of our turn, it waits as long as its losses need. */
 static float timeout(const turns *t) {
-    return higher(silence(t), t->time.hold + SLACK) + t->time.hop + 2 * t->response +
+    return higher(silence_under(t, t->outbound), t->time.hold + SLACK) + t->time.hop + 2 * t->response +
            (t->leads ? 0 : t->time.hop + SLACK);
 }
 

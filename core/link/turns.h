@@ -37,6 +37,11 @@ typedef enum {
     SILENT
 } contact;
 
+/* The shares that are lost, one way. */
+typedef struct {
+    float packets, units;
+} losses;
+
 typedef struct {
     enum { YIELDED, AWAITING, LISTENING, INVITED, OFFERED, CROSSED } state;
     timing time;
@@ -47,8 +52,8 @@ typedef struct {
     usec held_since; /* the channel has not been free for long enough to begin a turn */
     float jitter, pause; /* between the bytes of one piece: the longest lately, and in this one */
     float response, delays[2];
-    float loss, unit_loss; /* of the peer's packets, and of its units */
-    float dice;            /* a throw for each turn */
+    losses inbound, outbound;
+    float dice; /* a throw for each turn */
     uint8_t misses;
 } turns;
 

@@ -180,6 +180,11 @@ def test_a_sik_whose_line_is_far_slower_than_its_air_does_not_scatter_units(baud
     assert mean_of(fly(SecurePair, *weather, 20, baud * 0.06, seed)[-1] for seed in (1, 2, 3)).delivered > 0.93
 
 
+def test_a_ground_that_is_heard_badly_waits_for_the_vehicle_to_find_its_turn_over():
+    weather = ("e22", MODELS["e22"].profile(baud=57600, air_rate=62500), None, Faults(loss=0.3, only="ground"))
+    assert mean_of(fly(SecurePair, *weather, 30, 1100, seed)[-1] for seed in range(1, 7)).delivered > 0.9
+
+
 def test_under_bursts_of_loss_a_busy_srf_carries_more_than_plain():
     weather = ("srf", SRF, None, Faults(loss=0.3, burst=10))
     ours, plain = (fly(kind, *weather, rate=3500)[-1] for kind in (SecurePair, PlainPair))

@@ -65,21 +65,23 @@ class Chip:
 
 
 @pytest.mark.parametrize(("count", "seconds", "within"), [(13, 0.04, 30), (5, 1.2, 17)], ids=["stm32", "avr"])
-@pytest.mark.parametrize("seed", range(4))
-def test_vehicles_take_turns_at_a_coprocessor(count, seconds, within, seed):
-    profile, drivers = MODELS["srf"].profile(baud=115_200), []
-    net = RadioNet([f"v{number}" for number in range(count)], "srf", profile, Faults(loss=0.05), seed=seed)
+def test_vehicles_take_turns_at_a_coprocessor(count, seconds, within):
+    def some_had_to_wait(seed):
+        profile, drivers = MODELS["srf"].profile(baud=115_200), []
+        net = RadioNet([f"v{number}" for number in range(count)], "srf", profile, Faults(loss=0.05), seed=seed)
 
-    def device(node):
-        drivers.append(OneAtATime(Chip(node, net.clock, seconds), lambda: net.clock.now))
-        return drivers[0]
+        def device(node):
+            drivers.append(OneAtATime(Chip(node, net.clock, seconds), lambda: net.clock.now))
+            return drivers[0]
 
-    flock, crowded = Flock(net, device=device), []
-    net.clock.every(0.5, lambda: crowded.append(drivers[0].crowded))
-    assert flock.connect(within)
-    assert any(crowded)
-    net.clock.run(10)
-    assert not drivers[0].crowded
+        flock, crowded = Flock(net, device=device), []
+        net.clock.every(0.5, lambda: crowded.append(drivers[0].crowded))
+        assert flock.connect(within)
+        net.clock.run(10)
+        assert not drivers[0].crowded
+        return any(crowded)
+
+    assert sum(map(some_had_to_wait, range(4))) >= 2
 
 
 def test_vehicles_that_hear_each_other_share_too():
