@@ -26,6 +26,7 @@ void ack_add(unit *u, mavsec_link *link, const outlook *o) {
     bool in_turns = takes_turns(&link->medium);
     bool again = is_lossy(link, o) && link->now < a->elicited_at + us(LONGEST_BACKOFF);
     bool due = a->ack_due < NEVER ? in_turns || link->now >= a->ack_due + us(ack_delay(link, o) / 2) : a->unasked;
+    due |= link->medium.at_fixed_rate && is_lossy(link, o);
     /* Within a turn it is repeated, but not so soon that one fade would take both. */
     bool repeats = in_turns && (again || o->contact == UNHEARD) &&
                    (!link->medium.turn_elicits || link->now >= a->acked_at + us(ACK_DELAY / 2));

@@ -70,6 +70,12 @@ static const watched *survey(watch *w, const mavsec_link *link, const outlook *o
         float extra = e->is.id == ID_ATTITUDE ? ATTITUDE_WAIT : 0;
         float pause = higher((beacon_horizon(&e->is) + 2 * extra * lower(BEACON_RATE / o->rate, 1)) / copies, LINGER);
         float wait = wait_of(&e->is, pause, o) + higher(extra - o->lag, 0);
+        /* At a fixed rate units come in bursts, and few: each carries what is awaited, and state waits for an ack. */
+        if (link->medium.at_fixed_rate) {
+            bool awaited = !e->is.stream || e->is.steers;
+            wait = awaited ? 0 : wait + 2 * link->medium.fixed.period;
+            pause = awaited ? SLACK / 3 : pause;
+        }
         each->due = later(each->since + us(wait), each->copied + us(pause));
         /* A receiver refuses signed frames that a newer one has overtaken, so those first get their chance. */
         if (e->is.is_signed && w->signed_since <= e->at) each->due = later(each->due, e->at + us(BURST_PATIENCE));
@@ -99,9 +105,10 @@ void beacon_write(mavsec_link *link, const outlook *o, size_t size, size_t most)
     watch w;
     const watched *first = survey(&w, link, o);
     if (!first) return;
-    uint8_t *start = link->beacon.data, *at = start, item[ANSWER_ITEM_SIZE + MAX_FRAME_ITEM];
+    uint8_t *start = link->beacon.data + 1, *at = start, item[ANSWER_ITEM_SIZE + MAX_FRAME_ITEM];
     uint32_t *numbers = b->recent[b->count % COUNT(b->recent)].numbers, taken = 0;
     const entry *before = NULL;
+    size_t growth = link->settings.cipher == BLOCK_CIPHER ? MAX_GROWTH : TAG;
     for (int others = 0; others < 2; others++) {
         bool fits = true;
         for (watched *each = w.all; each < w.all + w.count; each++) {
@@ -111,7 +118,7 @@ void beacon_write(mavsec_link *link, const outlook *o, size_t size, size_t most)
             if (others ? in_chain(e, first->e) || is_ordered(&e->is) || !early : !in_chain(e, first->e)) continue;
             size_t length = (size_t)(put_frame_item(item, link, e, before) - item), used = (size_t)(at - start);
             fits = (others || fits) && taken < MAX_BEACON_FRAMES &&
-                   used + length + MAX_GROWTH <= (others && length > OVERHEAD ? size : most);
+                   used + length + growth < (others && length > OVERHEAD ? size : most);
             if (fits) {
                 at = put_bytes(at, item, length);
                 before = e;
@@ -134,13 +141,11 @@ void beacon_write(mavsec_link *link, const outlook *o, size_t size, size_t most)
 bool beacon_take(unit *u, mavsec_link *link, size_t most) {
     beacons *b = &link->session.beacons;
     mavsec_job *job = &link->beacon.job;
-    if (collect(job) != MAVSEC_JOB_DONE || u->number - b->nonce > UINT8_MAX || job->size > most) return false;
+    if (collect(job) != MAVSEC_JOB_DONE || u->number - b->nonce > INT8_MAX || job->size >= most) return false;
     b->recent[b->count++ % COUNT(b->recent)].unit = u->number;
-    u->kind = UNIT_BEACON;
-    u->span = (uint8_t)(u->number - b->nonce);
-    u->place = b->phase ? 0x100 : 0;
-    u->body = job->data;
-    u->size = job->size;
+    link->beacon.data[0] = (uint8_t)((u->number - b->nonce) * 2 + b->phase);
+    u->beacon = link->beacon.data;
+    u->beacon_size = job->size + 1;
     return true;
 }
 

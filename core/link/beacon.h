@@ -29,7 +29,7 @@ usec beacon_due(const mavsec_link *link, const outlook *o);
  * others join it up to `size`. */
 void beacon_write(mavsec_link *link, const outlook *o, size_t size, size_t most);
 
-/* Makes the sealed beacon into the unit. False if there is none. */
+/* Gives the sealed beacon to the unit. False if there is none. */
 bool beacon_take(unit *u, mavsec_link *link, size_t most);
 
 void beacon_acked(mavsec_link *link, uint32_t highest, uint8_t came);

@@ -13,10 +13,11 @@ void receiver_opened(mavsec_link *link) {
 
 static void open_beacon(mavsec_link *link, const unit *u) {
     session *s = &link->session;
-    s->beacon_phase = u->place >> 8 & 1;
-    memcpy(link->peer_beacon.data, u->body, u->size);
+    size_t size = u->beacon_size - 1;
+    s->beacon_phase = *u->beacon & 1;
+    memcpy(link->peer_beacon.data, u->beacon + 1, size);
     start_cipher(link, &link->peer_beacon.job, MAVSEC_OPEN, s->keys.receiving[s->beacon_phase],
-                 beacon_nonce(u->number - u->span), link->peer_beacon.data, u->size);
+                 beacon_nonce(u->number - *u->beacon / 2u), link->peer_beacon.data, size);
     receiver_opened(link);
 }
 
@@ -52,7 +53,7 @@ static void note_arrival(mavsec_link *link, const unit *u, size_t size, bool sha
     a->count++;
     a->usual_size += ((float)size - a->usual_size) / 16;
     a->heard_at = link->greeted_at = link->medium.answered_at = link->now;
-    a->unasked |= u->kind != UNIT_EMPTY && !u->elicits;
+    a->unasked |= !is_empty(u) && !u->elicits;
     if (u->elicits) a->elicited_at = link->now;
     if (u->elicits && a->ack_due == NEVER) a->ack_due = link->now;
     count(&link->meter, MAVSEC_RECEIVED_UNITS, 1);
@@ -77,7 +78,7 @@ static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool shard
         return;
     }
     /* What cannot be taken counts as lost, so that it comes again. */
-    if (u.kind == UNIT_BEACON && (is_busy(&link->peer_beacon.job) || !s->keys.receives[u.place >> 8 & 1])) return;
+    if (u.beacon_size && (is_busy(&link->peer_beacon.job) || !s->keys.receives[*u.beacon & 1])) return;
     size_t to_come = sharded ? link->collector.last : 0;
     if (u.number > a->highest) {
         s->address = address;
@@ -93,10 +94,8 @@ static void take_unit(mavsec_link *link, uint8_t *bytes, size_t size, bool shard
     /* A turn that crossed ours knows nothing of it, here or on the way. */
     usec known = earlier(m->turns.busy_since - us(m->turns.time.soonest), link->now - us(s->flight.least_round_trip));
     if (u.has_ack) ack_take(link, &u.ack, takes_turns(m) ? known : LONG_AGO);
-    if (u.kind == UNIT_BEACON)
-        open_beacon(link, &u);
-    else if (u.kind != UNIT_EMPTY)
-        take_symbols(link, &u);
+    if (u.kind != UNIT_EMPTY) take_symbols(link, &u);
+    if (u.beacon_size) open_beacon(link, &u);
 }
 
 bool mavsec_link_receive(mavsec_link *link, const uint8_t *bytes, size_t size, uint32_t address, mavsec_time now) {

@@ -56,16 +56,18 @@ static void write_record(mavsec_link *link, const outlook *o, const plan *p, siz
     if (frames && sender_rests(link)) s->awake_until = link->now + us(STALL);
     /* One record takes the rest of a turn, rather than leave a short one, or two that could have shared a tag. */
     float left = record_room(link, o, line_bytes), most = record_budget(o), coded = coded_size(link, &waiting);
-    bool takes_rest = left < 1.5f * most || (left < 2.25f * most && coded < left && !waiting.awaited);
-    float size = higher(takes_rest ? left : most, LEAST_RECORD) - RECORD_OVERHEAD;
+    bool fixed = link->medium.at_fixed_rate;
+    bool takes_rest = fixed || left < 1.5f * most || (left < 2.25f * most && coded < left && !waiting.awaited);
+    float size = higher(takes_rest ? left : most, fixed ? 2 * LEAST_RECORD : LEAST_RECORD) - RECORD_OVERHEAD;
     bool all_fits = coded < size && !(waiting.awaited && link->now < s->queue.spending.scarce_until);
     appetite wanted = p->frugal ? TAKE_URGENT : all_fits ? TAKE_ALL : TAKE_SOME;
     /* A last unit that is mostly header is a waste. */
     float payload = (float)((o->unit_size - SMALL / 4) / s->symbol * s->symbol),
           units = (float)(size_t)((size + RECORD_OVERHEAD) / higher(payload, 1));
-    if (units >= 1 && wanted == TAKE_SOME) size = higher(units * payload - RECORD_OVERHEAD - HALF_A_FRAME, size / 2);
+    bool trims = wanted == TAKE_SOME && !fixed;
+    if (trims && units >= 1) size = higher(units * payload - RECORD_OVERHEAD - HALF_A_FRAME, size / 2);
     /* Nothing in a record is read until all of it is there. */
-    if (waiting.awaited && wanted == TAKE_SOME) size = lower(size, LEAST_RECORD);
+    if (trims && waiting.awaited) size = lower(size, LEAST_RECORD);
     stream_write(link, (size_t)size, wanted, frames);
 }
 
@@ -119,7 +121,7 @@ static bool needs_beacons(const mavsec_link *link, const outlook *o) {
     const session *s = &link->session;
     float packet = lower(SLOT_BURST, COMMAND_HORIZON * o->goodput / (float)s->symbol);
     bool nearly_whole = (float)(s->writer.window.sent - s->writer.rank) <= packet && o->lavish && !o->overdue &&
-                        !takes_turns(&link->medium);
+                        !takes_turns(&link->medium) && !link->medium.at_fixed_rate;
     return (o->beacon_loss > MISS || s->flight.owed) && !nearly_whole && !sender_rests(link);
 }
 
@@ -138,12 +140,14 @@ static plan plan_of(const mavsec_link *link, const outlook *o) {
     backlog waiting = queue_backlog(&s->queue);
     plan p = {NEVER, NEVER, NEVER, NEVER, NEVER, NEVER, probe_due(link, o), s->arrivals.ack_due, 0, false, false};
     if (window_unsent(window)) p.source = LONG_AGO;
-    if (!is_busy(&link->sealing.job) && window_room(window) >= MAX_RECORD + 2 && !window_unsent(window)) {
+    /* At a fixed rate a unit costs the same however little it holds, so the next record fills it. */
+    size_t tail = link->medium.at_fixed_rate ? link->medium.fixed.size - SMALL * 3 / 4 : 0;
+    if (!is_busy(&link->sealing.job) && window_room(window) >= MAX_RECORD + 2 && window_unsent(window) <= tail) {
         p.frames = frames_due(link, o, &waiting);
         p.upkeep = stream_upkeep_at(link);
     }
     /* A record that the turn cannot finish would hold up all that comes before the next. */
-    if (link->medium.in_turn && link->medium.turn_elicits &&
+    if (!tail && link->medium.in_turn && link->medium.turn_elicits &&
         record_room(link, o, link->medium.turn_left) < LEAST_RECORD) {
         p.frames = p.upkeep = NEVER;
     }
@@ -226,10 +230,9 @@ static size_t fill(unit *u, uint8_t *body, bool *spare, mavsec_link *link, const
     /* The gap that a deaf peer leaves holds enough parity only for a bare ack. */
     if (o->contact == UNHEARD && link->medium.in_turn && o->shard_loss > 0 && link->medium.tries % 2) return 0;
     if (p.beacon <= now) {
-        if (!is_busy(&link->beacon.job))
-            beacon_write(link, o, room_for(UNIT_BEACON, *u, link, best + TAG),
-                         room_for(UNIT_BEACON, *u, link, room.exact ? most : MAX_UNIT));
-        if (beacon_take(u, link, room_for(UNIT_BEACON, *u, link, room.exact ? most : MAX_UNIT))) return 0;
+        size_t largest = room_for(UNIT_EMPTY, *u, link, room.exact ? most : MAX_UNIT);
+        beacon_write(link, o, room_for(UNIT_EMPTY, *u, link, best), largest);
+        if (beacon_take(u, link, largest) && !room.exact) return 0;
     }
     u->body = body;
     size_t symbols = symbols_in(UNIT_SOURCE, u, link, best, most);
@@ -240,10 +243,11 @@ static size_t fill(unit *u, uint8_t *body, bool *spare, mavsec_link *link, const
         return add_source(u, body, link, symbols);
     symbols = symbols_in(UNIT_REPAIR, u, link, best, most);
     bool pads = p.probe <= now && s->rate.sounding && !o->late;
-    bool probes = p.probe <= now && s->writer.rank < s->writer.window.sent && !pads;
+    bool probes = (p.probe <= now || room.exact) && s->writer.rank < s->writer.window.sent && !pads;
     if (symbols && (earlier(p.repair, p.spare) <= now || probes)) {
         *spare = p.repair > now;
-        return add_repair(u, body, link, fewer(symbols, (size_t)higher(p.lack + 0.5f, 1)), p.mends);
+        if (!room.exact) symbols = fewer(symbols, (size_t)higher(p.lack + 0.5f, 1));
+        return add_repair(u, body, link, symbols, p.mends);
     }
     if ((*spare = pads)) memset(body, 0, u->size = (size_t)lower(o->rate * ACK_DELAY, (float)best / 2));
     return 0;
@@ -288,16 +292,16 @@ bool sender_send(mavsec_link *link, const outlook *o) {
     bool spare = false;
     room.bytes = bytes_left(link, o, room);
     size_t symbols = fill(&u, body, &spare, link, o, p, room);
-    bool elicits = u.kind != UNIT_EMPTY || p.probe <= now || is_seated(m) || (o->contact == UNHEARD && m->in_turn);
+    bool elicits = !is_empty(&u) || p.probe <= now || is_seated(m) || (o->contact == UNHEARD && m->in_turn);
     size_t size = room.exact ? room.exact - 3 : unit_overhead(&u, &s->sending) + u.size;
     form shape = outlook_form(link, o, size, o->contact == UNHEARD ? room.bytes : SIZE_MAX);
     size_t line_size = medium_weight(m, size, shape);
 
     if (elicits) s->ping_at = s->call_at = NEVER;
-    if (u.kind == UNIT_BEACON)
+    if (u.beacon_size && !symbols && (!room.exact || stream_due(&p) <= now)) /* it has taken the stream's place */
         s->beacons.allowed_at =
             later(s->beacons.allowed_at, now - us(FRESH_PATIENCE)) + us((float)line_size / beacon_rate(link, o));
-    rate_spend(&s->rate, line_size, spare || u.kind == UNIT_BEACON, now);
+    rate_spend(&s->rate, line_size, spare || u.beacon_size, now);
     if (s->rate.sounding && u.kind == UNIT_SOURCE) shape.cost = 1 / s->rate.told;
     if (spare && !m->in_turn) shape.cost *= SPARE_COST;
     sent_unit logged = {

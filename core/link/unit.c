@@ -9,7 +9,7 @@ enum { BRIEF = 0x800, SHARDED = 0x1000, CROWDED = 0x2000, SPOILT = 0x4000, BURST
 #define ACK_SIZE 10u
 #define BRIEF_ACK_SIZE 2u
 #define VEILED_CHECK 6u /* it is the veil's nonce too */
-#define PADDING 0x80
+#define ONLY_BEACON 3u  /* as a kind */
 
 void unit_key_derive(unit_key *key, const uint8_t secret[32], bool network, bool fixed_rate) {
     uint8_t both[48];
@@ -22,9 +22,9 @@ void unit_key_derive(unit_key *key, const uint8_t secret[32], bool network, bool
 }
 
 size_t unit_overhead(const unit *u, const unit_key *key) {
-    static const uint8_t HEADS[] = {[UNIT_EMPTY] = 2, [UNIT_SOURCE] = 3, [UNIT_REPAIR] = 4, [UNIT_BEACON] = 3};
+    static const uint8_t HEADS[] = {[UNIT_EMPTY] = 2, [UNIT_SOURCE] = 3, [UNIT_REPAIR] = 4};
     size_t acks = !u->has_ack ? 0 : u->ack.brief ? BRIEF_ACK_SIZE : ACK_SIZE;
-    return HEADS[u->kind] + 6u * u->is_long + acks + key->veiled + key->check_size;
+    return HEADS[u->kind] + 6u * u->is_long + acks + u->beacon_size + key->veiled + key->check_size;
 }
 
 static void veil(uint8_t *bytes, size_t size, const unit_key *key) {
@@ -61,13 +61,15 @@ static void take_ack(ack *a, reader *in) {
 
 size_t unit_write(uint8_t out[MAX_UNIT], const unit *u, const unit_key *key, size_t padded) {
     uint32_t flags = LONG * u->is_long | HAS_ACK * u->has_ack | YIELDS * u->yields | ELICITS * u->elicits;
-    uint8_t check[16], *at = put(out, flags | (uint32_t)u->kind << KIND_SHIFT | (u->place >> 8 & PLACE), 1);
+    uint32_t kind = u->beacon_size && !key->veiled ? ONLY_BEACON : u->kind;
+    uint8_t check[16], *at = put(out, flags | kind << KIND_SHIFT | (u->place >> 8 & PLACE), 1);
     at = u->is_long ? put(put(at, u->number, 4), u->epoch, 3) : put(at, u->number, 1);
     if (u->has_ack) at = put_ack(at, &u->ack);
-    if (u->kind == UNIT_SOURCE || u->kind == UNIT_REPAIR) at = put(at, u->place, 1);
-    if (u->kind == UNIT_REPAIR || u->kind == UNIT_BEACON) at = put(at, u->span, 1);
+    if (u->kind != UNIT_EMPTY) at = put(at, u->place, 1);
+    if (u->kind == UNIT_REPAIR) at = put(at, u->span, 1);
     if (u->size) at = put_bytes(at, u->body, u->size);
-    if (key->veiled) *at++ = PADDING;
+    if (u->beacon_size) at = put_bytes(at, u->beacon, u->beacon_size);
+    if (key->veiled) *at++ = (uint8_t)(u->beacon_size + 1);
     while (key->veiled && at + key->check_size < out + padded) *at++ = 0;
     size_t size = (size_t)(at - out);
     siphash(check, key->check, u->number, out, size);
@@ -81,8 +83,8 @@ bool unit_read(unit *u, uint8_t *bytes, size_t size, const unit_key *key, uint32
     size -= key->check_size;
     if (key->veiled) veil(bytes, size, key);
     reader in = {bytes, size, false};
-    uint32_t flags = take(&in, 1);
-    *u = (unit){.kind = (unit_kind)(flags >> KIND_SHIFT & 3), .is_long = flags & LONG, .has_ack = flags & HAS_ACK};
+    uint32_t flags = take(&in, 1), kind = flags >> KIND_SHIFT & 3;
+    *u = (unit){.kind = (unit_kind)(kind % ONLY_BEACON), .is_long = flags & LONG, .has_ack = flags & HAS_ACK};
     u->number = u->is_long ? take(&in, 4) : expanded(take(&in, 1), 8, least);
     uint8_t check[16];
     siphash(check, key->check, u->number, bytes, size);
@@ -92,10 +94,14 @@ bool unit_read(unit *u, uint8_t *bytes, size_t size, const unit_key *key, uint32
     u->elicits = flags & ELICITS;
     u->epoch = u->is_long ? take(&in, 3) : 0;
     if (u->has_ack) take_ack(&u->ack, &in);
-    u->place = (uint16_t)((flags & PLACE) << 8 | (u->kind == UNIT_SOURCE || u->kind == UNIT_REPAIR ? take(&in, 1) : 0));
-    u->span = u->kind == UNIT_REPAIR || u->kind == UNIT_BEACON ? (uint8_t)take(&in, 1) : 0;
+    u->place = (uint16_t)((flags & PLACE) << 8 | (u->kind != UNIT_EMPTY ? take(&in, 1) : 0));
+    u->span = u->kind == UNIT_REPAIR ? (uint8_t)take(&in, 1) : 0;
+    size_t left = in.left, marker = 0;
+    while (key->veiled && left && !(marker = in.at[--left])) continue;
+    u->beacon_size = key->veiled ? marker - 1 : kind == ONLY_BEACON ? left : 0;
+    if (u->beacon_size > left) return false;
     u->body = in.at;
-    u->size = in.left;
-    while (key->veiled && u->size && !u->body[--u->size]) continue;
+    u->size = left - u->beacon_size;
+    u->beacon = u->body + u->size;
     return !in.failed;
 }

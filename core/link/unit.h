@@ -3,12 +3,15 @@
  *     unit     flags:6 place:2 | number:8 | [number:24 | epoch:24] | [ack] | body | check
  *     source   place:8 | symbols                  the first symbol's low 10 bits
  *     repair   place:8 | span:8 | symbols         the low 10 bits of the end of what they cover, and half its length
- *     beacon   age:8 | sealed items               how far its nonce trails the number; a place bit is its phase
+ *     beacon   age:7 phase:1 | sealed items       how far its nonce trails the number, and its keys' phase
  *     empty    any padding
  *     ack      highest:11 flags:5 | [its time:16 | read:16 | rank:10 shard loss:6 | count:8 | which came:8]
  *
  * The long form serves until the peer has answered the epoch, and when it may have missed many units. At a fixed rate a
- * unit is padded, and enciphered under its check, so that all look alike. */
+ * unit is padded, and enciphered under its check, so that all look alike. A beacon then shares it with the body:
+ *
+ *     body | [beacon] | the beacon's size + 1 | zeros
+ */
 #ifndef LINK_UNIT_H
 #define LINK_UNIT_H
 
@@ -16,7 +19,7 @@
 
 #define HIGHEST_MASK 0x7FFu
 
-typedef enum { UNIT_EMPTY, UNIT_SOURCE, UNIT_REPAIR, UNIT_BEACON } unit_kind;
+typedef enum { UNIT_EMPTY, UNIT_SOURCE, UNIT_REPAIR } unit_kind;
 
 typedef struct {
     uint16_t highest; /* low 11 bits */
@@ -40,10 +43,10 @@ typedef struct {
     bool elicits; /* it, or its turn, wants an ack */
     uint32_t number, epoch;
     uint16_t place;
-    uint8_t span; /* or a beacon's age */
+    uint8_t span;
     ack ack;
-    const uint8_t *body;
-    size_t size;
+    const uint8_t *body, *beacon;
+    size_t size, beacon_size;
 } unit;
 
 /* One direction's. */
@@ -54,6 +57,8 @@ typedef struct {
 } unit_key;
 
 void unit_key_derive(unit_key *key, const uint8_t secret[32], bool network, bool fixed_rate);
+
+static inline bool is_empty(const unit *u) { return u->kind == UNIT_EMPTY && !u->beacon_size; }
 
 /* All but the body. */
 size_t unit_overhead(const unit *u, const unit_key *key);

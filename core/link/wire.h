@@ -20,7 +20,8 @@
 
 /* Records */
 #define TAG 16u
-#define MAX_GROWTH 32u /* by sealing, with a block cipher's padding */
+#define MAX_GROWTH 32u  /* by sealing, with a block cipher's padding */
+#define BLOCK_CIPHER 3u /* its number: the others add only the tag */
 #define MAX_RECORD 1536u
 #define MAX_FRAME 280u
 #define MAX_PLAIN 8192u    /* the frames of one record */

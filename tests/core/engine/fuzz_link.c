@@ -130,7 +130,7 @@ static void forge_unit(end *e) {
     const session *theirs = &e->peer->link->session, *ours = &e->link->session;
     uint8_t body[MAX_UNIT], bytes[MAX_UNIT];
     fill(body, sizeof body);
-    unit u = {(unit_kind)(body[0] & 3), body[0] & 4, body[0] & 8, body[0] & 16, body[0] & 32, .body = body + 8};
+    unit u = {(unit_kind)(body[0] % 3), body[0] & 4, body[0] & 8, body[0] & 16, body[0] & 32, .body = body + 8};
     u.number = theirs->flight.next + below(below(10) ? 3 : UINT32_MAX);
     u.epoch = below(8) ? theirs->writer.epoch : near(theirs->writer.epoch);
     u.place = (uint16_t)near(theirs->writer.window.sent);
@@ -146,9 +146,19 @@ static void forge_unit(end *e) {
     u.ack.highest = (uint16_t)near(ours->flight.next - 1);
     u.ack.read = (uint16_t)near(ours->writer.window.acked);
     u.ack.rank = (uint16_t)near(ours->writer.window.sent);
-    u.size = below(200);
+    u.size = below(190);
     if (below(2)) u.size -= u.size % theirs->symbol;
-    hear_piece(e, PIECE_UNIT, bytes, unit_write(bytes, &u, &theirs->sending, 0));
+    u.beacon = body + 8 + u.size;
+    u.beacon_size = below(3) ? 0 : below(200 - (uint32_t)u.size);
+    /* Written as if with no veil and veiled here, a unit ends in any marker. */
+    unit_key key = theirs->sending;
+    bool by_hand = key.veiled && below(2);
+    key.veiled &= !by_hand;
+    size_t size = unit_write(bytes, &u, &key, 0), inner = size - key.check_size;
+    uint8_t nonce[12] = {0};
+    memcpy(nonce, bytes + inner, fewer(key.check_size, 6));
+    if (by_hand) mavsec_chacha20(bytes, key.veil, nonce, 0, bytes, inner);
+    hear_piece(e, PIECE_UNIT, bytes, size);
 }
 
 static void forge_hello(end *e) {

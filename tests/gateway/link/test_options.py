@@ -6,8 +6,9 @@ from mavsec.ciphers import NAMES
 from mavsec.link import Settings, check
 from mavsec.radios import MODELS
 from rfbench.audit import Audit
+from rfbench.sim import Faults
 from rfbench.vehicle import traffic
-from tests.gateway.link.rig import Speaker, linked, pieces, radios, record_air, unlinked
+from tests.gateway.link.rig import Speaker, linked, mean_of, pieces, radios, record_air, unlinked
 
 
 def worst_hour(packets):
@@ -72,6 +73,37 @@ def test_at_a_fixed_rate_the_air_looks_the_same_busy_or_idle(cipher, model):
         return times, [len(record) for record in pieces(heard["air"])]
 
     assert listen(busy=True) == listen(busy=False)
+
+
+def fly_at_a_fixed_rate(load, loss, seed):
+    pair = linked(on=radios(57600, seed=seed), fixed_rate=1500, ground={"fixed_rate": 400})
+    audit = Audit(pair, seed)
+    audit.play(traffic(50, load))
+    pair.radios.faults = Faults(loss=loss)
+    figures = audit.measure(40)
+    assert not audit.violations
+    return figures
+
+
+def test_a_fixed_rate_fills_its_units():
+    assert fly_at_a_fixed_rate(3 * 1500, 0, 1).delivered > 0.9
+
+
+def test_a_fixed_rate_repeats_commands_beside_the_stream():
+    figures = mean_of(fly_at_a_fixed_rate(1500, 0.06, seed) for seed in range(4))
+    assert figures.commands_answered > 0.93 and figures.delivered > 0.55
+
+
+@pytest.mark.parametrize("cipher", NAMES)
+def test_sticks_leave_the_stream_some_of_a_low_fixed_rate(cipher):
+    pair, station = linked(on=radios(57600), cipher=cipher, fixed_rate=600, ground={"fixed_rate": 245}), Speaker()
+    pair.radios.faults, texts = Faults(loss=0.05), [station.text(b"number %d" % n) for n in range(5)]
+    pair.clock.every(0.04, lambda: pair.ground.send(station.stick(int(pair.now * 10) % 1000)))
+    pair.run(10)
+    for text in texts:
+        pair.ground.send(text)
+    pair.run(40)
+    assert set(texts) <= set(pair.air.frames)
 
 
 @pytest.mark.parametrize("side", ["air", "ground"])
