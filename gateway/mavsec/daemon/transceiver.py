@@ -42,6 +42,8 @@ class Transceiver:
         self.phase: Phase = "released"
         self.users: list[User] = []
         self.lines: list[Line] = []
+        self.answered = False
+        """What was heard last ended the peer's turn."""
         self.plain_frames = 0
         self.plain_heard: float | None = None
         self._starting: asyncio.Task[None] | None = None
@@ -63,12 +65,14 @@ class Transceiver:
         self.config, self.setup, self.transport.label = config, setup, config.label
 
     def write(self, data: bytes, to: Hashable, now: float) -> None:
+        self.answered = not self.settings.radio.duplex
         for line in self.lines:
             if line is to or not self._addressed:
                 line.channel.send(data, None, now)
 
     def hear(self, line: "Line", data: bytes) -> None:
         users, source, now = self.users, line if self._addressed else None, self._clock()
+        self.answered = False
         if line.strip is not bytes:
             data = line.strip(data)
         if source:
@@ -165,8 +169,8 @@ class Line:
         return True
 
     def drained(self) -> float:
-        """The link has had each piece at once."""
-        return self._transceiver.doze
+        """The link has had each piece at once. After a turn there is a pause, in which a doze would end for nothing."""
+        return 0.0 if self._transceiver.answered else self._transceiver.doze
 
     def closed(self) -> None:
         self._transceiver.lines.remove(self)
