@@ -10,6 +10,8 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from typing import TypeVar
 
+from mavsec.system import process
+
 T = TypeVar("T")
 R = TypeVar("R")
 WORKERS = min(os.cpu_count() or 1, 2)
@@ -24,7 +26,8 @@ def _follow_parent() -> None:
             parent.join()
             os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for stop in (signal.SIGINT, *process.STOP_SIGNALS):  # a fork inherits the parent's handlers
+        signal.signal(stop, signal.SIG_DFL if stop == signal.SIGTERM else signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 

@@ -131,6 +131,17 @@ def test_a_mistake_gets_one_line_and_leaves_nothing_behind(bench, tmp_path, argu
     assert not list(tmp_path.iterdir())
 
 
+def test_a_forked_worker_leaves_ctrl_c_to_its_parent_and_can_be_ended():
+    script = """if True:
+        from signal import *
+        from mavsec.system.interrupts import stopping_like_ctrl_c
+        from rfbench.testbed.workers import in_workers
+        with stopping_like_ctrl_c():
+            print(*(handler.name for _, handler in in_workers(getsignal, (SIGINT, SIGHUP, SIGTERM), 1)))
+    """
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"SIG_IGN", b"SIG_IGN", b"SIG_DFL"]
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.usefixtures("ctrl_c")
 def test_an_interrupted_run_keeps_its_results(tmp_path, stop):
