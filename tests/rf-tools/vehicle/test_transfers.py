@@ -54,10 +54,11 @@ def test_a_mission_goes_up_a_lossy_sik_sooner_than_in_plain(firmware):
 def test_radio_status_settles_the_autopilot_at_what_the_link_carries(request, firmware, loss):
     if loss and firmware == "px4":
         request.applymarker(short("each lost turn reads as overload"))
-    settled = settle(sortie(True, firmware, rate=8000, loss=loss), after=80, spans=6)
-    assert 0.65 <= settled.offered / capacity(loss=loss) <= 1.15
-    assert settled.delivered >= (0.95 if loss else 0.99)
-    assert settled.swing <= (0.4 if loss else 0.15)
+    for seed in range(3 if loss else 1):
+        settled = settle(sortie(True, firmware, rate=8000, loss=loss, seed=seed), after=80, spans=6)
+        assert 0.65 <= settled.offered / capacity(loss=loss) <= 1.15
+        assert settled.delivered >= (0.95 if loss else 0.99)
+        assert settled.swing <= (0.4 if loss else 0.15)
 
 
 def test_radio_status_leaves_an_autopilot_alone_that_the_link_can_carry(firmware):
