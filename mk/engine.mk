@@ -3,7 +3,7 @@ FUZZERS := parser codec coding link
 FUZZED_parser := $(wildcard core/mavlink/*.c)
 # That fuzzer includes block.c.
 FUZZED_codec := $(filter-out %/block.c,$(wildcard core/codec/*.c))
-FUZZED_coding := $(addprefix core/link/,framing.c gf256.c shards.c siphash.c window.c)
+FUZZED_coding := $(addprefix core/link/,framing.c gf256.c reference.c shards.c siphash.c window.c) $(FUZZED_parser)
 FUZZED_link := $(wildcard $(addsuffix /*.c,core/mavlink core/codec core/link core/src))
 ENGINE_INPUTS := $(wildcard $(addsuffix /*,core/mavlink core/codec core/link core/src core/include) tests/core/engine/*.[ch])
 ENGINE_CFLAGS := -std=c11 -fno-math-errno -ffp-contract=off -Icore/include -Werror -Wall -Wextra -Wpedantic -Wconversion \

@@ -173,7 +173,7 @@ bool read_items(mavsec_link *link, const uint8_t *bytes, size_t size, bool in_st
     for (size_t i = 0, at = 0; i < t->count; i++, at += size) {
         size = mavlink_claimed_size(t->frames + at);
         if (t->kept_as && i == t->kept)
-            reference_keep(&link->session.their_references, t->kept_as, t->frames + at, t->label[i].number);
+            reference_keep(&link->session.their_references, t->kept_as, t->frames + at, t->label[i]);
         deliver(link, t, t->frames + at, size, t->label[i]);
     }
     return true;

@@ -1,7 +1,9 @@
 /* A frame on its own, as a beacon carries it: only the bytes that differ from a frame that the peer is known to keep.
  *
  * Now and then the stream names one of its frames, which both ends then keep. It serves from when its record is
- * acknowledged, so a beacon needs nothing that may be lost. Only later frames of the same state use it.
+ * acknowledged, so a beacon needs nothing that may be lost. Only later frames of the same state use it. An ack may be
+ * forged, and then the peer must lack the name, not take an older frame for it. So each offer has a new name, and a
+ * reference expires, by the stamps that are under the tag, before its name returns.
  *
  *     keep     02 | name | the frame's place in the record's block
  *     frame    name | number | stamp | for each 8 bytes: a bit for each that differs, and those
@@ -24,7 +26,7 @@ typedef struct {
 } labels;
 
 typedef struct {
-    uint32_t number;
+    labels label;
     uint8_t name, frame[55]; /* a signed position fits */
 } reference;
 
@@ -34,9 +36,7 @@ typedef struct {
 
 typedef struct {
     references_in all;
-    struct {
-        uint32_t stream, stamp;
-    } of[REFERENCES];
+    uint32_t streams[REFERENCES];
     uint32_t count;   /* that the peer has acknowledged. The next place is never used. */
     uint32_t pending; /* the stream's position beyond which it has the next one too, or 0 */
 } references_out;
@@ -44,7 +44,7 @@ typedef struct {
 /* Returns the name under which this frame of a record that ends beyond `position` is to be kept, or 0. */
 uint8_t reference_offer(references_out *r, const uint8_t *frame, uint64_t stream, labels label, uint32_t position);
 void reference_acked(references_out *r, uint32_t position);
-void reference_keep(references_in *r, uint8_t name, const uint8_t *frame, uint32_t number);
+void reference_keep(references_in *r, uint8_t name, const uint8_t *frame, labels label);
 
 /* `last` is of the frame before in the beacon, or NULL. The frame is changed. */
 uint8_t *reference_encode(uint8_t *out, const references_out *r, uint8_t *frame, uint64_t stream, labels label,

@@ -48,9 +48,8 @@ static size_t code_frames(uint8_t *block, uint8_t **items, mavsec_link *link, si
         pool_read(frame, &s->queue.pool, e);
         labels label = labels_of(link, e);
         int32_t cost = mvc_put(out->codec, frame, e->size, step_to(out, e, label.stamp));
-        uint8_t name = beacon_horizon(&e->is) > 0
-                           ? reference_offer(&s->references, frame, e->is.stream, label, out->window.written)
-                           : 0;
+        bool offers = beacon_horizon(&e->is) > 0;
+        uint8_t name = offers ? reference_offer(&s->references, frame, e->is.stream, label, out->window.written) : 0;
         if (name) *items = put(put(put(*items, ITEM_KEEP, 1), name, 1), (uint32_t)frames - 1, 1);
         *items = put_answer_item(*items, e);
         answered += e->request != 0;

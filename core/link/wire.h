@@ -28,6 +28,7 @@
 #define MAX_ANSWERS 16u    /* among those */
 #define REFERENCES 8u      /* frames that an end keeps, for beacons to differ from */
 #define REFERENCE_AGE 4.0f /* for which each is kept at least */
+#define REFERENCE_LIFETIME 55.0f
 #define MESSAGE_PART 128u
 #define FRAME_WINDOW 32768u /* a frame is dropped once one with a number this much higher has arrived */
 #define STAMP_TICK 16000    /* microseconds */

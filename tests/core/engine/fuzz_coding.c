@@ -1,5 +1,7 @@
 /* The link's codes by themselves, against what they promise, on inputs drawn by chance. */
 #include "fuzzing.h"
+#include "mavsec_mavlink.h"
+#include "reference.h"
 #include "shards.h"
 #include "siphash.h"
 #include "window.h"
@@ -82,6 +84,32 @@ static void check_window(void) {
     free(memory[1]);
 }
 
+/* Offers are lost, at times for many laps of their names, and acks lie. */
+static void check_references(void) {
+    references_out out = {0};
+    references_in in = {0};
+    uint32_t loss = 0, shortened = 0;
+    for (labels label = {1, below(UINT32_MAX)}, read; label.number < 2000; label.number++, label.stamp += below(80)) {
+        uint8_t frame[MAX_FRAME] = {0xFE, 12}, copy[MAX_FRAME], item[MAX_FRAME_ITEM];
+        for (size_t i = 2; i < 20; i++) frame[i] = (uint8_t)below(2);
+        uint32_t stream = 1 + below(4);
+        if (label.number % 400 == 0) loss = below(2) ? 100 : below(100);
+        uint8_t name = reference_offer(&out, frame, stream, label, label.number);
+        bool comes = below(100) >= loss;
+        if (name && comes) reference_keep(&in, name, frame, label);
+        if (below(comes ? 10 : 2)) reference_acked(&out, UINT32_MAX);
+        out.pending = 0;
+        uint8_t *end = reference_encode(item, &out, memcpy(copy, frame, sizeof frame), stream, label, NULL);
+        reader rest = {item + 1, (size_t)(end - item) - 1, false};
+        size_t size = reference_decode(copy, &read, NULL, &in, item[0], &rest);
+        require(size || label.number >= 400, "a frame is read while its reference is kept");
+        require(!size || (size == 20 && !memcmp(copy, frame, size) && read.number == label.number),
+                "a frame is never read against another reference than its own");
+        shortened += size && item[0] != NO_REFERENCE;
+    }
+    require(shortened > 200, "references are used");
+}
+
 /* From the reference implementation's vectors: the key and the message both count up from 0. */
 static void check_siphash(void) {
     static const uint8_t OF_15_BYTES[16] = {0x54, 0x93, 0xe9, 0x99, 0x33, 0xb0, 0xa8, 0x11,
@@ -98,6 +126,7 @@ int main(int argc, char **argv) {
         for (int i = 0; i < 20; i++) check_framing();
         check_shards();
         check_window();
+        check_references();
     }
     printf("%08x\n", (unsigned)digest);
     return 0;
